@@ -1,0 +1,17 @@
+# How test programs are declared.
+
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# zesim_gtest(NAME SOURCES ... [LIBRARIES ...] [LABELS ...]): a GoogleTest program, one ctest case per test.
+function(zesim_gtest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
+  add_executable(${name} ${arg_SOURCES})
+  # Test bodies take far longer to optimise than to run.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  # ctest matches labels by regular expression, and discovery cannot pass a list.
+  list(JOIN arg_LABELS "," labels)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS "${name},${labels}")
+endfunction()

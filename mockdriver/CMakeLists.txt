@@ -1,0 +1,6 @@
+add_subdirectory(topology)
+add_subdirectory(report)
+add_subdirectory(kernel)
+add_subdirectory(model)
+add_subdirectory(check)
+add_subdirectory(api)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zesim::report {
+
+enum class Rule {
+  PeerUnreachable,
+  NotResident,
+  WrongContext,
+  InvalidFree,
+  UseAfterFree,
+  OutOfBounds,
+  InUse,
+  HostAccess,
+  Race,
+  Deadlock,
+  InvalidHandle,
+  InvalidState,
+  InvalidArgument,
+  KernelUnsupported,
+  Leak,
+  LinkRefused,
+  Unsupported,
+  Suspicious,
+};
+
+enum class Severity { Warning, Error };
+
+/// "peer-unreachable"
+std::string_view ruleName(Rule rule);
+std::optional<Rule> parseRule(std::string_view name);
+Severity severityOf(Rule rule);
+
+/// A labelled line under a finding's headline: call, memory, topology, hint, repeat.
+struct Note {
+  std::string label;
+  std::string text;
+};
+
+struct Finding {
+  Rule rule{};
+  std::string message;
+  std::vector<Note> notes;
+  /// The Level Zero function, then the functions that led to it, innermost first. Suppressions match these.
+  std::vector<std::string> functions;
+  /// Equal for findings with the same cause, in any process of a run.
+  std::string cause;
+  uint64_t count = 1;
+};
+
+/// The text form, ending in a newline.
+std::string render(const Finding& finding, bool colour);
+
+} // namespace zesim::report

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "mockdriver/report/finding.h"
+#include "support/ze_names.h"
+
+#include <memory>
+#include <span>
+
+namespace zesim::report {
+
+struct Options;
+
+/// A command on the virtual timeline.
+struct TraceSlice {
+  uint64_t id = 0;
+  std::string device, engine, name, detail;
+  uint64_t startNs = 0, durationNs = 0;
+  std::vector<uint64_t> waitedFor; ///< ids of earlier slices
+};
+
+/// Where a machine's output goes. The machine calls it with its lock held, except for callCounts.
+class Sink {
+public:
+  virtual ~Sink() = default;
+
+  /// Takes the first finding of a cause. Returns the number that `repeated` takes, or nothing if it is suppressed.
+  virtual std::optional<size_t> add(const Finding& finding) = 0;
+  /// One more finding with an earlier one's cause.
+  virtual void repeated(size_t finding) = 0;
+  /// Text for the user that is not a finding, such as who waits for whom at a time-out.
+  virtual void say(std::string_view text) = 0;
+
+  /// A counter for each Function. The machine increments them in place, so they outlive a crash.
+  virtual std::span<uint64_t> callCounts() = 0;
+  /// A requested call fault took effect.
+  virtual void faultFired(Function function, uint64_t nth) = 0;
+  /// The first call from a new place was call `nth` of its function.
+  virtual void callSite(Function function, uint64_t nth, std::string_view where) = 0;
+
+  virtual void traceSlice(const TraceSlice& slice) = 0;
+  virtual void traceMemory(std::string_view device, uint64_t timeNs, uint64_t bytesInUse) = 0;
+
+  /// True once `zesim run` is about to end the program for --timeout. Cheap enough to ask in every wait.
+  virtual bool timeIsUp() const = 0;
+  /// Called in the child after a fork: from here on the child reports as a process of its own. callCounts may move.
+  virtual void forked() = 0;
+};
+
+/// The sink of a real process: applies suppressions, prints to stderr, and keeps a journal for `zesim run` if there is
+/// one. Throws topology::InputError.
+std::unique_ptr<Sink> makeProcessSink(const Options& options);
+
+/// Tells stderr, and `zesim run` if it is there, that the simulator could not start, for example on a bad topology.
+void reportStartFailure(std::string_view message);
+
+} // namespace zesim::report

@@ -1,0 +1,134 @@
+#pragma once
+
+#include "support/roles.h"
+#include "support/ze_names.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// A machine as a plain value: what a topology file says, validated, with its shorthands expanded.
+namespace zesim::topology {
+
+/// Position of a card in Topology::cards.
+using CardIndex = uint32_t;
+
+struct IpVersion {
+  uint32_t architecture = 0, release = 0, revision = 0;
+  /// The form that ze_device_ip_version_ext_t reports.
+  uint32_t packed() const { return architecture << 22 | release << 14 | revision; }
+  bool operator==(const IpVersion&) const = default;
+};
+
+/// What a model fills in and a file can override. Sizes are in bytes; sizes and counts are per tile.
+struct Properties {
+  std::string productName;
+  uint32_t pciId = 0;
+  IpVersion ip;
+  bool integrated = false;
+  uint32_t tiles = 1;
+  uint64_t memory = 0;
+  uint64_t maxAllocation = 0; ///< at most `memory`
+  uint64_t localMemory = 0;
+  uint32_t slices = 0, subslicesPerSlice = 0, eusPerSubslice = 0, threadsPerEu = 0, simdWidth = 0;
+  std::vector<uint32_t> subGroupSizes; ///< ascending
+  uint32_t clockMhz = 0;
+  uint32_t timerResolutionNs = 0;
+  uint32_t computeEngines = 1;
+  uint32_t copyEngines = 0;     ///< the main copy group; absent if 0
+  uint32_t linkCopyEngines = 0; ///< a second copy group; absent if 0
+  uint32_t copyFillPattern = 0; ///< largest fill pattern on a copy group
+  bool fp64 = false;
+  bool ecc = false;
+  bool onDemandPaging = false;
+  bool sharedSystemMemory = false; ///< kernels may use malloc memory
+  uint64_t hostBandwidth = 0;      ///< bytes per second
+  uint64_t memoryBandwidth = 0;    ///< bytes per second
+  bool operator==(const Properties&) const = default;
+};
+
+struct Card {
+  std::string name;
+  std::string model;
+  uint32_t driver = 0; ///< cards with the same number share a driver handle; handles come in ascending order
+  Properties properties;
+  bool operator==(const Card&) const = default;
+};
+
+/// A card, or one tile of it.
+struct Endpoint {
+  CardIndex card = 0;
+  std::optional<uint32_t> tile;
+  bool operator==(const Endpoint&) const = default;
+};
+
+enum class LinkKind { Pcie, XeLink, Mdfi };
+
+/// Where a file said something. It takes no part in comparisons.
+struct Line {
+  int number = 0; ///< from 1; 0 if the value came from no file
+  bool operator==(const Line&) const { return true; }
+};
+
+/// One direction: `accessor` reaches memory that `owner` holds. `between` in a file gives two of these.
+struct Link {
+  Endpoint accessor, owner;
+  LinkKind kind = LinkKind::Pcie;
+  bool atomics = false;
+  uint64_t bandwidth = 0; ///< bytes per second; the reader fills in the kind's default
+  uint64_t latencyNs = 0;
+  Line line;
+  bool operator==(const Link&) const = default;
+};
+
+/// Habits of real drivers, all off by default.
+struct Quirks {
+  bool symmetricPeerCache = false; ///< the first peer answer is given for both directions from then on
+  bool deferredBacking = false;    ///< device memory is charged at residency or first use, not at allocation
+  std::optional<uint64_t> peerResidencyBudget; ///< peer residency takes host memory, up to this many bytes
+  bool operator==(const Quirks&) const = default;
+};
+
+/// The `nth` call (from 1) of a function in a process returns `result` and does nothing.
+struct CallFault {
+  Function function{};
+  uint64_t nth = 1;
+  ze_result_t result = ZE_RESULT_ERROR_UNKNOWN;
+  bool operator==(const CallFault&) const = default;
+};
+
+/// A direction that the peer queries claim, whether or not `links` lists it, and that does not work.
+struct LinkFault {
+  enum class Behaviour { Refuses, Corrupts };
+  CardIndex accessor = 0, owner = 0;
+  Behaviour behaviour = Behaviour::Refuses;
+  bool operator==(const LinkFault&) const = default;
+};
+
+/// A card that stops once it has completed `after` copies, fills and launches.
+struct DeviceFault {
+  enum class Behaviour { Lost, Hangs };
+  CardIndex card = 0;
+  Behaviour behaviour = Behaviour::Lost;
+  uint64_t after = 0;
+  bool operator==(const DeviceFault&) const = default;
+};
+
+struct Faults {
+  std::vector<CallFault> calls;
+  std::vector<LinkFault> links;
+  std::vector<DeviceFault> devices;
+  bool operator==(const Faults&) const = default;
+};
+
+struct Topology {
+  std::string name; ///< as the user gave it: a ready name or a path
+  std::string file; ///< what messages call the source: "igpu-dgpu.yaml"
+  std::vector<Card> cards;
+  std::vector<Link> links;
+  Quirks quirks;
+  Faults faults;
+};
+
+} // namespace zesim::topology

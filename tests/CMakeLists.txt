@@ -1,0 +1,8 @@
+add_subdirectory(topology)
+add_subdirectory(report)
+add_subdirectory(simulator)
+add_subdirectory(kernel)
+add_subdirectory(adapter)
+add_subdirectory(proof)
+add_subdirectory(cli)
+add_subdirectory(sycl)
