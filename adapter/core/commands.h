@@ -1,0 +1,68 @@
+#pragma once
+
+#include "adapter/core/buffer.h"
+#include "adapter/core/queue.h"
+
+namespace zesim::adapter {
+
+/// How a command relates to others. Each command returns its event if `wantEvent` is set, and null otherwise.
+/// One that throws has left no work pending.
+struct Order {
+  std::span<Event* const> after;
+  bool wantEvent = false;
+  bool blocking = false;
+  bool timed = false;   ///< take timestamps even if the queue does not profile
+  uint32_t command = 0; ///< becomes the event's Origin::command
+};
+
+/// A box of bytes.
+struct Extent {
+  size_t width = 0;
+  size_t height = 1;
+  size_t depth = 1;
+};
+
+/// Where a box lies in memory. A pitch of zero means no gaps.
+struct Pitches {
+  size_t row = 0;
+  size_t slice = 0;
+};
+
+/// One end of a copy or fill: an address (unified shared or ordinary host memory), or a place in a buffer.
+struct Place {
+  explicit Place(const void* address, Pitches pitches = {}) : address(address), pitches(pitches) {}
+  explicit Place(Buffer& buffer, size_t offset = 0, Pitches pitches = {})
+      : buffer(&buffer), offset(offset), pitches(pitches) {}
+
+  const void* address = nullptr;
+  Buffer* buffer = nullptr;
+  size_t offset = 0;
+  Pitches pitches;
+};
+
+/// Direct if the queue's device reaches both ends; otherwise the owners do it, through the host if there are two.
+/// Throws InvalidSize if the box leaves a buffer.
+Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order = {});
+/// Repeats a pattern of any size along the rows of a box that is one slice deep.
+Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> pattern, Extent extent,
+                const Order& order = {});
+
+/// Completes after `order.after` or, if that is empty, after all earlier commands. Later commands wait for it.
+Ref<Event> barrier(Queue& queue, const Order& order = {});
+
+/// Hints for shared memory; they have no effect on other memory.
+Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const Order& order = {});
+Ref<Event> advise(Queue& queue, const void* address, size_t size, std::span<const ze_memory_advice_t> advice,
+                  const Order& order = {});
+
+struct MapRequest {
+  size_t offset = 0;
+  size_t size = 0;
+  bool keepContents = true;
+  bool writes = true;
+};
+/// `address` is set at once, and may be used when the command is complete.
+Ref<Event> map(Queue& queue, Buffer& buffer, const MapRequest& request, void*& address, const Order& order = {});
+Ref<Event> unmap(Queue& queue, Buffer& buffer, void* address, const Order& order = {});
+
+} // namespace zesim::adapter

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "adapter/core/event_store.h"
+#include "adapter/core/memory.h"
+#include "adapter/core/platform.h"
+
+namespace zesim::adapter {
+
+/// Devices of one platform that share memory and events. Queues, buffers, events and programs keep it alive.
+/// Making one costs a single driver call and asks nothing about peers.
+class Context : public Object {
+public:
+  /// Throws InvalidDevice unless all devices are of one platform. A repeated device counts once.
+  explicit Context(const std::vector<Device*>& devices, Native<ze_context_handle_t> native = {});
+  ~Context();
+
+  Platform& platform() const { return devices_.front()->platform(); }
+  Adapter& adapter() const { return adapter_; }
+  const Driver& ze() const { return adapter_.ze(); }
+  ze_context_handle_t handle() const { return native_.handle; }
+
+  const std::vector<Device*>& devices() const { return devices_; }
+  /// Whether the device, or the card that it is a tile of, is listed.
+  bool contains(const Device& device) const;
+  /// Throws InvalidDevice unless the context contains it.
+  void requireDevice(const Device& device) const;
+
+  Memory& memory() { return memory_; }
+  EventStore& events() { return events_; }
+
+  /// From now on the context may hold memory that the adapter did not allocate, so the driver has to be asked about
+  /// unknown pointers.
+  void expectForeignMemory() { foreignMemory_ = true; }
+  bool mayHoldForeignMemory() const { return foreignMemory_; }
+
+  void onDestruction(std::function<void()> action);
+
+private:
+  std::vector<Device*> devices_;
+  Adapter& adapter_;
+  Native<ze_context_handle_t> native_;
+  std::atomic<bool> foreignMemory_;
+  Memory memory_;
+  EventStore events_;
+  std::mutex actionsMutex_;
+  std::vector<std::function<void()>> destructionActions_;
+};
+
+} // namespace zesim::adapter

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "adapter/core/object.h"
+#include "support/text.h"
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+namespace zesim::adapter {
+
+class Context;
+class Device;
+class UsmPool;
+
+enum class MemoryKind { Host, Device, Shared };
+
+struct MemoryRequest {
+  MemoryKind kind = MemoryKind::Device;
+  Device* device = nullptr; ///< null for host memory
+  size_t size = 0;
+  size_t alignment = 0;    ///< zero or a power of two
+  UsmPool* pool = nullptr; ///< null: the context's own
+};
+
+/// A live allocation, as it was asked for.
+struct Allocation {
+  MemoryKind kind{};
+  Device* device = nullptr;
+  void* base = nullptr;
+  size_t size = 0;
+  UsmPool* pool = nullptr;
+};
+
+/// How a pool cuts up memory. A request is rounded up to a power of two, and a slab holds pieces of one size.
+struct PoolLimits {
+  size_t largestPooled = 2 * MiB;
+  size_t smallestSlab = 64 * KiB;
+};
+
+/// The unified shared memory of one context. Host and device memory is pooled; shared memory is not, because it
+/// migrates by whole pages. Thread-safe.
+class Memory {
+public:
+  static constexpr size_t smallestPiece = 64;
+  static constexpr size_t largestPooledAlignment = 64 * KiB;
+  /// A slab that becomes empty is kept for reuse while the context's empty slabs stay within this.
+  static constexpr size_t keptBytesLimit = 32 * MiB;
+
+  explicit Memory(Context& context) : context_(context) {}
+
+  /// If the driver is out of memory and there are empty slabs, frees those and tries once more.
+  void* allocate(const MemoryRequest& request);
+  /// Throws InvalidValue for a pointer that is not the start of an allocation.
+  void free(void* pointer);
+  /// For destructors.
+  void freeOrWarn(void* pointer) noexcept;
+
+  /// The allocation around a pointer, or nothing for ordinary host memory.
+  std::optional<Allocation> find(const void* pointer);
+  /// The device that an accessor needs a link to, or null if there is none.
+  Device* ownerOf(const void* pointer);
+
+  /// Makes a range of virtual memory known while it is mapped, and resident like other device memory.
+  void addMapping(void* base, size_t size, Device& owner);
+  void removeMappings(const void* base, size_t size);
+
+  /// Frees the pool's empty slabs and hands the others to the context's own pool.
+  void dissolve(const UsmPool& pool) noexcept;
+  /// Frees everything, also what the program has not.
+  void freeAll() noexcept;
+
+private:
+  struct Shelf {
+    UsmPool* pool = nullptr;
+    Device* device = nullptr;
+    size_t pieceSize = 0;
+    auto operator<=>(const Shelf&) const = default;
+  };
+  /// One allocation of the driver's: a slab, or a single piece that is not pooled.
+  struct Block {
+    MemoryKind kind{};
+    Shelf shelf;
+    std::byte* base = nullptr;
+    size_t size = 0;
+    bool pooled = false;
+    std::vector<size_t> requested; ///< bytes asked for, by piece; zero if free
+    std::vector<uint32_t> freePieces;
+
+    bool empty() const { return freePieces.size() == requested.size(); }
+  };
+  struct Mapping {
+    size_t size = 0;
+    Device* owner = nullptr;
+  };
+
+  void* allocatePiece(const MemoryRequest& request, size_t pieceSize, size_t slabSize);
+  Block& addBlock(const MemoryRequest& request, size_t size, size_t alignment);
+  void* allocateFromDriver(const MemoryRequest& request, size_t size, size_t alignment);
+  void freePiece(Block& block, size_t piece);
+  void freeUnpooled(Block& block, std::unique_lock<std::mutex>& lock);
+  void releaseEmptySlab(Block& block) noexcept;
+  void releaseEmptySlabs(std::optional<const UsmPool*> onlyOf) noexcept;
+  Block* blockAround(const void* pointer);
+  std::optional<Allocation> findForeign(const void* pointer);
+
+  Context& context_;
+  std::mutex mutex_;
+  std::map<const std::byte*, Block> blocks_;
+  std::map<Shelf, std::vector<Block*>> slabsWithRoom_;
+  std::map<const std::byte*, Mapping> mappings_;
+  size_t keptBytes_ = 0;
+};
+
+/// A pool that the program made. It keeps its allocations apart from others.
+class UsmPool : public Object {
+public:
+  UsmPool(Context& context, PoolLimits limits);
+  ~UsmPool();
+
+  Context& context() const { return *context_; }
+  const PoolLimits& limits() const { return limits_; }
+
+private:
+  Ref<Context> context_;
+  PoolLimits limits_;
+};
+
+} // namespace zesim::adapter

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "adapter/core/options.h"
+#include "adapter/core/peer_table.h"
+
+#include <shared_mutex>
+#include <vector>
+
+namespace zesim::adapter {
+
+class Adapter;
+class Context;
+class Queue;
+
+/// Device memory as the driver sees it: a pool's slab, an allocation that is not pooled, or a virtual mapping.
+struct DeviceBlock {
+  Context* context = nullptr;
+  Device* owner = nullptr;
+  void* base = nullptr;
+  size_t size = 0;
+};
+
+/// Decides on which peers the device memory of one platform is resident, across all its contexts. Thread-safe.
+///
+/// Locks nest in this order: submissions, the list of queues, a queue, a kernel, a buffer, a context's memory, the
+/// blocks, the peer table.
+class Residency {
+public:
+  Residency(Adapter& adapter, PeerTable& peers);
+
+  /// Makes a new block resident wherever it belongs. If this throws, the caller frees the block, which evicts it.
+  void admit(const DeviceBlock& block);
+  /// Call before the block is freed.
+  void forget(const void* base);
+
+  /// In restricted mode these throw InvalidOperation for a repeat or a missing link, and change nothing on failure.
+  /// In either mode, devices of two platforms are InvalidDevice.
+  void enable(Link link);
+  void disable(Link link);
+
+  /// Judges a link over which the driver has just answered `refusal`. True if the link is at fault, and now condemned;
+  /// false if the cause lies elsewhere, such as exhausted memory.
+  bool blameLink(Context& context, Link link, ze_result_t refusal);
+
+  void addQueue(Queue& queue);
+  void removeQueue(Queue& queue);
+  /// Held while work is submitted, so that none slips in between the wait and the eviction in disable.
+  std::shared_lock<std::shared_mutex> lockForSubmission();
+
+private:
+  bool restricted() const;
+  bool isEnabled(Link link) const;
+  std::vector<Device*> accessorsOf(const DeviceBlock& block) const;
+  std::vector<const DeviceBlock*> blocksBehind(Link link) const;
+  bool heldByAnother(const DeviceBlock& block, Device& accessor) const;
+  ze_result_t makeResident(const DeviceBlock& block, Device& accessor);
+  ze_result_t evict(const DeviceBlock& block, Device& accessor);
+  void finishQueuesOn(Device& accessor);
+
+  Adapter& adapter_;
+  PeerTable& peers_;
+
+  std::shared_mutex submissions_;
+  std::mutex queuesMutex_;
+  std::vector<Queue*> queues_;
+
+  std::mutex mutex_; ///< guards the rest
+  std::map<const void*, DeviceBlock> blocks_;
+  std::map<const Device*, std::vector<Device*>> enabledAccessors_; ///< by owner
+};
+
+} // namespace zesim::adapter
