@@ -1,0 +1,105 @@
+#include "mockdriver/topology/words.h"
+
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace zesim::topology {
+namespace {
+
+constexpr size_t longestQuote = 200;
+constexpr size_t mostNamesListed = 12;
+
+bool continuesCharacter(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xc0) == 0x80;
+}
+
+/// Insertions, deletions, replacements and swaps of neighbours that turn one word into the other.
+size_t editDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> older(b.size() + 1), old(b.size() + 1), row(b.size() + 1);
+  std::iota(row.begin(), row.end(), size_t{0});
+  for (size_t i = 1; i <= a.size(); ++i) {
+    older.swap(old);
+    old.swap(row);
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], older[j - 2] + 1);
+    }
+  }
+  return row.back();
+}
+
+std::string_view nearest(std::string_view word, const Names& names) {
+  const std::string wanted = canonical(word.substr(0, longestQuote));
+  const auto rank = [&](std::string_view name) {
+    const std::string candidate = canonical(name);
+    const size_t distance = editDistance(wanted, candidate);
+    // "a770" is nearer to "arc-a770" than its four missing letters suggest.
+    const bool part = wanted.size() >= 3 && candidate.find(wanted) != std::string::npos;
+    return std::pair{part ? std::min<size_t>(distance, 1) : distance, distance};
+  };
+  return *std::ranges::min_element(names, {}, rank);
+}
+
+} // namespace
+
+std::string printable(std::string_view text) {
+  std::string out;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
+    if ((byte < 0x20 && byte != '\n') || byte == 0x7f) {
+      out += fmt::format("\\x{:02x}", byte);
+    } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) { // a C1 control in UTF-8
+      out += fmt::format("\\u{:04x}", next);
+      ++i;
+    } else {
+      out += text[i];
+    }
+  }
+  return out;
+}
+
+std::string quote(std::string_view text) {
+  size_t length = std::min(text.size(), longestQuote);
+  while (length > 0 && length < text.size() && continuesCharacter(text[length]))
+    --length;
+  std::string out = "'";
+  for (const char c : printable(text.substr(0, length)))
+    out += c == '\n' ? "\\n" : std::string(1, c);
+  return out + (length < text.size() ? "...'" : "'");
+}
+
+std::string canonical(std::string_view word) {
+  std::string form = lowerCase(trim(word));
+  std::ranges::replace_if(form, [](char c) { return c == '_' || c == ' '; }, '-');
+  return form;
+}
+
+std::optional<size_t> findWord(std::string_view word, const Names& names) {
+  const std::string wanted = canonical(word);
+  for (size_t i = 0; i < names.size(); ++i)
+    if (names[i].size() == wanted.size() && canonical(names[i]) == wanted)
+      return i;
+  return std::nullopt;
+}
+
+std::string unknownName(std::string_view what, std::string_view word, const Names& names) {
+  std::string message = fmt::format("unknown {} {}", what, quote(word));
+  if (names.empty())
+    return message;
+  message += fmt::format("; did you mean {}?", quote(nearest(word, names)));
+  if (names.size() > 1 && names.size() <= mostNamesListed) {
+    for (size_t i = 0; i < names.size(); ++i)
+      message += (i == 0 ? " (one of: " : ", ") + printable(names[i]);
+    message += ")";
+  }
+  return message;
+}
+
+} // namespace zesim::topology

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Matching what people type, and putting it into messages.
+namespace zesim::topology {
+
+using Names = std::vector<std::string_view>;
+
+/// The text with control characters, other than line feeds, written as escapes: harmless on a terminal.
+std::string printable(std::string_view text);
+
+/// The text in single quotes: printable, on one line, and cut short if it is long.
+std::string quote(std::string_view text);
+
+/// The form in which keys and keywords are compared: lower case, with `-` for `_` and space.
+std::string canonical(std::string_view word);
+
+/// Position of the name that has the word's canonical form.
+std::optional<size_t> findWord(std::string_view word, const Names& names);
+
+/// "unknown model 'arc-a77'; did you mean 'arc-a770'?", then the valid names if they are few.
+std::string unknownName(std::string_view what, std::string_view word, const Names& names);
+
+} // namespace zesim::topology

@@ -1,0 +1,173 @@
+#include "mockdriver/topology/yaml_tree.h"
+
+#include "mockdriver/topology/yaml.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <map>
+#include <sstream>
+
+namespace zesim::topology {
+namespace {
+
+using NodePointer = std::shared_ptr<const YamlNode>;
+using Kind = YamlNode::Kind;
+
+/// Builds the tree from the parser's events, so that a limit stops the parse as soon as it is passed.
+class TreeBuilder final : public YAML::EventHandler {
+public:
+  explicit TreeBuilder(const std::string& file) : file_(file) {}
+
+  NodePointer root() const { return root_ ? root_ : std::make_shared<YamlNode>(); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // yaml-cpp makes no progress on some stray characters, and reports empty documents for ever.
+    if (mark.pos == documentStart_)
+      failAt(file_, mark.line + 1, "not valid YAML: unexpected character");
+    documentStart_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    // The parser places a missing value at whatever follows it.
+    const bool afterKey = !open_.empty() && open_.back().node.kind == Kind::Map && open_.back().awaitsValue();
+    add({.line = afterKey ? open_.back().node.children.back()->line : mark.line + 1}, anchor);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& text) override {
+    // Long text counts for more, so that aliases cannot multiply it without bound.
+    add({.kind = Kind::Scalar, .line = mark.line + 1, .text = text, .values = 1 + text.size() / 64}, anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end())
+      failAt(file_, mark.line + 1, "an alias stands inside the value that it names");
+    count(found->second->values, found->second->height, mark.line + 1);
+    attach(found->second);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(Kind::List, mark, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(Kind::Map, mark, anchor);
+  }
+  void OnMapEnd() override {
+    resolveKeys(open_.back().node);
+    close();
+  }
+
+private:
+  struct Open {
+    YamlNode node;
+    YAML::anchor_t anchor;
+    bool awaitsValue() const { return node.children.size() % 2 == 1; }
+  };
+
+  void count(size_t values, size_t height, int line) {
+    values_ += values;
+    if (values_ > maxValues)
+      failAt(file_, line, fmt::format("more than {} values, counting each alias at its full size", maxValues));
+    if (open_.size() + height > maxDepth)
+      failAt(file_, line, fmt::format("nested more than {} levels deep", maxDepth));
+  }
+
+  void open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    count(1, 1, mark.line + 1);
+    open_.push_back({{.kind = kind, .line = mark.line + 1}, anchor});
+  }
+
+  void close() {
+    Open last = std::move(open_.back());
+    open_.pop_back();
+    finish(std::move(last.node), last.anchor);
+  }
+
+  void add(YamlNode node, YAML::anchor_t anchor) {
+    count(node.values, 1, node.line);
+    finish(std::move(node), anchor);
+  }
+
+  void finish(YamlNode node, YAML::anchor_t anchor) {
+    const auto shared = std::make_shared<const YamlNode>(std::move(node));
+    if (anchor != YAML::NullAnchor)
+      anchors_[anchor] = shared;
+    attach(shared);
+  }
+
+  void attach(const NodePointer& node) {
+    if (!open_.empty()) {
+      YamlNode& parent = open_.back().node;
+      parent.children.push_back(node);
+      parent.values += node->values;
+      parent.height = std::max(parent.height, node->height + 1);
+    } else if (node->kind != Kind::Null) {
+      if (root_)
+        failAt(file_, node->line, "a second YAML document starts here; a file holds one");
+      root_ = node;
+    }
+  }
+
+  /// Refuses duplicate keys, and replaces `<<` by the entries that the map does not have itself.
+  void resolveKeys(YamlNode& map) const {
+    std::map<std::string, int> lines;
+    std::vector<NodePointer> entries, merged;
+    for (size_t i = 0; i < map.children.size(); i += 2) {
+      const NodePointer &key = map.children[i], &value = map.children[i + 1];
+      if (key->kind != Kind::Scalar)
+        failAt(file_, key->line, "a key must be a word");
+      if (const auto [first, isNew] = lines.emplace(canonical(key->text), key->line); !isNew)
+        failAt(file_, key->line, fmt::format("duplicate key {}, first on line {}", quote(key->text), first->second));
+      if (key->text == "<<")
+        merged = value->kind == Kind::List ? value->children : std::vector{value};
+      else
+        entries.insert(entries.end(), {key, value});
+    }
+    for (const NodePointer& source : merged) {
+      if (source->kind != Kind::Map)
+        failAt(file_, lines["<<"], "'<<' takes a map or a list of maps");
+      for (size_t i = 0; i < source->children.size(); i += 2)
+        if (lines.emplace(canonical(source->children[i]->text), 0).second)
+          entries.insert(entries.end(), {source->children[i], source->children[i + 1]});
+    }
+    map.children = std::move(entries);
+  }
+
+  const std::string& file_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, NodePointer> anchors_;
+  NodePointer root_;
+  size_t values_ = 0;
+  int documentStart_ = -1;
+};
+
+} // namespace
+
+void failAt(const std::string& file, int line, std::string_view cause) {
+  throw InputError(fmt::format("{}:{}: {}", printable(file), line, cause));
+}
+
+NodePointer parseYamlTree(std::string_view text, const std::string& file) {
+  if (text.size() > maxTextBytes)
+    throw InputError(fmt::format("{}: larger than the limit of 1 MiB", printable(file)));
+  std::istringstream stream{std::string(text)};
+  TreeBuilder builder(file);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    const bool tabs = text.find("\n\t") != std::string_view::npos;
+    failAt(file, std::max(error.mark.line, 0) + 1,
+           fmt::format("not valid YAML: {}{}", printable(error.msg), tabs ? " (indent with spaces, not tabs)" : ""));
+  }
+  return builder.root();
+}
+
+} // namespace zesim::topology

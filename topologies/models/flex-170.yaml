@@ -1,0 +1,27 @@
+# Data Center GPU Flex 170, 16 GB (Alchemist), with ECC on
+product_name: Intel(R) Data Center GPU Flex 170
+pci_id: 0x56C0
+ip_version: 12.55.8
+integrated: false
+tiles: 1
+memory: 13535 MiB  # computed: 95% of 14248 MiB
+max_allocation: 4194296 KiB  # 4 GiB less 8 KiB
+local_memory: 64 KiB
+slices: 1
+subslices_per_slice: 32
+eus_per_subslice: 16
+threads_per_eu: 8
+simd_width: 8
+sub_group_sizes: [8, 16, 32]
+clock_mhz: 2050
+timer_resolution_ns: 52  # estimate
+compute_engines: 1
+copy_engines: 1
+link_copy_engines: 0
+copy_fill_pattern: 16  # estimate
+fp64: false
+ecc: true
+on_demand_paging: false
+shared_system_memory: false
+host_bandwidth: 17 GB/s
+memory_bandwidth: 576 GB/s  # estimate

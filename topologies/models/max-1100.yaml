@@ -1,0 +1,26 @@
+# Data Center GPU Max 1100, 48 GB (Ponte Vecchio, one tile)
+product_name: Intel(R) Data Center GPU Max 1100
+pci_id: 0x0BDA
+ip_version: 12.60.7
+integrated: false
+tiles: 1
+memory: 46679 MiB
+local_memory: 128 KiB
+slices: 1  # estimate, as on the Max 1550
+subslices_per_slice: 56
+eus_per_subslice: 8
+threads_per_eu: 8
+simd_width: 16
+sub_group_sizes: [16, 32]
+clock_mhz: 1550
+timer_resolution_ns: 80  # estimate, as on the Max 1550
+compute_engines: 1
+copy_engines: 1  # estimate, as on the Max 1550
+link_copy_engines: 7  # estimate, as on the Max 1550
+copy_fill_pattern: 1  # estimate, as on the Max 1550
+fp64: true
+ecc: false  # as an Aurora tile reports
+on_demand_paging: false
+shared_system_memory: false
+host_bandwidth: 46 GB/s
+memory_bandwidth: 1228 GB/s  # estimate

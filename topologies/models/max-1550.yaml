@@ -1,0 +1,26 @@
+# Data Center GPU Max 1550, 128 GB (Ponte Vecchio), as in Aurora; figures are for each of the two tiles
+product_name: Intel(R) Data Center GPU Max 1550
+pci_id: 0x0BD6
+ip_version: 12.60.7
+integrated: false
+tiles: 2
+memory: 62244 MiB  # computed: 95% of 65520 MiB
+local_memory: 128 KiB
+slices: 1
+subslices_per_slice: 56
+eus_per_subslice: 8
+threads_per_eu: 8
+simd_width: 16
+sub_group_sizes: [16, 32]
+clock_mhz: 1500
+timer_resolution_ns: 80
+compute_engines: 1
+copy_engines: 1
+link_copy_engines: 7
+copy_fill_pattern: 1
+fp64: true
+ecc: false  # as an Aurora tile reports
+on_demand_paging: false
+shared_system_memory: false
+host_bandwidth: 54 GB/s
+memory_bandwidth: 1638 GB/s  # estimate

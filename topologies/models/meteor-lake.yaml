@@ -1,0 +1,27 @@
+# The integrated GPU of Core Ultra H (Meteor Lake) processors
+product_name: Intel(R) Arc(TM) Graphics
+pci_id: 0x7D55
+ip_version: 12.71.4
+integrated: true
+tiles: 1
+memory: 30352 MiB  # estimate: 94% of the host's RAM less 450 MiB, for a host of 32 GiB
+max_allocation: 4194296 KiB  # 4 GiB less 8 KiB
+local_memory: 64 KiB
+slices: 2  # the split of the 128 EUs is an estimate
+subslices_per_slice: 4
+eus_per_subslice: 16
+threads_per_eu: 8
+simd_width: 8
+sub_group_sizes: [8, 16, 32]
+clock_mhz: 2250  # estimate
+timer_resolution_ns: 52  # estimate
+compute_engines: 1
+copy_engines: 1
+link_copy_engines: 0
+copy_fill_pattern: 16  # estimate
+fp64: true
+ecc: false
+on_demand_paging: false
+shared_system_memory: false
+host_bandwidth: 40 GB/s  # estimate
+memory_bandwidth: 80 GB/s  # estimate

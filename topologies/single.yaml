@@ -1,0 +1,5 @@
+# One Arc A770
+version: 1
+devices:
+  - name: gpu
+    model: arc-a770
