@@ -8,6 +8,7 @@
 
 namespace zesim::report {
 
+/// Errors first; warnings from Leak on.
 enum class Rule {
   PeerUnreachable,
   NotResident,
@@ -33,8 +34,11 @@ enum class Severity { Warning, Error };
 
 /// "peer-unreachable"
 std::string_view ruleName(Rule rule);
+/// In the order of Rule.
+std::vector<std::string_view> ruleNames();
 std::optional<Rule> parseRule(std::string_view name);
 Severity severityOf(Rule rule);
+std::string_view severityName(Severity severity);
 
 /// A labelled line under a finding's headline: call, memory, topology, hint, repeat.
 struct Note {

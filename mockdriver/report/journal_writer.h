@@ -1,0 +1,41 @@
+#pragma once
+
+#include "mockdriver/report/journal_format.h"
+#include "mockdriver/report/mapped_file.h"
+#include "mockdriver/report/sink.h"
+
+namespace zesim::report {
+
+/// Keeps the calling process's journal. Not thread-safe, apart from callCounts and timeIsUp.
+class JournalWriter {
+public:
+  /// Creates a file in the directory of a RunJournal. Throws std::system_error.
+  explicit JournalWriter(const std::string& directory);
+
+  std::span<uint64_t> callCounts() const { return header().calls; }
+  bool timeIsUp() const;
+
+  /// Returns the position that `repeated` takes, or nothing if the disk is full.
+  std::optional<size_t> finding(const Finding& finding);
+  void repeated(size_t position);
+
+  void started();
+  void startFailure(std::string_view message);
+  void suppressed(size_t entry);
+  void faultFired(Function function, uint64_t nth);
+  void callSite(Function function, uint64_t nth, std::string_view where);
+  void slice(const TraceSlice& slice);
+  void memory(std::string_view device, uint64_t timeNs, uint64_t bytesInUse);
+
+private:
+  journal::Header& header() const { return *reinterpret_cast<journal::Header*>(front_.data()); }
+  std::optional<size_t> append(journal::Kind kind, std::string_view fields, uint64_t count = 0);
+
+  MappedFile control_;
+  std::string path_;
+  MappedFile front_;                  ///< the Header, which never moves
+  std::unique_ptr<MappedFile> whole_; ///< mapped anew as the file grows
+  size_t end_ = sizeof(journal::Header);
+};
+
+} // namespace zesim::report

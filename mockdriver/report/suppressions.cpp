@@ -1,0 +1,76 @@
+#include "mockdriver/report/suppressions.h"
+
+#include "mockdriver/topology/yaml.h"
+
+#include <algorithm>
+#include <fnmatch.h>
+
+namespace zesim::report {
+namespace {
+
+/// Only `*` is special: C++ names hold brackets.
+bool matchesPattern(std::string_view pattern, const std::string& name) {
+  std::string escaped;
+  for (const char c : pattern) {
+    if (c == '[' || c == '?' || c == '\\')
+      escaped += '\\';
+    escaped += c;
+  }
+  return fnmatch(escaped.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+}
+
+/// A pattern may leave out the namespaces and classes in front of a name, and the parameters after it.
+bool matchesFunction(const std::string& pattern, const std::string& name) {
+  for (const char* before : {"", "*::"})
+    for (const char* after : {"", "(*"})
+      if (matchesPattern(before + pattern + after, name))
+        return true;
+  return false;
+}
+
+Suppression readEntry(const topology::Value& entry) {
+  entry.allowKeys({"rule", "function", "reason"});
+  Suppression suppression{.line = entry.line()};
+  if (const auto rule = entry.find("rule"))
+    suppression.rule = static_cast<Rule>(rule->choice("rule", ruleNames()));
+  if (const auto function = entry.find("function")) {
+    suppression.function = function->text();
+    if (suppression.function.empty())
+      function->fail("function is empty; to suppress the rule everywhere, leave the key out");
+  }
+  if (!suppression.rule && suppression.function.empty())
+    entry.fail("a suppression needs a 'rule', a 'function' or both");
+  return suppression;
+}
+
+} // namespace
+
+bool Suppression::matches(const Finding& finding) const {
+  if (rule && *rule != finding.rule)
+    return false;
+  return function.empty() || std::ranges::any_of(finding.functions, [&](const std::string& name) {
+           return matchesFunction(function, name);
+         });
+}
+
+std::string Suppression::describe() const {
+  return std::string(rule ? ruleName(*rule) : "any rule") + (function.empty() ? "" : " in " + function);
+}
+
+std::vector<Suppression> parseSuppressions(std::string_view text, const std::string& file) {
+  const auto root = topology::Value::parse(text, file);
+  if (root.isNull() || root.find("version"))
+    root.requireVersion();
+  root.allowKeys({"version", "suppressions"});
+  root.requireVersion();
+  std::vector<Suppression> suppressions;
+  for (const topology::Value& entry : root.require("suppressions").items())
+    suppressions.push_back(readEntry(entry));
+  return suppressions;
+}
+
+std::vector<Suppression> loadSuppressions(const std::string& path) {
+  return parseSuppressions(topology::readFile(path), path);
+}
+
+} // namespace zesim::report

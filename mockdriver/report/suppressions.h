@@ -1,0 +1,22 @@
+#pragma once
+
+#include "mockdriver/report/finding.h"
+
+namespace zesim::report {
+
+/// An entry of a suppression file. It has a rule, a function or both.
+struct Suppression {
+  std::optional<Rule> rule;
+  std::string function; ///< a name, with `*` for any run of characters; empty for any function
+  int line = 0;
+
+  bool matches(const Finding& finding) const;
+  /// "leak in urQueue*"
+  std::string describe() const;
+};
+
+/// These throw topology::InputError.
+std::vector<Suppression> parseSuppressions(std::string_view text, const std::string& file);
+std::vector<Suppression> loadSuppressions(const std::string& path);
+
+} // namespace zesim::report
