@@ -1,0 +1,76 @@
+// Sections that are run one to a process: they make a mistake on purpose, or outlive main.
+
+#include "tests/sycl/usm_array.h"
+
+#include <cassert>
+#include <cstdio>
+#include <optional>
+
+namespace zesim::sycltest {
+namespace {
+
+/// Runs a kernel on the first GPU that follows a pointer, stored in its own memory, into memory of the second.
+void followPointerToPeer(bool enablePeerAccess) {
+  auto devices = sycl::device::get_devices(sycl::info::device_type::gpu);
+  const sycl::context context({devices.at(0), devices.at(1)});
+  sycl::queue accessor(context, devices[0]);
+  const UsmArray<int> remote(sycl::queue(context, devices[1]), std::vector{42});
+  const UsmArray<int*> table(accessor, std::vector{remote.data()});
+  UsmArray<int> result(accessor, 1);
+  if (enablePeerAccess)
+    devices[0].ext_oneapi_enable_peer_access(devices[1]);
+  accessor.single_task([pointers = table.data(), out = result.data()] { *out = **pointers; });
+  expectEqual("the peer's value", result.read(), {42});
+}
+
+void peerPointer() {
+  followPointerToPeer(false);
+}
+
+void enabledPeerPointer() {
+  followPointerToPeer(true);
+}
+
+// The allocation is small, so a runtime's pool hides the overrun.
+void overrun() {
+  sycl::queue queue;
+  const UsmArray<int> values(queue, 100);
+  queue.parallel_for(sycl::nd_range<1>{101, 1},
+                     [out = values.data()](sycl::nd_item<1> item) { out[item.get_global_id(0)] = 1; });
+}
+
+void failingAssert() {
+  sycl::queue queue;
+  queue.parallel_for(sycl::nd_range<1>{8, 4}, [](sycl::nd_item<1> item) { assert(item.get_global_id(0) != 5); });
+  queue.wait_and_throw();
+}
+
+/// Constructed before main, so it calls the driver after the driver's own static objects are gone.
+struct LateUser {
+  std::optional<sycl::queue> queue;
+  unsigned char* memory = nullptr;
+
+  ~LateUser() {
+    if (!queue)
+      return;
+    unsigned char byte = 0;
+    queue->memcpy(&byte, memory, 1).wait();
+    sycl::free(memory, *queue);
+    std::printf("read %d after main\n", byte);
+  }
+} lateUser;
+
+void globalQueue() {
+  lateUser.queue.emplace(sycl::gpu_selector_v);
+  lateUser.memory = sycl::malloc_device<unsigned char>(64, *lateUser.queue);
+  lateUser.queue->memset(lateUser.memory, 7, 64).wait();
+}
+
+const Sections edgeCases{{"peer-pointer", peerPointer},
+                         {"enabled-peer-pointer", enabledPeerPointer},
+                         {"overrun", overrun},
+                         {"failing-assert", failingAssert},
+                         {"global-queue", globalQueue}};
+
+} // namespace
+} // namespace zesim::sycltest
