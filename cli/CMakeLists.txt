@@ -1,0 +1,24 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+
+add_executable(zesim
+  arguments.cpp
+  command.cpp
+  commands.cpp
+  env.cpp
+  installation.cpp
+  json.cpp
+  junit.cpp
+  launch.cpp
+  list.cpp
+  main.cpp
+  output.cpp
+  process.cpp
+  run.cpp
+  show.cpp)
+target_link_libraries(zesim PRIVATE zesim_report CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ZESIM_VERSION="${PROJECT_VERSION}")
+# The command mostly waits for other programs, and CLI11 takes far longer to optimise than to run.
+target_compile_options(zesim PRIVATE -O1)
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

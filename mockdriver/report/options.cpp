@@ -87,9 +87,7 @@ std::string_view scheduleName(Schedule schedule) {
 
 Schedule parseSchedule(std::string_view name) {
   const topology::Names names(std::begin(scheduleNames), std::end(scheduleNames));
-  if (const auto index = topology::findWord(name, names))
-    return static_cast<Schedule>(*index);
-  throw InputError(topology::unknownName("schedule", name, names));
+  return static_cast<Schedule>(topology::chooseWord("schedule", name, names));
 }
 
 bool wantsColour(int descriptor) {

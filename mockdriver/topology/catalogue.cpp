@@ -33,10 +33,7 @@ Properties modelProperties(std::string_view model) {
 }
 
 Card makeCard(std::string name, std::string_view model) {
-  const auto index = findWord(model, modelNames());
-  if (!index)
-    throw InputError(unknownName("model", model, modelNames()));
-  const BuiltInFile& file = modelFiles[*index];
+  const BuiltInFile& file = modelFiles[chooseWord("model", model, modelNames())];
   const Value map = Value::parse(file.text, std::string(file.name) + ".yaml");
   return {.name = std::move(name), .model = std::string(file.name), .properties = readProperties(map, {}, {})};
 }

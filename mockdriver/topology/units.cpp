@@ -46,12 +46,10 @@ uint64_t factorOf(const std::string& unit, std::span<const Unit> units) {
   Names names;
   for (const Unit& candidate : units)
     names.push_back(candidate.name);
-  const auto index = findWord(unit, names);
-  if (!index)
-    throw InputError(unknownName("unit", unit, names));
+  const size_t index = chooseWord("unit", unit, names);
   if (unit.ends_with("b/s") && unit != lowerCase(unit))
-    throw InputError(fmt::format("unit {} could mean bits; write bytes, as {}", quote(unit), quote(names[*index])));
-  return units[*index].factor;
+    throw InputError(fmt::format("unit {} could mean bits; write bytes, as {}", quote(unit), quote(names[index])));
+  return units[index].factor;
 }
 
 uint64_t parseQuantity(std::string_view text, std::span<const Unit> units, std::string_view example) {

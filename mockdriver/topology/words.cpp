@@ -1,5 +1,6 @@
 #include "mockdriver/topology/words.h"
 
+#include "mockdriver/topology/reader.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -100,6 +101,12 @@ std::string unknownName(std::string_view what, std::string_view word, const Name
     message += ")";
   }
   return message;
+}
+
+size_t chooseWord(std::string_view what, std::string_view word, const Names& names) {
+  if (const auto index = findWord(word, names))
+    return *index;
+  throw InputError(unknownName(what, word, names));
 }
 
 } // namespace zesim::topology

@@ -25,4 +25,7 @@ std::optional<size_t> findWord(std::string_view word, const Names& names);
 /// "unknown model 'arc-a77'; did you mean 'arc-a770'?", then the valid names if they are few.
 std::string unknownName(std::string_view what, std::string_view word, const Names& names);
 
+/// Like findWord, but throws InputError with the message of unknownName.
+size_t chooseWord(std::string_view what, std::string_view word, const Names& names);
+
 } // namespace zesim::topology

@@ -1,0 +1,248 @@
+#include "cli/launch.h"
+
+#include "cli/installation.h"
+#include "cli/output.h"
+#include "mockdriver/report/suppressions.h"
+#include "mockdriver/topology/catalogue.h"
+#include "mockdriver/topology/faults.h"
+#include "mockdriver/topology/reader.h"
+#include "mockdriver/topology/units.h"
+#include "mockdriver/topology/writer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+namespace zesim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using topology::InputError;
+
+/// Linux refuses a variable of more than 128 KiB, and no reader wants such a line.
+constexpr size_t longestRepeatCommand = 8192;
+
+topology::Names failOnNames() {
+  return {"error", "warning", "never"};
+}
+
+bool isReadyMachine(const std::string& name) {
+  return topology::findWord(name, topology::readyMachineNames()).has_value();
+}
+
+/// A path that holds in any working directory and any process, unlike /dev/stdin.
+std::optional<std::string> lastingPath(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return !error && fs::is_regular_file(real) ? std::optional(real.string()) : std::nullopt;
+}
+
+std::vector<std::string> runArguments(const Launch& launch, const std::string& machine) {
+  const report::Options& options = launch.options;
+  std::vector<std::string> words = {"zesim", "run", "-t", machine};
+  for (const auto& [flag, set] : {std::pair{"--adapter", launch.adapter},
+                                  {"--no-pooling", launch.noPooling},
+                                  {"--kernel-races", options.kernelRaces}})
+    if (set)
+      words.emplace_back(flag);
+  const auto add = [&](const char* flag, std::string_view value) {
+    words.insert(words.end(), {flag, std::string(value)});
+  };
+  if (options.schedule != report::Schedule::Late)
+    add("--schedule", report::scheduleName(options.schedule));
+  if (options.schedule == report::Schedule::Random || options.seed != 0)
+    add("--seed", std::to_string(options.seed));
+  for (const topology::CallFault& fault : options.faults)
+    add("--fail", topology::formatCallFault(fault));
+  if (!options.suppressionFile.empty())
+    add("--suppress", options.suppressionFile);
+  if (launch.failOn != FailOn::Error)
+    add("--fail-on", failOnNames()[static_cast<size_t>(launch.failOn)]);
+  if (launch.timeoutSeconds)
+    add("--timeout", fmt::format("{}", *launch.timeoutSeconds));
+  words.emplace_back("--");
+  words.insert(words.end(), launch.command.begin(), launch.command.end());
+  return words;
+}
+
+void judge(Run& run, const Launch& launch, const topology::Topology& machine) {
+  run.ownErrors = run.record.failures;
+  if (run.record.processes.empty()) {
+    if (run.ownErrors.empty())
+      run.ownErrors.emplace_back("the program never loaded the simulator: it did not start Level Zero, or its loader "
+                                 "did not take the driver (`zesim doctor` checks the loader)");
+    return;
+  }
+  for (const auto* faults : {&launch.options.faults, &machine.faults.calls}) {
+    for (const topology::CallFault& fault : *faults) {
+      if (run.record.faultsFired.contains({fault.function, fault.nth}))
+        continue;
+      const auto calls = run.record.calls.find(fault.function);
+      const uint64_t made = calls == run.record.calls.end() ? 0 : calls->second;
+      run.faultsNotFired.push_back(fault);
+      run.ownErrors.push_back(fmt::format("the fault {} never fired: the function was called {}{}",
+                                          topology::formatCallFault(fault), counted(made, "time"),
+                                          made >= fault.nth ? ", but each process counts from 1" : ""));
+    }
+  }
+}
+
+} // namespace
+
+std::vector<Parameter> Launch::runtimeParameters() {
+  return {
+      switchOn("--adapter", "SYCL and UR programs use zesim's adapter instead of Intel's", adapter),
+      switchOn("--no-pooling", "Turn the runtimes' USM pools off, so that small allocations get exact bounds",
+               noPooling),
+      switchOn("--kernel-races", "Also look for races in what kernels read and write", options.kernelRaces),
+      pathOption("--suppress", "FILE", "Ignore the findings that the file lists", options.suppressionFile),
+  };
+}
+
+Parameter Launch::scheduleParameter() {
+  return {"--schedule", "late|eager|random", "When queued commands run (default: late)",
+          [this](const std::string& name) { options.schedule = report::parseSchedule(name); }};
+}
+
+Parameter Launch::seedParameter() {
+  return {"--seed", "N", "Fixes the random choices (default: 0)",
+          [this](const std::string& text) { options.seed = topology::parseNumber(text); }};
+}
+
+Parameter Launch::failParameter() {
+  const auto take = [this](const std::string& text) {
+    const topology::CallFault fault = topology::parseCallFault(text);
+    for (const topology::CallFault& other : options.faults)
+      if (other.function == fault.function && other.nth == fault.nth)
+        throw InputError("this call has a fault already: " + topology::formatCallFault(other));
+    options.faults.push_back(fault);
+  };
+  return {"--fail", "FUNCTION:N=RESULT", "Fail a call, as in zeMemAllocDevice:3=OUT_OF_DEVICE_MEMORY", take, false,
+          true};
+}
+
+Parameter Launch::failOnParameter() {
+  return {"--fail-on", "error|warning|never", "The findings that fail a run (default: error)",
+          [this](const std::string& name) {
+            failOn = static_cast<FailOn>(topology::chooseWord("level", name, failOnNames()));
+          }};
+}
+
+Parameter Launch::timeoutParameter(std::string help) {
+  return {"--timeout", "SECONDS", std::move(help),
+          [this](const std::string& text) { timeoutSeconds = parseSeconds(text); }};
+}
+
+Parameter topologyParameter(std::vector<std::string>& names, bool repeatable) {
+  return {"-t,--topology",
+          "TOPOLOGY",
+          "A ready machine (see `zesim list`) or a topology file",
+          [&names](const std::string& name) { names.push_back(name); },
+          true,
+          repeatable};
+}
+
+void Launch::check() const {
+  if (command.empty())
+    throw InputError("no program to run: put it after `--`");
+  if (options.suppressionFile.empty())
+    return;
+  report::loadSuppressions(options.suppressionFile);
+  if (!lastingPath(options.suppressionFile))
+    throw InputError(options.suppressionFile + ": suppressions must be in a regular file, as every process reads it");
+}
+
+report::Variables Launch::environment(const std::string& machine) const {
+  report::Options absolute = options;
+  absolute.topology = isReadyMachine(machine) ? machine : lastingPath(machine).value_or(machine);
+  absolute.suppressionFile = lastingPath(options.suppressionFile).value_or(options.suppressionFile);
+  report::Variables variables = report::environmentFor(absolute);
+
+  // The Level Zero loader then looks for no other driver. The rest hides real devices from SYCL's other back ends.
+  variables.insert(variables.end(), {{"ZE_ENABLE_ALT_DRIVERS", loadableLibrary(driverLibrary)},
+                                     {"ZE_ENABLE_NULL_DRIVER", ""},
+                                     {"OCL_ICD_VENDORS", "/dev/null"},
+                                     {"OCL_ICD_FILENAMES", ""},
+                                     {"CUDA_VISIBLE_DEVICES", "-1"},
+                                     {"HIP_VISIBLE_DEVICES", "-1"}});
+  if (adapter)
+    variables.emplace_back("UR_ADAPTERS_FORCE_LOAD", loadableLibrary(adapterLibrary));
+  if (noPooling)
+    variables.emplace_back("UR_L0_DISABLE_USM_ALLOCATOR", "1");
+  return variables;
+}
+
+std::string Launch::repeatCommand(const std::string& machine) const {
+  std::string line;
+  const report::Options withoutFlags{
+      .grace = options.grace, .affinityMask = options.affinityMask, .hierarchy = options.hierarchy};
+  for (const auto& [name, value] : report::environmentFor(withoutFlags))
+    if (!value.empty())
+      line += name + "=" + shellWord(value) + " ";
+  return line + shellCommand(runArguments(*this, machine));
+}
+
+std::vector<report::Finding> Run::failing(FailOn failOn) const {
+  std::vector<report::Finding> findings;
+  for (const report::Finding& finding : record.findings)
+    if (failOn == FailOn::Warning || (failOn == FailOn::Error && severityOf(finding.rule) == report::Severity::Error))
+      findings.push_back(finding);
+  return findings;
+}
+
+std::string Run::ending() const {
+  if (process.timedOut)
+    return "timed out";
+  if (process.signal == 0)
+    return fmt::format("exited with status {}", process.exitCode);
+  const char* name = sigabbrev_np(process.signal);
+  return name ? fmt::format("was killed by SIG{}", name) : fmt::format("was killed by signal {}", process.signal);
+}
+
+bool Run::crashed() const {
+  const auto crashes = {SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL};
+  return !process.timedOut && (process.signal != 0 || std::ranges::count(crashes, process.exitCode - 128) != 0);
+}
+
+Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topology& machine) {
+  report::RunJournal journal;
+  std::string source = machine.name;
+  if (!isReadyMachine(source) && !lastingPath(source)) {
+    source = journal.directory() + "/machine.yaml";
+    writeFile(source, topology::write(machine));
+  }
+  Launch own = launch;
+  own.options.journalDirectory = journal.directory();
+  own.options.repeatCommand = launch.repeatCommand(machine.name);
+  if (own.options.repeatCommand.size() > longestRepeatCommand)
+    own.options.repeatCommand.clear();
+
+  Run run{.machine = machine.name};
+  run.process = supervisor.run({.command = launch.command,
+                                .environment = own.environment(source),
+                                .timeoutSeconds = launch.timeoutSeconds,
+                                .quiet = launch.quiet,
+                                .onTimeOut = [&] {
+                                  journal.announceTimeUp();
+                                  return !launch.quiet;
+                                }});
+  run.record = journal.read();
+  judge(run, launch, machine);
+  return run;
+}
+
+int exitStatus(const std::vector<Run>& runs, FailOn failOn) {
+  if (std::ranges::any_of(runs, [](const Run& run) { return !run.ownErrors.empty(); }))
+    return exitOwnError;
+  if (std::ranges::any_of(runs, [&](const Run& run) { return !run.failing(failOn).empty(); }))
+    return exitFinding;
+  if (std::ranges::any_of(runs, [](const Run& run) { return run.process.timedOut; }))
+    return exitTimeOut;
+  const auto failed = std::ranges::find_if(runs, [](const Run& run) { return run.process.exitCode != 0; });
+  return failed == runs.end() ? 0 : failed->process.exitCode;
+}
+
+} // namespace zesim::cli

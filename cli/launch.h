@@ -1,0 +1,64 @@
+#pragma once
+
+#include "cli/command.h"
+#include "cli/process.h"
+#include "mockdriver/report/run_journal.h"
+
+/// Running a program on a simulated machine: what `run`, `sweep`, `fuzz` and `env` share.
+namespace zesim::cli {
+
+enum class FailOn { Error, Warning, Never };
+
+/// How a program is run, whatever the machine.
+struct Launch {
+  std::vector<std::string> command;
+  report::Options options = report::inheritedOptions();
+  bool adapter = false;
+  bool noPooling = false;
+  std::optional<double> timeoutSeconds;
+  FailOn failOn = FailOn::Error;
+  bool quiet = false;
+
+  /// --adapter, --no-pooling, --kernel-races and --suppress.
+  std::vector<Parameter> runtimeParameters();
+  Parameter scheduleParameter();
+  Parameter seedParameter();
+  Parameter failParameter();
+  Parameter failOnParameter();
+  Parameter timeoutParameter(std::string help);
+
+  /// Throws topology::InputError if there is no program, or the suppression file is bad.
+  void check() const;
+  /// What a process needs to run on the machine, which is a ready name or a path.
+  report::Variables environment(const std::string& machine) const;
+  /// The `zesim run` line that does the same.
+  std::string repeatCommand(const std::string& machine) const;
+};
+
+/// -t, for subcommands that need at least one machine.
+Parameter topologyParameter(std::vector<std::string>& names, bool repeatable);
+
+/// A program's run on one machine.
+struct Run {
+  std::string machine; ///< as the user named it
+  ProcessResult process;
+  report::RunRecord record;
+  std::vector<std::string> ownErrors; ///< why the run proves nothing; each gives exitOwnError
+  std::vector<topology::CallFault> faultsNotFired;
+
+  /// The findings that fail the run.
+  std::vector<report::Finding> failing(FailOn failOn) const;
+  /// "exited with status 1", "was killed by SIGSEGV" or "timed out"
+  std::string ending() const;
+  /// Killed by a signal, or ended with the status by which a shell tells of a crash.
+  bool crashed() const;
+};
+
+/// `machine.name` must lead to the same machine for the program, unless it is a pipe or not a file at all: the
+/// program then gets a copy.
+Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topology& machine);
+
+/// The first that applies: an own error, a failing finding, a time-out, a program's own status.
+int exitStatus(const std::vector<Run>& runs, FailOn failOn);
+
+} // namespace zesim::cli

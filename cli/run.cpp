@@ -1,0 +1,166 @@
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/junit.h"
+#include "cli/launch.h"
+#include "cli/output.h"
+#include "mockdriver/report/suppressions.h"
+#include "mockdriver/topology/reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace zesim::cli {
+namespace {
+
+/// "peer-unreachable (3 times), leak"
+std::string listFindings(const std::vector<report::Finding>& findings) {
+  std::map<report::Rule, uint64_t> counts;
+  for (const report::Finding& finding : findings)
+    counts[finding.rule] += finding.count;
+  std::string text;
+  for (const auto& [rule, count] : counts)
+    text += fmt::format("{}{}{}", text.empty() ? "" : ", ", ruleName(rule),
+                        count == 1 ? "" : " (" + counted(count, "time") + ")");
+  return text;
+}
+
+std::string summary(const Run& run) {
+  const size_t errors = run.failing(FailOn::Error).size(), warnings = run.record.findings.size() - errors;
+  std::string text = errors + warnings == 0
+                         ? "no findings"
+                         : fmt::format("{}, {}: {}", counted(errors, "error"), counted(warnings, "warning"),
+                                       listFindings(run.record.findings));
+  if (run.process.exitCode != 0 || run.process.timedOut)
+    text += "; the program " + run.ending();
+  return text;
+}
+
+void sayOutcome(const Run& run) {
+  if (run.process.leftRunning != 0)
+    say(run.machine + ": the program left processes running; what they do from now on is not in the report");
+  if (!run.record.processes.empty())
+    say(run.machine + ": " + summary(run));
+  else if (run.process.exitCode != 0)
+    say(run.machine + ": the program " + run.ending());
+  for (const std::string& error : run.ownErrors)
+    say(run.machine + ": " + error);
+}
+
+JunitCase junitCase(const Run& run, FailOn failOn) {
+  JunitCase test{.name = run.machine, .seconds = run.process.seconds};
+  for (const report::Finding& finding : run.record.findings)
+    test.detail += render(finding, false);
+  if (!run.ownErrors.empty()) {
+    test.outcome = JunitCase::Outcome::Error;
+    test.message = run.ownErrors[0];
+  } else if (!run.failing(failOn).empty() || run.process.timedOut || run.process.exitCode != 0) {
+    test.outcome = JunitCase::Outcome::Failed;
+    test.message = summary(run);
+  }
+  return test;
+}
+
+class RunCommand final : public Command {
+public:
+  std::vector<Parameter> parameters() override {
+    std::vector<Parameter> all = {
+        topologyParameter(names_, true),
+        pathOption("--report", "FILE", "Write findings and call counts as JSON", reportPath_),
+        pathOption("--junit", "FILE", "Write JUnit XML, a test case for each machine", junitPath_),
+        pathOption("--trace", "FILE", "Write a timeline that Perfetto opens", tracePath_),
+        launch_.failOnParameter(),
+        launch_.scheduleParameter(),
+        launch_.seedParameter(),
+        launch_.timeoutParameter("Print who waits for whom and end the program after this long on a machine"),
+        launch_.failParameter(),
+        switchOn("--break-on-error", "Raise SIGTRAP at the first error, for a debugger", launch_.options.breakOnError),
+    };
+    std::ranges::move(launch_.runtimeParameters(), std::back_inserter(all));
+    return all;
+  }
+
+  std::vector<std::string>* program() override { return &launch_.command; }
+
+  int run() override {
+    std::vector<topology::Topology> machines;
+    std::ranges::transform(names_, std::back_inserter(machines), topology::load);
+    launch_.check();
+    launch_.options.trace = !tracePath_.empty();
+    openOutputs();
+
+    Supervisor supervisor;
+    // Input from a file can be given to every run; that from a pipe goes to whichever reads it first.
+    const off_t inputStart = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    for (const topology::Topology& machine : machines) {
+      if (supervisor.interruption() != 0)
+        break;
+      if (inputStart >= 0)
+        lseek(STDIN_FILENO, inputStart, SEEK_SET);
+      sayOutcome(runs_.emplace_back(execute(supervisor, launch_, machine)));
+    }
+    writeOutputs();
+    sayUnusedSuppressions();
+
+    const int status = exitStatus(runs_, launch_.failOn);
+    return status == 0 && runs_.size() < machines.size() ? 128 + supervisor.interruption() : status;
+  }
+
+private:
+  void openOutputs() {
+    std::vector<std::string> paths = names_;
+    paths.push_back(launch_.options.suppressionFile);
+    for (const auto& [path, file] :
+         {std::pair{&reportPath_, &report_}, {&junitPath_, &junit_}, {&tracePath_, &trace_}}) {
+      if (path->empty())
+        continue;
+      if (std::ranges::any_of(paths, [path = path](const std::string& other) { return sameFile(*path, other); }))
+        throw topology::InputError("will not overwrite " + *path + ", which another option names too");
+      file->emplace(*path);
+      paths.push_back(*path);
+    }
+  }
+
+  void writeOutputs() {
+    if (report_) {
+      report_->write(reportJson(runs_));
+      report_->flush();
+    }
+    if (junit_) {
+      JunitSuite suite{launch_.command[0]};
+      for (const Run& run : runs_)
+        suite.cases.push_back(junitCase(run, launch_.failOn));
+      junit_->write(junitXml({suite}));
+      junit_->flush();
+    }
+    if (trace_) {
+      writeTrace(*trace_, runs_);
+      trace_->flush();
+    }
+  }
+
+  void sayUnusedSuppressions() const {
+    const std::string& path = launch_.options.suppressionFile;
+    if (path.empty())
+      return;
+    const std::vector<report::Suppression> entries = report::loadSuppressions(path);
+    for (size_t i = 0; i < entries.size(); ++i)
+      if (std::ranges::none_of(runs_, [&](const Run& run) { return run.record.suppressionsUsed.contains(i); }))
+        say(fmt::format("{}:{}: unused suppression: {}", path, entries[i].line, entries[i].describe()));
+  }
+
+  Launch launch_;
+  std::vector<std::string> names_;
+  std::string reportPath_, junitPath_, tracePath_;
+  std::optional<OutputFile> report_, junit_, trace_;
+  std::vector<Run> runs_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeRun() {
+  return std::make_unique<RunCommand>();
+}
+
+} // namespace zesim::cli
