@@ -19,5 +19,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 
+set(ZESIM_SANITIZERS "" CACHE STRING "What to give clang's -fsanitize, such as address,undefined")
+if(ZESIM_SANITIZERS)
+  add_compile_options(-fsanitize=${ZESIM_SANITIZERS} -fno-sanitize-recover=all -gline-tables-only)
+  add_link_options(-fsanitize=${ZESIM_SANITIZERS} -fuse-ld=lld)
+endif()
+
 # Project headers are named from the root: "mockdriver/model/machine.h".
 include_directories(${PROJECT_SOURCE_DIR})

@@ -3,6 +3,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# What the sanitizer presets build: the programs with the label `sanitize`, and those with `threads`.
+add_custom_target(tests_sanitize)
+add_custom_target(tests_threads)
+
 # zesim_gtest(NAME SOURCES ... [LIBRARIES ...] [LABELS ...]): a GoogleTest program, one ctest case per test.
 function(zesim_gtest name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
@@ -11,6 +15,11 @@ function(zesim_gtest name)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  foreach(label sanitize threads)
+    if(label IN_LIST arg_LABELS)
+      add_dependencies(tests_${label} ${name})
+    endif()
+  endforeach()
   # ctest matches labels by regular expression, and discovery cannot pass a list.
   list(JOIN arg_LABELS "," labels)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS "${name},${labels}")

@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# Installs what the build needs, where it is missing. Sourced by ./dev.
+
+deps_dir=${XDG_CACHE_HOME:-$HOME/.cache}/zesim
+
+# Debian's names, by what needs them.
+declare -A packages=(
+  [base]="g++ cmake ninja-build libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev libdw-dev
+          libze1"
+  [kernels]="llvm-19-dev spirv-headers zlib1g-dev libzstd-dev"
+  [tests]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libvalijson-dev"
+  [sanitizers]="clang-19 libclang-rt-19-dev lld-19"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck git"
+  [packaging]="dpkg-dev file git"
+)
+
+level_zero_version=1.20.6-1
+level_zero_sha256=7119f3a3a8ca46ce7891515188e61f5e694af154699a016569f2bd12ab725255
+oneapi_version=2025.3.2
+conda_packages=(level-zero=1.33.1 "intel-sycl-rt=$oneapi_version" "dpcpp_linux-64=$oneapi_version")
+
+apt_install() {
+  local as_root=()
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "install these packages as root, then try again: $*"
+    as_root=(sudo)
+  fi
+  note "installing $*"
+  "${as_root[@]}" apt-get update -qq || note "some package lists could not be updated; going on with the rest"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# install_packages GROUP...
+install_packages() {
+  local group package wanted=() missing=()
+  for group; do
+    for package in ${packages[$group]}; do wanted+=("$package"); done
+  done
+  if ! command -v apt-get >/dev/null; then
+    note "there is no apt here; the build expects this system's equivalents of: ${wanted[*]}"
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f='${db:Status-Abbrev}' "$package" 2>/dev/null) == ?i* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# Release 1.16 of the headers brought version 1.9 of the specification.
+has_level_zero_headers() {
+  grep -qs ZE_API_VERSION_1_9 {"$deps_dir/level-zero-headers/usr",/usr/local,/usr}/include/level_zero/ze_api.h
+}
+
+# Debian 12's headers are too old, so Debian 13's are unpacked into the cache. The system's apt state is not touched.
+unpack_level_zero_headers() (
+  local mirror work
+  # shellcheck disable=SC2016 # apt expands this
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  [[ -n $mirror ]] || die "apt knows no Debian mirror; run apt-get update, or install Level Zero headers 1.16 or later"
+  note "fetching the Level Zero $level_zero_version headers into $deps_dir"
+  mkdir -p "$deps_dir"
+  work=$(mktemp -d "$deps_dir/download.XXXXXX")
+  trap 'rm -rf "$work"' EXIT
+  cd "$work" || exit
+  mkdir -p lists/partial cache/archives/partial parts
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
+  local private=(-qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Acquire::Languages=none
+    -o "APT::Sandbox::User=$(id -un)")
+  apt-get "${private[@]}" update
+  apt-get "${private[@]}" download "libze-dev:amd64=$level_zero_version"
+  local file=libze-dev_${level_zero_version}_amd64.deb
+  sha256sum --check --quiet <<<"$level_zero_sha256  $file" || die "$file does not have the expected checksum"
+  dpkg-deb --extract "$file" unpacked
+  # Another ./dev may have got there first.
+  mv -T unpacked "$deps_dir/level-zero-headers" 2>/dev/null || has_level_zero_headers ||
+    die "$deps_dir/level-zero-headers is damaged; delete it and try again"
+)
+
+install_level_zero_headers() {
+  has_level_zero_headers && return
+  command -v apt-get >/dev/null || die "install the Level Zero headers, 1.16 or later"
+  local candidate
+  candidate=$(LC_ALL=C apt-cache policy libze-dev | sed -n 's/^ *Candidate: \([0-9].*\)/\1/p')
+  if dpkg --compare-versions "${candidate:-0}" ge 1.16; then
+    apt_install libze-dev
+  else
+    unpack_level_zero_headers
+  fi
+}
+
+# The same places as cmake/Dependencies.cmake looks in.
+has_oneapi() {
+  [[ -e $deps_dir/oneapi/include/ur_api.h && ! -e $deps_dir/oneapi.incomplete ]] ||
+    [[ -e ${ONEAPI_ROOT:-/opt/intel/oneapi}/compiler/2025.3/include/ur_api.h ]]
+}
+
+# Does nothing where there is no conda client.
+install_oneapi() (
+  has_oneapi && return
+  local client
+  client=$(type -P micromamba || type -P mamba || type -P conda) || return 0
+  mkdir -p "$deps_dir"
+  exec 9>"$deps_dir/oneapi.lock"
+  flock 9
+  has_oneapi && return
+  note "installing DPC++ $oneapi_version, which is under Intel's licence, into $deps_dir/oneapi (3.4 GB)"
+  # A conda prefix cannot be moved into place when it is ready, so a marker tells of an interrupted installation.
+  touch "$deps_dir/oneapi.incomplete"
+  rm -rf "$deps_dir/oneapi"
+  "$client" create -y -q -p "$deps_dir/oneapi" -c conda-forge --override-channels "${conda_packages[@]}"
+  rm "$deps_dir/oneapi.incomplete"
+)
+
+say_what_was_left_out() {
+  has_oneapi || note "left out, for want of DPC++ $oneapi_version: the Unified Runtime adapter library and the SYCL tests.
+     To get them, put micromamba, mamba or conda on PATH and run this again."
+}
