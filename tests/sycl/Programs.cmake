@@ -30,3 +30,10 @@ function(sycl_program name)
   add_custom_target(sycl_${name} ALL DEPENDS ${name})
   add_dependencies(sycl_${name} sycl_sections)
 endfunction()
+
+# Gives clang-tidy a host-only compile command for lint.cpp.
+add_library(sycl_lint OBJECT EXCLUDE_FROM_ALL lint.cpp)
+target_include_directories(sycl_lint SYSTEM PRIVATE ${ZESIM_ONEAPI_DIR}/include)
+target_compile_definitions(sycl_lint PRIVATE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING)
+# Compiler warnings are left to DPC++, which sees the device code too.
+target_compile_options(sycl_lint PRIVATE -w -UNDEBUG)
