@@ -6,7 +6,10 @@ add_executable(zesim
   arguments.cpp
   command.cpp
   commands.cpp
+  doctor.cpp
   env.cpp
+  fuzz.cpp
+  fuzz_program.cpp
   installation.cpp
   json.cpp
   junit.cpp
@@ -16,8 +19,10 @@ add_executable(zesim
   output.cpp
   process.cpp
   run.cpp
-  show.cpp)
-target_link_libraries(zesim PRIVATE zesim_report CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
+  show.cpp
+  sweep.cpp
+  trial.cpp)
+target_link_libraries(zesim PRIVATE zesim_report CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml ${CMAKE_DL_LIBS})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ZESIM_VERSION="${PROJECT_VERSION}")
 # The command mostly waits for other programs, and CLI11 takes far longer to optimise than to run.
 target_compile_options(zesim PRIVATE -O1)

@@ -16,7 +16,8 @@ Parameter pathOption(std::string names, std::string valueName, std::string help,
 
 double parseSeconds(const std::string& text) {
   const bool bare = text.find_first_not_of("0123456789. ") == std::string::npos;
-  const uint64_t nanoseconds = topology::parseDuration(bare ? text + " s" : text);
+  const bool numeric = text.find_first_of("0123456789.") == 0;
+  const uint64_t nanoseconds = numeric ? topology::parseDuration(bare ? text + " s" : text) : 0;
   if (nanoseconds == 0)
     throw topology::InputError("expected seconds above 0, not " + topology::quote(text));
   return static_cast<double>(nanoseconds) / 1e9;

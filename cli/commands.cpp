@@ -5,9 +5,12 @@ namespace zesim::cli {
 std::vector<Subcommand> subcommands() {
   return {
       {"run", "Run a program on simulated machines and report its mistakes", makeRun},
+      {"sweep", "Fail each allocation, residency, submission and wait of a program in turn", makeSweep},
+      {"fuzz", "Try a program, or without one the adapter, on generated machines", makeFuzz},
       {"list", "List the ready machines and device models", makeList},
       {"show", "Show a machine's devices and who reaches whom", makeShow},
       {"env", "Print the shell commands that select a machine without `zesim run`", makeEnv},
+      {"doctor", "Say which loader, runtimes and GPUs are here, and what stands in the way", makeDoctor},
   };
 }
 

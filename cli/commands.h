@@ -10,6 +10,9 @@ std::unique_ptr<Command> makeRun();
 std::unique_ptr<Command> makeList();
 std::unique_ptr<Command> makeShow();
 std::unique_ptr<Command> makeEnv();
+std::unique_ptr<Command> makeSweep();
+std::unique_ptr<Command> makeFuzz();
+std::unique_ptr<Command> makeDoctor();
 
 struct Subcommand {
   const char* name;

@@ -5,6 +5,7 @@
 namespace zesim::cli {
 
 inline constexpr const char* driverLibrary = "libze_sim.so";
+inline constexpr const char* kernelLibrary = "libze_sim_kernel.so";
 inline constexpr const char* adapterLibrary = "libur_adapter_zesim.so";
 
 /// Where a library of zesim belongs: ../lib from the executable, in a build tree and in an installation alike.

@@ -68,6 +68,18 @@ std::vector<std::string> runArguments(const Launch& launch, const std::string& m
   return words;
 }
 
+/// "peer-unreachable (3 times), leak"
+std::string listFindings(const std::vector<report::Finding>& findings) {
+  std::map<report::Rule, uint64_t> counts;
+  for (const report::Finding& finding : findings)
+    counts[finding.rule] += finding.count;
+  std::string text;
+  for (const auto& [rule, count] : counts)
+    text += fmt::format("{}{}{}", text.empty() ? "" : ", ", ruleName(rule),
+                        count == 1 ? "" : " (" + counted(count, "time") + ")");
+  return text;
+}
+
 void judge(Run& run, const Launch& launch, const topology::Topology& machine) {
   run.ownErrors = run.record.failures;
   if (run.record.processes.empty()) {
@@ -200,6 +212,16 @@ std::string Run::ending() const {
     return fmt::format("exited with status {}", process.exitCode);
   const char* name = sigabbrev_np(process.signal);
   return name ? fmt::format("was killed by SIG{}", name) : fmt::format("was killed by signal {}", process.signal);
+}
+
+std::string Run::summary() const {
+  const size_t errors = failing(FailOn::Error).size(), warnings = record.findings.size() - errors;
+  std::string text = errors + warnings == 0 ? "no findings"
+                                            : fmt::format("{}, {}: {}", counted(errors, "error"),
+                                                          counted(warnings, "warning"), listFindings(record.findings));
+  if (process.exitCode != 0 || process.timedOut)
+    text += "; the program " + ending();
+  return text;
 }
 
 bool Run::crashed() const {

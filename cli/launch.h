@@ -50,6 +50,8 @@ struct Run {
   std::vector<report::Finding> failing(FailOn failOn) const;
   /// "exited with status 1", "was killed by SIGSEGV" or "timed out"
   std::string ending() const;
+  /// "1 error, 0 warnings: race", and the ending if it was not status 0.
+  std::string summary() const;
   /// Killed by a signal, or ended with the status by which a shell tells of a crash.
   bool crashed() const;
 };

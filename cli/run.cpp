@@ -14,34 +14,11 @@
 namespace zesim::cli {
 namespace {
 
-/// "peer-unreachable (3 times), leak"
-std::string listFindings(const std::vector<report::Finding>& findings) {
-  std::map<report::Rule, uint64_t> counts;
-  for (const report::Finding& finding : findings)
-    counts[finding.rule] += finding.count;
-  std::string text;
-  for (const auto& [rule, count] : counts)
-    text += fmt::format("{}{}{}", text.empty() ? "" : ", ", ruleName(rule),
-                        count == 1 ? "" : " (" + counted(count, "time") + ")");
-  return text;
-}
-
-std::string summary(const Run& run) {
-  const size_t errors = run.failing(FailOn::Error).size(), warnings = run.record.findings.size() - errors;
-  std::string text = errors + warnings == 0
-                         ? "no findings"
-                         : fmt::format("{}, {}: {}", counted(errors, "error"), counted(warnings, "warning"),
-                                       listFindings(run.record.findings));
-  if (run.process.exitCode != 0 || run.process.timedOut)
-    text += "; the program " + run.ending();
-  return text;
-}
-
 void sayOutcome(const Run& run) {
   if (run.process.leftRunning != 0)
     say(run.machine + ": the program left processes running; what they do from now on is not in the report");
   if (!run.record.processes.empty())
-    say(run.machine + ": " + summary(run));
+    say(run.machine + ": " + run.summary());
   else if (run.process.exitCode != 0)
     say(run.machine + ": the program " + run.ending());
   for (const std::string& error : run.ownErrors)
@@ -57,7 +34,7 @@ JunitCase junitCase(const Run& run, FailOn failOn) {
     test.message = run.ownErrors[0];
   } else if (!run.failing(failOn).empty() || run.process.timedOut || run.process.exitCode != 0) {
     test.outcome = JunitCase::Outcome::Failed;
-    test.message = summary(run);
+    test.message = run.summary();
   }
   return test;
 }

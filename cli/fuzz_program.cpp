@@ -1,0 +1,203 @@
+#include "cli/fuzz_program.h"
+
+#include "cli/output.h"
+#include "cli/trial.h"
+#include "mockdriver/topology/writer.h"
+#include "mockdriver/topology/yaml.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <unistd.h>
+
+namespace zesim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint64_t defaultCases = 100;
+constexpr double defaultTimeoutSeconds = 60;
+constexpr size_t mostFailures = 10;
+constexpr size_t functionsInSymptom = 3;
+/// As in Automake and CTest: the program declines this machine.
+constexpr int skipStatus = 77;
+
+/// What stays the same while a machine shrinks: no device names, sizes or counts.
+std::string symptomOf(const report::Finding& finding) {
+  std::string symptom(ruleName(finding.rule));
+  for (size_t i = 0; i < std::min(finding.functions.size(), functionsInSymptom); ++i)
+    symptom += " " + finding.functions[i];
+  return symptom;
+}
+
+struct Failure {
+  std::string symptom;
+  uint64_t index = 0; ///< of the case that showed it first
+  Trial trial;
+  bool statusOnly = false; ///< no finding, crash or time-out
+};
+
+struct Interrupted : std::exception {};
+
+class Fuzzer {
+public:
+  Fuzzer(Launch launch, FuzzPlan plan) : launch_(std::move(launch)), plan_(std::move(plan)) {}
+
+  int run() {
+    try {
+      std::vector<Failure> failures = search();
+      if (failures.empty())
+        return sayClean();
+      // A bare status often follows from a finding, or only says that the machine does not suit the program.
+      if (!std::ranges::all_of(failures, &Failure::statusOnly))
+        std::erase_if(failures, [](const Failure& failure) { return failure.statusOnly; });
+      say(fmt::format("{} in {}; shrinking", counted(failures.size(), "distinct failure"), counted(cases_, "case")));
+      for (Failure& failure : failures)
+        present(shrink(std::move(failure)));
+      return exitStatus(presented_, launch_.failOn);
+    } catch (const Interrupted&) {
+      return 128 + supervisor_.interruption();
+    }
+  }
+
+private:
+  Launch launchFor(const Trial& trial) const {
+    Launch launch = launch_;
+    trial.applyTo(launch.options);
+    return launch;
+  }
+
+  /// The machine and the conditions, as one text.
+  std::string keyOf(const Trial& trial) const {
+    return topology::write(trial.machine) + launchFor(trial).repeatCommand("");
+  }
+
+  Run execute(const Trial& trial) {
+    Run run = cli::execute(supervisor_, launchFor(trial), trial.machine);
+    if (supervisor_.interruption() != 0)
+      throw Interrupted();
+    if (!run.ownErrors.empty())
+      throw std::runtime_error(fmt::format("{}; the program {}", run.ownErrors[0], run.ending()));
+    return run;
+  }
+
+  /// Failures shrink through the same small machines, so each is run once.
+  const Run& remembered(const Trial& trial) {
+    const std::string key = keyOf(trial);
+    const auto known = runs_.find(key);
+    return known != runs_.end() ? known->second : runs_.emplace(key, execute(trial)).first->second;
+  }
+
+  std::vector<std::string> symptoms(const Run& run) const {
+    std::vector<std::string> all;
+    std::ranges::transform(run.failing(launch_.failOn), std::back_inserter(all), symptomOf);
+    if (all.empty() && run.process.exitCode != 0 && run.process.exitCode != skipStatus)
+      all.push_back(run.ending());
+    return all;
+  }
+
+  std::vector<Failure> search() {
+    const auto start = std::chrono::steady_clock::now();
+    const auto inTime = [&] {
+      return !plan_.seconds || std::chrono::steady_clock::now() - start < std::chrono::duration<double>(*plan_.seconds);
+    };
+    const uint64_t limit = plan_.cases.value_or(plan_.seconds ? UINT64_MAX : defaultCases);
+    std::vector<Failure> failures;
+    for (uint64_t index = plan_.shard - 1; index < limit && inTime(); index += plan_.shards) {
+      const Trial trial = generateTrial(plan_.seed, index);
+      const Run run = execute(trial);
+      ++cases_;
+      skipped_ += run.process.exitCode == skipStatus ? 1 : 0;
+      const bool statusOnly = run.failing(launch_.failOn).empty() && !run.crashed() && !run.process.timedOut;
+      for (const std::string& symptom : symptoms(run)) {
+        if (std::ranges::count(failures, symptom, &Failure::symptom) == 0 && failures.size() < mostFailures) {
+          failures.push_back({symptom, index, trial, statusOnly});
+          runs_.emplace(keyOf(trial), run);
+        }
+      }
+      // Every further hang would cost a whole time-out.
+      if (failures.size() == mostFailures || run.process.timedOut)
+        break;
+    }
+    return failures;
+  }
+
+  Failure shrink(Failure failure) {
+    const auto stillFails = [&](const Trial& trial) {
+      return std::ranges::count(symptoms(remembered(trial)), failure.symptom) != 0;
+    };
+    while (true) {
+      const std::vector<Trial> candidates = simplerTrials(failure.trial);
+      const auto simpler = std::ranges::find_if(candidates, stillFails);
+      if (simpler == candidates.end())
+        return failure;
+      failure.trial = *simpler;
+    }
+  }
+
+  /// Writes the machine, under a name that holds no other file. Returns the command that repeats the failure.
+  std::string save(const Failure& failure, const Run& run) const {
+    Launch launch = launchFor(failure.trial);
+    if (!run.process.timedOut)
+      launch.timeoutSeconds.reset();
+    for (int attempt = 1;; ++attempt) {
+      const std::string name =
+          fmt::format("fuzz-{}-{}{}.yaml", plan_.seed, failure.index, attempt == 1 ? "" : fmt::format("-{}", attempt));
+      const std::string path = fs::path(plan_.outDirectory) / name;
+      std::string repeat = launch.repeatCommand(path);
+      const std::string text = topology::write(failure.trial.machine, {.header = "Repeat with: " + repeat});
+      if (fs::exists(path) && topology::readFile(path) != text)
+        continue;
+      writeFile(path, text);
+      return repeat;
+    }
+  }
+
+  void present(const Failure& failure) {
+    if (!presentedKeys_.insert(keyOf(failure.trial)).second)
+      return;
+    const Run& run = presented_.emplace_back(remembered(failure.trial));
+    const topology::Topology& machine = failure.trial.machine;
+    std::string text =
+        fmt::format("Case {} shrinks to {} and {}: {}\n", failure.index, counted(machine.cards.size(), "device"),
+                    counted(machine.links.size(), "one-way link"), run.summary());
+    for (report::Finding finding : run.failing(launch_.failOn)) {
+      if (symptomOf(finding) != failure.symptom)
+        continue;
+      std::erase_if(finding.notes, [](const report::Note& note) { return note.label == "repeat"; });
+      text += render(finding, report::wantsColour(STDOUT_FILENO));
+      break;
+    }
+    print(text + topology::printable("Repeat with: " + save(failure, run)) + "\n\n");
+  }
+
+  int sayClean() const {
+    if (cases_ == skipped_)
+      throw std::runtime_error(cases_ == 0 ? "no case was run" : "the program declined every machine, by status 77");
+    print(fmt::format("No failure in {} of seed {}{}\n", counted(cases_, "case"), plan_.seed,
+                      skipped_ == 0 ? "" : fmt::format("; the program declined {}", skipped_)));
+    return 0;
+  }
+
+  Launch launch_;
+  FuzzPlan plan_;
+  Supervisor supervisor_;
+  uint64_t cases_ = 0, skipped_ = 0;
+  std::map<std::string, Run> runs_; ///< by keyOf
+  std::set<std::string> presentedKeys_;
+  std::vector<Run> presented_;
+};
+
+} // namespace
+
+int fuzzProgram(Launch launch, const FuzzPlan& plan) {
+  launch.check();
+  launch.quiet = true;
+  launch.timeoutSeconds = launch.timeoutSeconds.value_or(defaultTimeoutSeconds);
+  if (!plan.outDirectory.empty())
+    fs::create_directories(plan.outDirectory);
+  return Fuzzer(std::move(launch), plan).run();
+}
+
+} // namespace zesim::cli

@@ -1,0 +1,161 @@
+#include "cli/commands.h"
+#include "cli/launch.h"
+#include "cli/output.h"
+#include "mockdriver/topology/reader.h"
+#include "mockdriver/topology/words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace zesim::cli {
+namespace {
+
+using report::Rule;
+
+/// What a real driver returns when the call fails; nothing for a function that is not swept.
+std::optional<ze_result_t> failureOf(Function function) {
+  switch (function) {
+  case Function::zeMemAllocHost:
+    return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  case Function::zeMemAllocDevice:
+  case Function::zeMemAllocShared:
+  case Function::zePhysicalMemCreate:
+  case Function::zeVirtualMemReserve:
+  case Function::zeContextMakeMemoryResident:
+  case Function::zeCommandQueueExecuteCommandLists:
+    return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  case Function::zeCommandQueueSynchronize:
+  case Function::zeCommandListHostSynchronize:
+  case Function::zeEventHostSynchronize:
+  case Function::zeFenceHostSynchronize:
+    return ZE_RESULT_ERROR_DEVICE_LOST;
+  default:
+    // On an immediate list, to append is to submit.
+    const std::string_view name = functionName(function);
+    if (name.starts_with("zeCommandList") && name.find("Append") != std::string_view::npos)
+      return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+    return std::nullopt;
+  }
+}
+
+enum class Verdict { Reported, Survived, Crashed, Hung, Leaked, Missed };
+constexpr std::string_view verdictNames[] = {"reported", "survived", "crashed", "hung", "leaked", "missed"};
+
+/// The rules that the run breaks more often than the run with no fault did.
+std::set<Rule> newRules(const Run& run, const Run& baseline) {
+  std::map<Rule, uint64_t> before, after;
+  for (const report::Finding& finding : baseline.record.findings)
+    before[finding.rule] += finding.count;
+  std::set<Rule> rules;
+  for (const report::Finding& finding : run.record.findings)
+    if ((after[finding.rule] += finding.count) > before[finding.rule])
+      rules.insert(finding.rule);
+  return rules;
+}
+
+Verdict verdictOn(const Run& run, const topology::CallFault& fault, const std::set<Rule>& rules) {
+  if (!run.record.faultsFired.contains({fault.function, fault.nth}))
+    return Verdict::Missed;
+  if (run.process.timedOut || rules.contains(Rule::Deadlock))
+    return Verdict::Hung;
+  if (run.crashed())
+    return Verdict::Crashed;
+  if (rules.contains(Rule::Leak))
+    return Verdict::Leaked;
+  return run.process.exitCode != 0 ? Verdict::Reported : Verdict::Survived;
+}
+
+class SweepCommand final : public Command {
+public:
+  std::vector<Parameter> parameters() override {
+    std::vector<Parameter> all = {
+        topologyParameter(names_, false), launch_.scheduleParameter(), launch_.seedParameter(),
+        launch_.timeoutParameter("When a run counts as hung (default: 5 more than ten times the run with no fault)")};
+    std::ranges::move(launch_.runtimeParameters(), std::back_inserter(all));
+    return all;
+  }
+
+  std::vector<std::string>* program() override { return &launch_.command; }
+
+  int run() override {
+    machine_ = topology::load(names_[0]);
+    launch_.check();
+    launch_.quiet = true;
+    Supervisor supervisor;
+
+    Launch recording = launch_;
+    recording.options.recordCallSites = true;
+    baseline_ = execute(supervisor, recording, machine_);
+    if (supervisor.interruption() != 0)
+      return 128 + supervisor.interruption();
+    if (const int status = exitStatus({baseline_}, FailOn::Error); status != 0) {
+      say("with no fault added, " + baseline_.summary());
+      std::ranges::for_each(baseline_.ownErrors, say);
+      say("a sweep needs a run that passes; see " + launch_.repeatCommand(machine_.name));
+      return status;
+    }
+    if (!launch_.timeoutSeconds)
+      launch_.timeoutSeconds = std::ceil(5 + 10 * baseline_.process.seconds);
+
+    for (const report::CallSite& site : baseline_.record.callSites) {
+      if (const auto result = failureOf(site.function))
+        sweep(supervisor, site, {site.function, site.nth, *result});
+      if (supervisor.interruption() != 0)
+        return 128 + supervisor.interruption();
+    }
+    return conclude();
+  }
+
+private:
+  void sweep(Supervisor& supervisor, const report::CallSite& site, const topology::CallFault& fault) {
+    Launch faulty = launch_;
+    faulty.options.faults.push_back(fault);
+    const Run run = execute(supervisor, faulty, machine_);
+    if (supervisor.interruption() != 0)
+      return;
+    const std::set<Rule> rules = newRules(run, baseline_);
+    const Verdict verdict = verdictOn(run, fault, rules);
+    ++tally_[verdict];
+
+    std::string errors;
+    for (const Rule rule : rules)
+      if (severityOf(rule) == report::Severity::Error && rule != Rule::Deadlock)
+        errors += fmt::format(", then {}", ruleName(rule));
+    if (!run.process.timedOut)
+      faulty.timeoutSeconds.reset();
+    print(topology::printable(fmt::format("{:8}  {} at {}{}: {}\n", verdictNames[static_cast<size_t>(verdict)],
+                                          functionName(site.function), site.where, errors,
+                                          faulty.repeatCommand(machine_.name))));
+  }
+
+  int conclude() const {
+    size_t sites = 0;
+    std::string counts;
+    for (const auto& [verdict, count] : tally_) {
+      sites += count;
+      counts += fmt::format("{} {} {}", counts.empty() ? ":" : ",", count, verdictNames[static_cast<size_t>(verdict)]);
+    }
+    say(counted(sites, "call site") + counts);
+    if (tally_.contains(Verdict::Missed))
+      say("a missed call was not made a second time: the program's calls vary from run to run");
+    if (tally_.contains(Verdict::Crashed) || tally_.contains(Verdict::Hung) || tally_.contains(Verdict::Leaked))
+      return exitFinding;
+    return 0;
+  }
+
+  Launch launch_;
+  std::vector<std::string> names_;
+  topology::Topology machine_;
+  Run baseline_;
+  std::map<Verdict, size_t> tally_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeSweep() {
+  return std::make_unique<SweepCommand>();
+}
+
+} // namespace zesim::cli
