@@ -22,7 +22,8 @@ add_executable(zesim
   show.cpp
   sweep.cpp
   trial.cpp)
-target_link_libraries(zesim PRIVATE zesim_report CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml ${CMAKE_DL_LIBS})
+target_link_libraries(zesim PRIVATE zesim_report zesim_proof_generators
+  CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml ${CMAKE_DL_LIBS})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ZESIM_VERSION="${PROJECT_VERSION}")
 # The command mostly waits for other programs, and CLI11 takes far longer to optimise than to run.
 target_compile_options(zesim PRIVATE -O1)

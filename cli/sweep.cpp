@@ -49,9 +49,11 @@ std::set<Rule> newRules(const Run& run, const Run& baseline) {
   for (const report::Finding& finding : baseline.record.findings)
     before[finding.rule] += finding.count;
   std::set<Rule> rules;
-  for (const report::Finding& finding : run.record.findings)
-    if ((after[finding.rule] += finding.count) > before[finding.rule])
+  for (const report::Finding& finding : run.record.findings) {
+    after[finding.rule] += finding.count;
+    if (after[finding.rule] > before[finding.rule])
       rules.insert(finding.rule);
+  }
   return rules;
 }
 

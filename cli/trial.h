@@ -15,10 +15,10 @@ struct Trial {
   void applyTo(report::Options& options) const;
 };
 
-/// The same on every platform. Early cases are small.
+/// The same on every platform.
 Trial generateTrial(uint64_t seed, uint64_t index);
 
-/// Each is one step simpler, and the boldest steps come first. Taking one after another always ends.
+/// Each is one step simpler. Taking one after another always ends.
 std::vector<Trial> simplerTrials(const Trial& trial);
 
 } // namespace zesim::cli

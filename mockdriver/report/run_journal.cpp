@@ -3,7 +3,6 @@
 #include "mockdriver/report/journal_format.h"
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -31,7 +30,7 @@ public:
   template <class Plain>
   Plain plain() {
     Plain value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   uint64_t number() { return plain<uint64_t>(); }

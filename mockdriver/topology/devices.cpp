@@ -50,7 +50,7 @@ void Devices::readEntry(const Value& entry) {
     card.driver = static_cast<uint32_t>(driver->number(0, maxDevices - 1));
 
   const auto counted = entry.find("count");
-  const uint64_t count = counted ? counted->number(1) : 1;
+  const uint64_t count = counted ? counted->number(1, maxDevices) : 1;
   if (count > maxDevices - cards_.size())
     counted.value_or(entry).fail(fmt::format("more than the limit of {} devices", maxDevices));
   if (counted)

@@ -28,9 +28,8 @@ constexpr Unit bandwidthUnits[] = {{"GB/s", giga}, {"MB/s", mega}, {"kB/s", kilo
 constexpr Unit timeUnits[] = {{"us", kilo}, {"ns", 1}, {"ms", mega}, {"s", giga}, {"\u00b5s", kilo}, {"\u03bcs", kilo}};
 
 bool readAll(std::string_view digits, uint64_t& value, int base = 10) {
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, value, base);
-  return result.ec == std::errc() && result.ptr == end;
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+  return result.ec == std::errc() && result.ptr == digits.data() + digits.size();
 }
 
 /// The unit as typed, without any kind of space.

@@ -7,6 +7,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -147,6 +148,16 @@ private:
   int documentStart_ = -1;
 };
 
+/// What people paste in by accident, and the parser's messages do not name.
+std::string_view likelyCause(std::string_view text) {
+  const auto holds = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  if (holds("\n\t"))
+    return " (indent with spaces, not tabs)";
+  if (holds("\u00a0"))
+    return " (the file holds no-break spaces, which are not spaces to YAML)";
+  return holds("```") ? " (remove the ``` lines)" : "";
+}
+
 } // namespace
 
 void failAt(const std::string& file, int line, std::string_view cause) {
@@ -156,16 +167,19 @@ void failAt(const std::string& file, int line, std::string_view cause) {
 NodePointer parseYamlTree(std::string_view text, const std::string& file) {
   if (text.size() > maxTextBytes)
     throw InputError(fmt::format("{}: larger than the limit of 1 MiB", printable(file)));
-  std::istringstream stream{std::string(text)};
+  // YAML lets a carriage return alone end a line; yaml-cpp does not.
+  std::string lines(text);
+  if (lines.find('\n') == std::string::npos)
+    std::ranges::replace(lines, '\r', '\n');
+  std::istringstream stream(lines);
   TreeBuilder builder(file);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    const bool tabs = text.find("\n\t") != std::string_view::npos;
     failAt(file, std::max(error.mark.line, 0) + 1,
-           fmt::format("not valid YAML: {}{}", printable(error.msg), tabs ? " (indent with spaces, not tabs)" : ""));
+           fmt::format("not valid YAML: {}{}", printable(error.msg), likelyCause(lines)));
   }
   return builder.root();
 }

@@ -131,6 +131,8 @@ TEST(Reader, TakesFilesAsPeopleTypeThem) {
   for (const char* text : {
            "\xef\xbb\xbfversion: 1\r\ndevices:\r\n- name: igpu\r\n  model: uhd-770\r\n- name: dgpu\r\n"
            "  model: arc-a770\r\n  memory: 16GiB\r\nlinks:\r\n- accessor: dgpu\r\n  owner: igpu\r\n",
+           "# old Mac\rversion: 1\rdevices:\r- {name: igpu, model: uhd-770}\r"
+           "- {name: dgpu, model: arc-a770, memory: 16384 MiB}\rlinks: [{accessor: dgpu, owner: igpu}]\r",
            "---\nVersion: '1'\nDEVICES: [{Name: igpu, model: UHD 770}, {name: dgpu, model: Arc_A770, memory: 16 gib}]\n"
            "links: [{accessor: DGPU, owner: ' igpu ', kind: PCIe, atomics: No}]\nquirks:\n...\n---\n",
            "version: 1\ndevices:\n- &first {name: &i igpu, model: uhd-770, driver: 0}\n"
