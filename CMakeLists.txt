@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(zesim VERSION 0.1.0 DESCRIPTION "A Level Zero GPU machine in software" LANGUAGES C CXX)
 
 option(ZESIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ZESIM_INSTALL "Provide install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 option(ZESIM_KERNELS "Build the library that runs kernels, which needs LLVM 19" ON)
 
 include(cmake/Compiler.cmake)
@@ -14,6 +15,9 @@ add_subdirectory(proof)
 add_subdirectory(cli)
 
 include(cmake/Products.cmake)
+if(ZESIM_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL OR ZESIM_BUILD_TESTS)
   add_subdirectory(examples)
