@@ -1,0 +1,80 @@
+#pragma once
+
+#include "mockdriver/model/ipc.h"
+#include "mockdriver/model/memory.h"
+#include "mockdriver/model/observer.h"
+#include "mockdriver/model/residency.h"
+#include "mockdriver/model/scheduler.h"
+
+#include <mutex>
+
+namespace zesim::model {
+
+/// A simulated machine and everything that a program has made on it.
+///
+/// One lock guards all of it. The boundary wrapper takes it for each call; waits, large transfers and kernels drop it.
+/// So across any call into the scheduler, hold a shared_ptr to an object that is still needed afterwards.
+class Machine {
+public:
+  /// `number` goes into every handle. `observer` must be set before the first call, and outlive the machine.
+  Machine(topology::Topology topology, report::Options options, uint32_t number);
+
+  /// Drops the lock for a scope.
+  class Unlocked {
+  public:
+    explicit Unlocked(Machine& machine) : mutex_(machine.mutex) { mutex_.unlock(); }
+    ~Unlocked() { mutex_.lock(); }
+    Unlocked(const Unlocked&) = delete;
+    Unlocked& operator=(const Unlocked&) = delete;
+
+  private:
+    std::mutex& mutex_;
+  };
+
+  /// The object behind a handle. Refuses a null, stale or mistyped one.
+  template <class T>
+  T& get(const void* handle) {
+    Object* object = handles.find(reinterpret_cast<uintptr_t>(handle));
+    if (!object || object->type != &T::kind)
+      refuseHandle(reinterpret_cast<uintptr_t>(handle), T::kind);
+    return static_cast<T&>(*object);
+  }
+  /// Likewise where null is allowed.
+  template <class T>
+  T* getOptional(const void* handle) {
+    return handle ? &get<T>(handle) : nullptr;
+  }
+
+  /// Tells the checker; the call goes on.
+  void report(const Misuse& misuse) const { observer->misused(misuse); }
+  /// Tells the checker, and ends the call with `result`.
+  [[noreturn]] void refuse(ze_result_t result, const Misuse& misuse) const;
+
+  /// Reports `wrong-context` unless the device is in the context. Returns whether it is.
+  bool checkMembership(const Context& context, const Device& device) const;
+  /// Reports `in-use` if pending work needs the object. `action` completes "event#1 is ...": "destroyed".
+  void checkIdle(const Object& object, std::string_view action) const;
+  void destroyContext(Context& context);
+
+  /// In the child of a fork.
+  void forked();
+
+  const topology::Topology topology;
+  const report::Options options;
+  std::mutex mutex;
+  Observer* observer = nullptr;
+
+  std::vector<Card> cards;
+  HandleTable handles;
+  std::vector<Driver*> drivers; ///< those with a visible device
+  Links links;
+  Memory memory;
+  Residency residency;
+  Ipc ipc;
+  Scheduler scheduler; ///< last, so that its threads end before anything that they use
+
+private:
+  [[noreturn]] void refuseHandle(uintptr_t handle, const Kind& wanted) const;
+};
+
+} // namespace zesim::model

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "mockdriver/model/links.h"
+#include "mockdriver/report/finding.h"
+
+namespace zesim::model {
+
+using report::Rule;
+
+struct Allocation;
+struct Command;
+
+/// The facts of a mistake. The checker turns them into a finding.
+struct Misuse {
+  Rule rule{};
+  /// A sentence without a full stop. Misuses from one place whose messages differ only in digits have one cause.
+  std::string message;
+  const Allocation* memory = nullptr;
+  const Object* object = nullptr;
+  std::optional<Direction> direction;
+  const Command* pending = nullptr; ///< work that is affected
+  std::vector<report::Note> notes;
+  std::vector<std::pair<std::string, Site>> sites; ///< further places, each under its label
+  std::string hint;
+  std::optional<Site> at; ///< the call at fault, if it is not the current one
+};
+
+/// Ends the current call with a result code. The boundary wrapper catches it.
+struct Refusal {
+  ze_result_t result;
+};
+
+} // namespace zesim::model
