@@ -17,8 +17,8 @@ void* findEntryPoint(std::string_view name);
 /// return DEVICE_LOST.
 class Simulation {
 public:
-  explicit Simulation(topology::Topology topology, report::Options options = withoutGrace());
-  ~Simulation();
+  explicit Simulation(topology::Topology topology, const report::Options& options = withoutGrace());
+  ~Simulation(); ///< on the thread that made it
 
   static report::Options withoutGrace() { return {.grace = {}}; }
 

@@ -65,7 +65,11 @@ struct Command {
 
   uint64_t startNs = 0, endNs = 0;
   std::vector<uint64_t> waitedFor; ///< ids of the commands whose signals it passed; kept only for a trace
-  std::vector<Touch> footprint;    ///< what a kernel was seen to touch; its operation fills this in
+
+  /// A kernel's operation fills these in: the bytes that it touched, if they were watched, and whether it may have
+  /// written memory that the host can read.
+  std::vector<Touch> footprint;
+  bool kernelWroteHostMemory = false;
 };
 
 /// The commands of one queue or immediate list.

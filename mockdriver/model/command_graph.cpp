@@ -1,6 +1,7 @@
 #include "mockdriver/model/command_graph.h"
 
 #include "mockdriver/model/machine.h"
+#include "mockdriver/model/operand.h"
 
 #include <algorithm>
 #include <utility>
@@ -31,10 +32,9 @@ std::span<const Touch> touchesOf(const Command& command) {
 }
 
 bool mayWriteHostMemory(const Command& command) {
-  return command.step.operation &&
-         (command.step.operation->isKernel || std::ranges::any_of(touchesOf(command), [](const Touch& touch) {
-            return touch.mode != Touch::Mode::Read && touch.hostCanAccess();
-          }));
+  return command.kernelWroteHostMemory || std::ranges::any_of(touchesOf(command), [](const Touch& touch) {
+           return touch.mode == Touch::Mode::Write && touch.hostCanAccess();
+         });
 }
 
 bool hangs(const Command& command) {
@@ -214,7 +214,7 @@ void CommandGraph::run(Command& command, bool hostMayWatch) {
   command.endNs = command.startNs + std::max(emptyCommandNs, operation ? operation->durationNs : 0);
   if (operation)
     *stream.engineFreeAtNs = command.endNs;
-  if (operation && !command.order.lost) {
+  if (operation && !command.order.lost && checkHostMemory(machine_, command.step)) {
     ++card.workDone;
     machine_.observer->starting(command);
     operation->run(machine_, command);

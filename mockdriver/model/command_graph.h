@@ -55,6 +55,7 @@ public:
 
   /// The host's virtual time. Every reading is later than the one before.
   uint64_t readClockNs();
+  uint64_t hostTimeNs() const { return host_.timeNs; }
 
 private:
   bool passWaits(Command& command);

@@ -1,6 +1,7 @@
 #include "mockdriver/model/command_list.h"
 
 #include "mockdriver/model/machine.h"
+#include "mockdriver/model/operand.h"
 
 #include <fmt/core.h>
 
@@ -28,6 +29,8 @@ void refuseIfLost(const Stream& stream) {
 
 /// Refuses a recorded step whose memory or events have gone since it was appended.
 void checkStillValid(Machine& machine, const CommandList& list, const Step& step) {
+  if (step.operation && !checkHostMemory(machine, step))
+    throw Refusal{invalid};
   if (step.operation)
     for (const Touch& touch : step.operation->touches)
       if (touch.allocation && touch.allocation->freed)
@@ -78,6 +81,14 @@ void checkStreamIdle(Machine& machine, Stream& stream, const Object& owner, std:
                     .message = fmt::format("{} is {} before its work has finished", owner.name(), action),
                     .object = &owner,
                     .pending = &stream.pending.front()});
+}
+
+Stream& CommandList::requireStream() const {
+  if (!stream)
+    machine_.refuse(invalid, {.rule = Rule::InvalidState,
+                              .message = fmt::format("{} is not an immediate list", name()),
+                              .object = this});
+  return *stream;
 }
 
 void CommandList::requireOpen() const {
@@ -211,10 +222,7 @@ ze_result_t CommandList::appendReset(Event& event) {
 }
 
 ze_result_t CommandList::appendLists(std::span<CommandList* const> lists, const Events& events) {
-  if (!stream)
-    machine_.refuse(invalid, {.rule = Rule::InvalidState,
-                              .message = fmt::format("lists are appended to {}, which is not immediate", name()),
-                              .object = this});
+  requireStream();
   for (const CommandList* list : lists)
     list->checkExecution(*stream);
   if (events.signal)

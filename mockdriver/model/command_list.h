@@ -21,6 +21,8 @@ public:
   bool isImmediate() const { return stream != nullptr; }
   const QueueGroup& group() const { return device.queueGroups[ordinal]; }
 
+  /// Refuses a regular list.
+  Stream& requireStream() const;
   /// Refuses unless commands can be appended.
   void requireOpen() const;
   /// Each returns what a synchronous list's wait gave. `operation` may be null, for a command that has no effect.

@@ -28,6 +28,9 @@ struct Card {
   ze_pci_address_ext_t pciAddress() const;
 };
 
+/// The most work-items in a group, on every device.
+inline constexpr uint32_t maxGroupSize = 1024;
+
 struct QueueGroup {
   bool computes = false;
   uint32_t engines = 0;

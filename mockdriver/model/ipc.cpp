@@ -53,6 +53,14 @@ void copyUsedPages(std::byte* to, const std::byte* from, uint64_t size) {
       std::memcpy(to + offset, from + offset, hostPageSize);
 }
 
+void requireExportable(Machine& machine, Allocation& allocation) {
+  if (allocation.type == ZE_MEMORY_TYPE_SHARED || allocation.origin == Origin::Mapping)
+    machine.refuse(invalid, {.rule = Rule::InvalidArgument,
+                             .message = "only device and host allocations can be exported",
+                             .memory = &allocation});
+  machine.memory.back(allocation);
+}
+
 Device* deviceOnCard(Machine& machine, topology::CardIndex index) {
   for (Driver* driver : machine.drivers)
     for (Device* device : driver->devices)
@@ -129,17 +137,18 @@ SharedFile& Ipc::fileOf(Allocation& allocation) {
   return *allocation.file;
 }
 
+int Ipc::exportDescriptor(Allocation& allocation) {
+  requireExportable(machine_, allocation);
+  return fcntl(fileOf(allocation).fd(), F_DUPFD_CLOEXEC, 0);
+}
+
 IpcHandle Ipc::exportMemory(Context& context, const void* pointer) {
   if (!machine_.memory.addresses.isOurs(reinterpret_cast<uintptr_t>(pointer)))
     machine_.refuse(invalid, {.rule = Rule::InvalidArgument, .message = "only memory from the driver has IPC handles"});
   const auto allocation = requireAllocation(machine_, rangeAt(pointer, 1), "the pointer").shared_from_this();
   if (!checkContext(machine_, *allocation, context))
     throw Refusal{invalid};
-  if (allocation->type == ZE_MEMORY_TYPE_SHARED || allocation->origin == Origin::Mapping)
-    machine_.refuse(invalid, {.rule = Rule::InvalidArgument,
-                              .message = "only device and host allocations have IPC handles",
-                              .memory = allocation.get()});
-  machine_.memory.back(*allocation);
+  requireExportable(machine_, *allocation);
   fileOf(*allocation);
   return issue(allocation->file, allocation->name());
 }

@@ -33,8 +33,8 @@ public:
   EventPool& openEvents(Context& context, const IpcHandle& handle);
   void put(const IpcHandle& handle);
 
-  /// The file behind an allocation; the first call moves its bytes there.
-  SharedFile& fileOf(Allocation& allocation);
+  /// A descriptor for the allocation's memory, which the caller may close.
+  int exportDescriptor(Allocation& allocation);
   /// Maps exported memory from a descriptor, which stays the caller's.
   Allocation& importMemory(Context& context, Device* device, int fd);
 
@@ -50,6 +50,8 @@ public:
   std::vector<Export> neverPut;
 
 private:
+  /// The file behind an allocation; the first call moves its bytes there.
+  SharedFile& fileOf(Allocation& allocation);
   IpcHandle issue(const std::shared_ptr<SharedFile>& file, std::string name);
   std::shared_ptr<SharedFile> open(const IpcHandle& handle, bool events);
   Allocation& map(Context& context, Device* device, const std::shared_ptr<SharedFile>& file, Allocation::Origin origin);

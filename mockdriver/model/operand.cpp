@@ -115,4 +115,14 @@ Operand resolveOperand(Machine& machine, const Context& context, const Device& d
   return operand;
 }
 
+bool checkHostMemory(Machine& machine, const Step& step) {
+  const bool mapped = std::ranges::all_of(
+      step.operation->touches, [](const Touch& touch) { return touch.allocation || isMappedOnHost(touch.hull); });
+  if (!mapped)
+    machine.report({.rule = Rule::UseAfterFree,
+                    .message = fmt::format("host memory was freed before a queued {} used it", step.name()),
+                    .at = step.site});
+  return mapped;
+}
+
 } // namespace zesim::model

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/model/allocation.h"
+#include "mockdriver/model/command.h"
 #include "mockdriver/model/misuse.h"
 
 /// The judgement of a pointer that a device is asked to use. `role` is its name in messages: "the source".
@@ -34,5 +34,9 @@ struct Operand {
 /// adds what it touches to `touches`. Refuses with the real driver's result if not.
 Operand resolveOperand(Machine& machine, const Context& context, const Device& device, Touch touch,
                        std::string_view role, std::vector<Touch>& touches);
+
+/// malloc memory has no record, so only looking shows that the program has unmapped it since the append. Reports
+/// `use-after-free` and returns false if it has.
+bool checkHostMemory(Machine& machine, const Step& step);
 
 } // namespace zesim::model

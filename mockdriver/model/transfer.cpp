@@ -3,8 +3,6 @@
 #include "mockdriver/model/machine.h"
 #include "mockdriver/model/operand.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -33,12 +31,6 @@ uint64_t transferNs(const Machine& machine, const Device& device, const Card* ow
 class Transfer : public Operation {
 public:
   void run(Machine& machine, Command& command) const final {
-    // malloc memory has no record, so only looking shows that the program has unmapped it since the append.
-    for (const Touch& touch : touches)
-      if (!touch.allocation && !isMappedOnHost(touch.hull))
-        return machine.report({.rule = Rule::UseAfterFree,
-                               .message = fmt::format("host memory was freed before a queued {} used it", name),
-                               .at = command.step.site});
     if (size_ <= largestUnderLock)
       return write(command);
     const Machine::Unlocked unlocked(machine);

@@ -13,6 +13,7 @@ struct Layout {
 
 struct Extent {
   uint64_t width = 0, height = 1, depth = 1;
+  bool operator==(const Extent&) const = default;
 };
 
 /// The source is looked up in `sourceContext`, which is the list's own except for a copy between contexts.

@@ -1,0 +1,161 @@
+#include "mockdriver/api/arguments.h"
+#include "mockdriver/api/vendor.h"
+#include "ze_present.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+namespace zesim::api {
+namespace {
+
+using model::Driver;
+
+/// Runtimes choose code paths by this; it is new enough for immediate and in-order lists.
+constexpr uint32_t versionMajor = 1, versionMinor = 6, versionBuild = 33578;
+
+/// ZE_extension_driver_ddi_handles must stay out: its layout differs between loaders.
+constexpr std::string_view extensions[] = {
+    "ZE_experimental_event_pool_counter_based",
+    "ZE_experimental_immediate_command_list_append",
+    "ZE_experimental_relaxed_allocation_limits",
+    "ZE_extension_device_ip_version",
+    "ZE_extension_device_memory_properties",
+    "ZE_extension_eu_count",
+    "ZE_extension_event_query_kernel_timestamps",
+    "ZE_extension_float_atomics",
+    "ZE_extension_memory_free_policies",
+    "ZE_extension_pci_properties",
+    "ZE_intel_get_driver_version_string",
+};
+
+ze_result_t zeInit(Machine& machine, ze_init_flags_t flags) {
+  const bool wantsGpu = flags == 0 || (flags & ZE_INIT_FLAG_GPU_ONLY) != 0;
+  return wantsGpu && !machine.drivers.empty() ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNINITIALIZED;
+}
+
+void zeDriverGet(Machine& machine, uint32_t* count, ze_driver_handle_t* drivers) {
+  enumerateHandles(machine, count, drivers, machine.drivers);
+}
+
+#ifdef ZESIM_HAS_zeInitDrivers
+ze_result_t zeInitDrivers(Machine& machine, uint32_t* count, ze_driver_handle_t* drivers,
+                          ze_init_driver_type_desc_t* desc) {
+  if ((required(machine, desc, "desc").flags & ZE_INIT_DRIVER_TYPE_FLAG_GPU) == 0 || machine.drivers.empty()) {
+    required(machine, count, "pCount") = 0;
+    return ZE_RESULT_ERROR_UNINITIALIZED;
+  }
+  zeDriverGet(machine, count, drivers);
+  return ZE_RESULT_SUCCESS;
+}
+#endif
+
+void zeDriverGetApiVersion(Machine& machine, ze_driver_handle_t driver, ze_api_version_t* version) {
+  machine.get<Driver>(driver);
+  required(machine, version, "version") = ZE_API_VERSION_CURRENT;
+}
+
+void zeDriverGetProperties(Machine& machine, ze_driver_handle_t handle, ze_driver_properties_t* out) {
+  const Driver& driver = machine.get<Driver>(handle);
+  ze_driver_properties_t& properties = required(machine, out, "pDriverProperties");
+  answer(properties, {.uuid = {{'z', 'e', 's', 'i', 'm'}}, .driverVersion = versionMajor << 24 | versionMinor << 16 | versionBuild});
+  std::memcpy(properties.uuid.id + 8, &driver.number, sizeof driver.number);
+  if (auto* free = findExtension<ze_driver_memory_free_ext_properties_t>(
+          properties, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES))
+    free->freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE | ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE;
+}
+
+void zeDriverGetIpcProperties(Machine& machine, ze_driver_handle_t driver, ze_driver_ipc_properties_t* properties) {
+  machine.get<Driver>(driver);
+  required(machine, properties, "pIpcProperties").flags = ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL;
+}
+
+void zeDriverGetExtensionProperties(Machine& machine, ze_driver_handle_t driver, uint32_t* count,
+                                    ze_driver_extension_properties_t* properties) {
+  machine.get<Driver>(driver);
+  enumerate(machine, count, properties, std::size(extensions), [](ze_driver_extension_properties_t& extension, size_t i) {
+    copyText(extension.name, extensions[i]);
+    extension.version = ZE_MAKE_VERSION(1, 0);
+  });
+}
+
+ze_result_t zeDriverGetExtensionFunctionAddress(Machine& machine, ze_driver_handle_t driver, const char* name,
+                                                void** address) {
+  machine.get<Driver>(driver);
+  const std::optional<Function> function = parseFunction(&required(machine, name, "name"));
+  required(machine, address, "ppFunctionAddress") = function ? entryTable()[static_cast<size_t>(*function)] : nullptr;
+  // Runtimes ask for many optional functions, so a miss is no finding.
+  return *address ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+void zeDriverGetLastErrorDescription(Machine& machine, ze_driver_handle_t driver, const char** text) {
+  machine.get<Driver>(driver);
+  required(machine, text, "ppString") = ""; // findings carry the explanations
+}
+
+void zeIntelGetDriverVersionString(Machine& machine, ze_driver_handle_t driver, char* text, size_t* size) {
+  machine.get<Driver>(driver);
+  const std::string version = fmt::format("{}.{}.{}", versionMajor, versionMinor, versionBuild);
+  size_t& length = required(machine, size, "pVersionSize");
+  length = length == 0 || !text ? version.size() : version.copy(text, length);
+}
+
+auto findImport(Machine& machine, const void* pointer) {
+  return std::ranges::find_if(machine.memory.importedHostRanges,
+                              [&](model::Range range) { return range.contains(reinterpret_cast<uintptr_t>(pointer)); });
+}
+
+ze_result_t zexDriverImportExternalPointer(Machine& machine, ze_driver_handle_t driver, void* pointer, size_t size) {
+  machine.get<Driver>(driver);
+  const model::Range range = model::rangeAt(pointer, size);
+  if (size == 0 || machine.memory.addresses.isDeviceAddress(range.begin) || !model::isMappedOnHost(range))
+    refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the imported range is not mapped host memory");
+  std::vector<model::Range>& imported = machine.memory.importedHostRanges;
+  const auto other = std::ranges::find_if(imported, [&](model::Range known) { return known.overlaps(range); });
+  if (other == imported.end())
+    imported.push_back(range);
+  else if (!other->covers(range))
+    return ZE_RESULT_ERROR_OVERLAPPING_REGIONS;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zexDriverReleaseImportedPointer(Machine& machine, ze_driver_handle_t driver, void* pointer) {
+  machine.get<Driver>(driver);
+  const auto imported = findImport(machine, pointer);
+  if (imported == machine.memory.importedHostRanges.end())
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  machine.memory.importedHostRanges.erase(imported);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zexDriverGetHostPointerBaseAddress(Machine& machine, ze_driver_handle_t driver, void* pointer, void** base) {
+  machine.get<Driver>(driver);
+  const auto imported = findImport(machine, pointer);
+  if (imported == machine.memory.importedHostRanges.end())
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  if (base)
+    *base = reinterpret_cast<void*>(imported->begin);
+  return ZE_RESULT_SUCCESS;
+}
+
+} // namespace
+
+void addDriverEntries(EntryTable& table) {
+  ZESIM_ENTRY(zeInit);
+#ifdef ZESIM_HAS_zeInitDrivers
+  ZESIM_ENTRY(zeInitDrivers);
+#endif
+  ZESIM_ENTRY(zeDriverGet);
+  ZESIM_ENTRY(zeDriverGetApiVersion);
+  ZESIM_ENTRY(zeDriverGetProperties);
+  ZESIM_ENTRY(zeDriverGetIpcProperties);
+  ZESIM_ENTRY(zeDriverGetExtensionProperties);
+  ZESIM_ENTRY(zeDriverGetExtensionFunctionAddress);
+  ZESIM_ENTRY(zeDriverGetLastErrorDescription);
+  ZESIM_ENTRY(zeIntelGetDriverVersionString);
+  ZESIM_ENTRY(zexDriverImportExternalPointer);
+  ZESIM_ENTRY(zexDriverReleaseImportedPointer);
+  ZESIM_ENTRY(zexDriverGetHostPointerBaseAddress);
+}
+
+} // namespace zesim::api

@@ -1,0 +1,60 @@
+#include "mockdriver/api/entry.h"
+
+#include "mockdriver/api/instance.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+namespace zesim::api {
+
+const EntryTable& entryTable() {
+  static const EntryTable table = [] {
+    EntryTable entries{};
+    for (const auto add : {
+             addDriverEntries,
+             addDeviceEntries,
+             addContextEntries,
+             addMemoryEntries,
+             addIpcEntries,
+             addVirtualMemoryEntries,
+             addQueueEntries,
+             addCommandListEntries,
+             addAppendEntries,
+             addEventEntries,
+         })
+      add(entries);
+    return entries;
+  }();
+  return table;
+}
+
+ze_result_t dispatch(model::Call& call, ze_result_t (*body)(Machine&, const void*), const void* closure) noexcept {
+  const bool startsWithHandle = !call.arguments().empty() && call.arguments()[0].type == model::Argument::Type::Handle;
+  Instance* instance = startsWithHandle ? Instance::of(call.arguments()[0].value) : nullptr;
+  try {
+    if (!instance && !(instance = defaultInstance()))
+      return ZE_RESULT_ERROR_UNINITIALIZED;
+    const std::lock_guard lock(instance->machine.mutex);
+    const ze_result_t fault = instance->begin(call);
+    return fault != ZE_RESULT_SUCCESS ? fault : body(instance->machine, closure);
+  } catch (const model::Refusal& refusal) {
+    return refusal.result;
+  } catch (const std::bad_alloc&) {
+    return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  } catch (const std::exception& error) {
+    const std::string_view name = functionName(call.function());
+    std::fprintf(stderr, "zesim: %.*s failed inside the simulator: %s\n", static_cast<int>(name.size()), name.data(),
+                 error.what());
+    return ZE_RESULT_ERROR_UNKNOWN;
+  }
+}
+
+void refuseUnsupported(Machine& machine, std::string_view feature) {
+  const std::string_view name = functionName(model::Call::current()->function());
+  machine.refuse(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                 {.rule = Rule::Unsupported,
+                  .message = fmt::format("{}{}{} is not simulated", name, feature.empty() ? "" : " with ", feature)});
+}
+
+} // namespace zesim::api

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "mockdriver/model/machine.h"
+
+#include <array>
+#include <type_traits>
+
+/// The boundary between Level Zero's C functions and the model.
+///
+/// An entry point's body is a function of the same name that takes the machine first and returns a result code or
+/// nothing. It runs with the machine's lock held, and ends early by Machine::refuse. `ZESIM_ENTRY` wraps it.
+namespace zesim::api {
+
+using model::Machine;
+using model::Rule;
+
+/// The C function for each Function; null where it is not simulated.
+using EntryTable = std::array<void*, functionCount>;
+const EntryTable& entryTable();
+
+/// Finds the machine, counts the call, applies faults, runs `body` and turns what it throws into a result code.
+ze_result_t dispatch(model::Call& call, ze_result_t (*body)(Machine&, const void*), const void* closure) noexcept;
+
+/// Reports the `unsupported` warning for the current call, or for a feature of it, and ends the call.
+[[noreturn]] void refuseUnsupported(Machine& machine, std::string_view feature = {});
+
+template <class T>
+model::Argument argumentOf(T value) {
+  using Type = model::Argument::Type;
+  using Pointee = std::remove_cv_t<std::remove_pointer_t<T>>;
+  if constexpr (std::is_integral_v<T>)
+    return {sizeof(T) == 8 ? Type::Wide : Type::Number, static_cast<uint64_t>(value)};
+  else if constexpr (std::is_pointer_v<T> && std::is_void_v<Pointee>)
+    return {Type::Address, reinterpret_cast<uintptr_t>(value)};
+  else if constexpr (std::is_pointer_v<T> && !requires { sizeof(Pointee); }) // handles point at incomplete types
+    return {Type::Handle, reinterpret_cast<uintptr_t>(value)};
+  else
+    return {};
+}
+
+template <Function function, auto body, class... Arguments>
+ze_result_t ZE_APICALL entry(Arguments... arguments) {
+  const model::Argument raw[] = {argumentOf(arguments)...};
+  model::Call call(function, __builtin_dwarf_cfa(), raw);
+  const auto closure = [&](Machine& machine) {
+    if constexpr (std::is_void_v<decltype(body(machine, arguments...))>) {
+      body(machine, arguments...);
+      return ZE_RESULT_SUCCESS;
+    } else {
+      return body(machine, arguments...);
+    }
+  };
+  return dispatch(
+      call, [](Machine& machine, const void* run) { return (*static_cast<decltype(&closure)>(run))(machine); }, &closure);
+}
+
+/// The last argument only gives the C function's type, so that a body with other parameters does not compile.
+template <Function function, auto body, class... Arguments>
+void addEntry(EntryTable& table, ze_result_t (*)(Arguments...)) {
+  table[static_cast<size_t>(function)] = reinterpret_cast<void*>(&entry<function, body, Arguments...>);
+}
+
+/// Inside an `add...Entries(EntryTable& table)` function.
+#define ZESIM_ENTRY(name) addEntry<Function::name, name>(table, static_cast<decltype(&::name)>(nullptr))
+
+void addDriverEntries(EntryTable& table);
+void addDeviceEntries(EntryTable& table);
+void addContextEntries(EntryTable& table);
+void addMemoryEntries(EntryTable& table);
+void addIpcEntries(EntryTable& table);
+void addVirtualMemoryEntries(EntryTable& table);
+void addQueueEntries(EntryTable& table);
+void addCommandListEntries(EntryTable& table);
+void addAppendEntries(EntryTable& table);
+void addEventEntries(EntryTable& table);
+
+} // namespace zesim::api

@@ -1,0 +1,186 @@
+#include "mockdriver/api/arguments.h"
+#include "mockdriver/api/vendor.h"
+#include "mockdriver/model/shared_file.h"
+
+namespace zesim::api {
+namespace {
+
+using model::Context;
+using model::Device;
+using model::Event;
+using model::EventPool;
+
+constexpr ze_event_scope_flags_t allScopes = 7;
+
+/// Naming neither kind of list means immediate ones.
+ze_event_pool_counter_based_exp_flags_t counterFlagsOf(uint32_t flags) {
+  flags &= ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE | ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_NON_IMMEDIATE;
+  return flags != 0 ? flags : uint32_t{ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE};
+}
+
+void zeEventPoolCreate(Machine& machine, ze_context_handle_t contextHandle, const ze_event_pool_desc_t* in,
+                       uint32_t deviceCount, ze_device_handle_t* devices, ze_event_pool_handle_t* out) {
+  Context& context = machine.get<Context>(contextHandle);
+  const ze_event_pool_desc_t& desc = required(machine, in, "desc");
+  ze_event_pool_handle_t& handle = required(machine, out, "phEventPool");
+  requireAtMost(machine, desc.flags, 15, "desc->flags");
+  if (desc.count == 0)
+    refuseArgument(machine, ZE_RESULT_ERROR_INVALID_SIZE, "an event pool needs at least one event");
+
+  auto pool = std::make_shared<EventPool>(context);
+  pool->flags = desc.flags;
+  pool->capacity = desc.count;
+  if (deviceCount == 0)
+    pool->cards = context.cards;
+  for (const Device* device : getAll<Device>(machine, deviceCount, devices, "phDevices")) {
+    machine.checkMembership(context, *device);
+    pool->cards.set(device->card.index);
+  }
+  if (const auto* counters = findExtension<ze_event_pool_counter_based_exp_desc_t>(
+          desc, ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC))
+    pool->counterFlags = counterFlagsOf(counters->flags);
+
+  if ((desc.flags & ZE_EVENT_POOL_FLAG_IPC) != 0) {
+    if (pool->isCounterBased())
+      refuseUnsupported(machine, "counter-based events for other processes");
+    pool->file = model::SharedFile::create(model::SharedFile::Holds::Events, desc.count * sizeof(model::EventState));
+    pool->file->header().poolFlags = desc.flags;
+  }
+  handle = machine.handles.add(std::move(pool)).as<ze_event_pool_handle_t>();
+}
+
+void zeEventPoolDestroy(Machine& machine, ze_event_pool_handle_t pool) {
+  destroyEventPool(machine, machine.get<EventPool>(pool));
+}
+
+void zeEventPoolGetContextHandle(Machine& machine, ze_event_pool_handle_t pool, ze_context_handle_t* context) {
+  required(machine, context, "phContext") = machine.get<EventPool>(pool).context->as<ze_context_handle_t>();
+}
+
+void zeEventPoolGetFlags(Machine& machine, ze_event_pool_handle_t pool, ze_event_pool_flags_t* flags) {
+  required(machine, flags, "pFlags") = machine.get<EventPool>(pool).flags;
+}
+
+void zeEventCreate(Machine& machine, ze_event_pool_handle_t poolHandle, const ze_event_desc_t* in, ze_event_handle_t* out) {
+  EventPool& pool = machine.get<EventPool>(poolHandle);
+  const ze_event_desc_t& desc = required(machine, in, "desc");
+  ze_event_handle_t& handle = required(machine, out, "phEvent");
+  requireAtMost(machine, desc.signal, allScopes, "desc->signal");
+  requireAtMost(machine, desc.wait, allScopes, "desc->wait");
+  Event& event = createEvent(machine, pool, desc.index);
+  event.signalScope = desc.signal;
+  event.waitScope = desc.wait;
+  handle = event.as<ze_event_handle_t>();
+}
+
+void zexCounterBasedEventCreate2(Machine& machine, ze_context_handle_t contextHandle, ze_device_handle_t device,
+                                 const CounterEventDescriptor* in, ze_event_handle_t* out) {
+  Context& context = machine.get<Context>(contextHandle);
+  machine.checkMembership(context, machine.get<Device>(device));
+  const CounterEventDescriptor desc = in ? *in : CounterEventDescriptor{};
+  ze_event_handle_t& handle = required(machine, out, "phEvent");
+  if ((desc.flags & CounterEventDescriptor::Ipc) != 0 || desc.pNext)
+    refuseUnsupported(machine, "IPC or external storage");
+  Event& event = machine.handles.add(std::make_shared<Event>(context, nullptr, 0, counterFlagsOf(desc.flags)));
+  event.signalScope = desc.signalScope;
+  event.waitScope = desc.waitScope;
+  handle = event.as<ze_event_handle_t>();
+}
+
+void zeEventDestroy(Machine& machine, ze_event_handle_t event) {
+  destroyEvent(machine, machine.get<Event>(event));
+}
+
+void zeEventHostSignal(Machine& machine, ze_event_handle_t event) {
+  signalFromHost(machine, machine.get<Event>(event));
+}
+
+void zeEventHostReset(Machine& machine, ze_event_handle_t event) {
+  resetFromHost(machine, machine.get<Event>(event));
+}
+
+ze_result_t zeEventHostSynchronize(Machine& machine, ze_event_handle_t handle, uint64_t timeoutNs) {
+  Event& event = machine.get<Event>(handle);
+  return machine.scheduler.wait(event, event.signal, timeoutNs);
+}
+
+ze_result_t zeEventQueryStatus(Machine& machine, ze_event_handle_t event) {
+  // Intel's driver looks for a lost device only in waits.
+  const ze_result_t result = zeEventHostSynchronize(machine, event, 0);
+  return result == ZE_RESULT_ERROR_DEVICE_LOST ? ZE_RESULT_NOT_READY : result;
+}
+
+/// Polls the event, and ends the call with NOT_READY unless it is signalled.
+Event& requireSignalled(Machine& machine, ze_event_handle_t handle) {
+  if (const ze_result_t status = zeEventQueryStatus(machine, handle); status != ZE_RESULT_SUCCESS)
+    throw model::Refusal{status};
+  return machine.get<Event>(handle);
+}
+
+ze_kernel_timestamp_result_t timestampsOf(const Event& event) {
+  return timestampsOf(*event.signal, event.signalledBy ? *event.signalledBy : *event.context->driver.devices.front());
+}
+
+void zeEventQueryKernelTimestamp(Machine& machine, ze_event_handle_t event, ze_kernel_timestamp_result_t* out) {
+  ze_kernel_timestamp_result_t& result = required(machine, out, "dstptr");
+  result = timestampsOf(requireSignalled(machine, event));
+}
+
+void zeEventQueryTimestampsExp(Machine& machine, ze_event_handle_t event, ze_device_handle_t device, uint32_t* count,
+                               ze_kernel_timestamp_result_t* out) {
+  machine.get<Event>(event);
+  machine.get<Device>(device);
+  enumerate(machine, count, out, 1,
+            [&](ze_kernel_timestamp_result_t& result, size_t) { result = timestampsOf(requireSignalled(machine, event)); });
+}
+
+void zeEventQueryKernelTimestampsExt(Machine& machine, ze_event_handle_t handle, ze_device_handle_t device, uint32_t* count,
+                                     ze_event_query_kernel_timestamps_results_ext_properties_t* out) {
+  machine.get<Event>(handle);
+  machine.get<Device>(device);
+  enumerate(machine, count, out, 1, [&](auto& results, size_t) {
+    const Event& event = requireSignalled(machine, handle);
+    const ze_synchronized_timestamp_data_ext_t onHost{event.signal->state().startNs, event.signal->state().endNs};
+    if (results.pKernelTimestampsBuffer)
+      *results.pKernelTimestampsBuffer = timestampsOf(event);
+    if (results.pSynchronizedTimestampsBuffer)
+      *results.pSynchronizedTimestampsBuffer = {.global = onHost, .context = onHost};
+  });
+}
+
+void zeEventGetEventPool(Machine& machine, ze_event_handle_t event, ze_event_pool_handle_t* out) {
+  const EventPool* pool = machine.get<Event>(event).pool.get();
+  required(machine, out, "phEventPool") = pool ? pool->as<ze_event_pool_handle_t>() : nullptr;
+}
+
+void zeEventGetSignalScope(Machine& machine, ze_event_handle_t event, ze_event_scope_flags_t* scope) {
+  required(machine, scope, "pSignalScope") = machine.get<Event>(event).signalScope;
+}
+
+void zeEventGetWaitScope(Machine& machine, ze_event_handle_t event, ze_event_scope_flags_t* scope) {
+  required(machine, scope, "pWaitScope") = machine.get<Event>(event).waitScope;
+}
+
+} // namespace
+
+void addEventEntries(EntryTable& table) {
+  ZESIM_ENTRY(zeEventPoolCreate);
+  ZESIM_ENTRY(zeEventPoolDestroy);
+  ZESIM_ENTRY(zeEventPoolGetContextHandle);
+  ZESIM_ENTRY(zeEventPoolGetFlags);
+  ZESIM_ENTRY(zeEventCreate);
+  ZESIM_ENTRY(zexCounterBasedEventCreate2);
+  ZESIM_ENTRY(zeEventDestroy);
+  ZESIM_ENTRY(zeEventHostSignal);
+  ZESIM_ENTRY(zeEventHostReset);
+  ZESIM_ENTRY(zeEventHostSynchronize);
+  ZESIM_ENTRY(zeEventQueryStatus);
+  ZESIM_ENTRY(zeEventQueryKernelTimestamp);
+  ZESIM_ENTRY(zeEventQueryTimestampsExp);
+  ZESIM_ENTRY(zeEventQueryKernelTimestampsExt);
+  ZESIM_ENTRY(zeEventGetEventPool);
+  ZESIM_ENTRY(zeEventGetSignalScope);
+  ZESIM_ENTRY(zeEventGetWaitScope);
+}
+
+} // namespace zesim::api

@@ -1,0 +1,54 @@
+#include "mockdriver/api/instance.h"
+
+#include "mockdriver/check/symbols.h"
+
+#include <algorithm>
+
+namespace zesim::api {
+
+Instance::Registration::Registration(Instance* instance) {
+  // Numbers rotate, so that a handle of an ended machine does not soon name an object of another.
+  static std::atomic<uint32_t> next = 0;
+  for (size_t attempt = 0; attempt < std::size(live_); ++attempt) {
+    number = next++ % model::HandleTable::maxMachines;
+    if (Instance* none = nullptr; live_[number].compare_exchange_strong(none, instance))
+      return;
+  }
+  throw std::length_error("too many simulated machines at once");
+}
+
+Instance::Instance(topology::Topology topology, const report::Options& options, std::unique_ptr<report::Sink> sink,
+                   void (*endRun)())
+    : registration_(this), sink(std::move(sink)), machine(std::move(topology), options, registration_.number),
+      callCounts(this->sink->callCounts()), faults(options.faults) {
+  checker = std::make_unique<check::Checker>(machine, *this->sink, endRun);
+  machine.observer = checker.get();
+  faults.insert(faults.end(), machine.topology.faults.calls.begin(), machine.topology.faults.calls.end());
+}
+
+ze_result_t Instance::inspect(model::Call& call, uint64_t nth) {
+  const Function function = call.function();
+  if (machine.options.recordCallSites) {
+    const check::Location& location = check::locateOnce(call.site().stack);
+    if (knownSites_.emplace(function, location.key).second)
+      sink->callSite(function, nth, location.runtime.empty() ? location.place : location.place + " through " + location.runtime);
+  }
+
+  const auto fault = std::ranges::find_if(
+      faults, [&](const topology::CallFault& other) { return other.function == function && other.nth == nth; });
+  if (fault == faults.end())
+    return ZE_RESULT_SUCCESS;
+  const ze_result_t result = fault->result;
+  faults.erase(fault);
+  sink->faultFired(function, nth);
+  return result;
+}
+
+void Instance::forked() {
+  machine.forked();
+  sink->forked();
+  callCounts = sink->callCounts();
+  checker->reporter.forked();
+}
+
+} // namespace zesim::api

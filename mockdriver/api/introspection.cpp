@@ -1,0 +1,68 @@
+// The simulator's side of the public header.
+
+#include "mockdriver/api/instance.h"
+
+#include <zesim/zesim.h>
+
+#include <algorithm>
+
+namespace zesim::api {
+namespace {
+
+const model::Device* findDevice(const model::Machine& machine, const ze_device_uuid_t& uuid) {
+  for (const model::Driver* driver : machine.drivers)
+    for (const model::Device* listed : driver->devices) {
+      const model::Device* top = listed->root ? listed->root : listed;
+      std::vector<const model::Device*> family(top->subDevices.begin(), top->subDevices.end());
+      family.push_back(top);
+      for (const model::Device* device : family)
+        if (std::ranges::equal(uuidOf(device->card, device->tile()).id, uuid.id))
+          return device;
+    }
+  return nullptr;
+}
+
+int isResident(const void* pointer, const ze_device_uuid_t* uuid) {
+  model::Machine& machine = defaultInstance()->machine;
+  const std::lock_guard lock(machine.mutex);
+  const model::Device* device = findDevice(machine, *uuid);
+  const model::Allocation* allocation = machine.memory.find(pointer);
+  return device ? allocation && model::Residency::isResident(*allocation, device->card) : -1;
+}
+
+int64_t bytesInUse(const ze_device_uuid_t* uuid) {
+  model::Machine& machine = defaultInstance()->machine;
+  const std::lock_guard lock(machine.mutex);
+  const model::Device* device = findDevice(machine, *uuid);
+  return device ? static_cast<int64_t>(device->bytesInUse()) : -1;
+}
+
+int64_t callCount(const char* name) {
+  Instance& instance = *defaultInstance();
+  const std::lock_guard lock(instance.machine.mutex);
+  const std::optional<Function> function = name ? parseFunction(name) : std::nullopt;
+  return function ? static_cast<int64_t>(instance.callCounts[static_cast<size_t>(*function)]) : -1;
+}
+
+int64_t findingCount(const char* name) {
+  const std::string wanted = lowerCase(name ? name : "");
+  const std::optional<report::Rule> only = report::parseRule(wanted);
+  if (name && !only && wanted != "error" && wanted != "warning")
+    return -1;
+  Instance& instance = *defaultInstance();
+  const std::lock_guard lock(instance.machine.mutex);
+  uint64_t total = 0;
+  for (const auto& [rule, count] : instance.checker->reporter.counts())
+    if (!name || rule == only || wanted == (severityOf(rule) == report::Severity::Error ? "error" : "warning"))
+      total += count;
+  return static_cast<int64_t>(total);
+}
+
+} // namespace
+} // namespace zesim::api
+
+extern "C" __attribute__((visibility("default"))) const zesim_interface_t* zesimGetInterface() {
+  using namespace zesim::api;
+  static constexpr zesim_interface_t functions{isResident, bytesInUse, callCount, findingCount};
+  return defaultInstance() ? &functions : nullptr;
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <level_zero/ze_api.h>
+
+// Extension functions of Intel's driver that runtimes look up by name. They are in no Level Zero header; these
+// declarations only give their types.
+
+namespace zesim::api {
+
+struct CounterEventDescriptor {
+  enum Flag : uint32_t { Immediate = 1, NonImmediate = 2, Ipc = 8 };
+  uint32_t stype;
+  const void* pNext;
+  uint32_t flags;
+  ze_event_scope_flags_t signalScope, waitScope;
+};
+
+} // namespace zesim::api
+
+ze_result_t zeIntelGetDriverVersionString(ze_driver_handle_t driver, char* text, size_t* size);
+ze_result_t zexCounterBasedEventCreate2(ze_context_handle_t context, ze_device_handle_t device,
+                                        const zesim::api::CounterEventDescriptor* desc, ze_event_handle_t* event);
+ze_result_t zexDriverGetHostPointerBaseAddress(ze_driver_handle_t driver, void* pointer, void** base);
+ze_result_t zexDriverImportExternalPointer(ze_driver_handle_t driver, void* pointer, size_t size);
+ze_result_t zexDriverReleaseImportedPointer(ze_driver_handle_t driver, void* pointer);

@@ -1,0 +1,74 @@
+#include "mockdriver/check/checker.h"
+
+#include "mockdriver/check/symbols.h"
+#include "mockdriver/check/waits.h"
+#include "mockdriver/check/wording.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace zesim::check {
+
+using namespace model;
+
+Checker::Checker(const Machine& machine, report::Sink& sink, void (*endRun)())
+    : reporter(machine, sink), machine_(machine), sink_(sink), endRun_(endRun), races_(machine, reporter),
+      sources_(reporter) {}
+
+void Checker::finished(const Command& command) {
+  races_.finished(command);
+  sources_.finished(command);
+  if (!machine_.options.trace)
+    return;
+  const Stream& stream = *command.stream;
+  const bool computes = stream.device.queueGroups[stream.ordinal].computes;
+  // Waits and barriers occupy no engine, so they lie on a track of their stream's.
+  sink_.traceSlice({.id = command.id,
+                    .device = stream.device.name(),
+                    .engine = command.step.operation
+                                  ? fmt::format("{} {}.{}", computes ? "compute" : "copy", stream.ordinal, stream.index)
+                                  : stream.name,
+                    .name = std::string(command.step.name()),
+                    .detail = describe(command),
+                    .startNs = command.startNs,
+                    .durationNs = command.endNs - command.startNs,
+                    .waitedFor = command.waitedFor});
+}
+
+void Checker::usageChanged(const Card& card) {
+  if (machine_.options.trace)
+    sink_.traceMemory(card.name, machine_.scheduler.graph.hostTimeNs(),
+                      std::accumulate(card.bytesInUse.begin(), card.bytesInUse.end(), uint64_t{0}));
+}
+
+void Checker::deadlocked() {
+  reporter.report({.rule = Rule::Deadlock,
+                   .message = "a wait can never end: no pending work leads to it, and no other thread can act",
+                   .notes = describeWaits(machine_)});
+  endRun_();
+}
+
+void Checker::stillBusy() {
+  if (timeOutExplained_ || !sink_.timeIsUp())
+    return;
+  std::string text;
+  for (const report::Note& note : describeWaits(machine_))
+    text += fmt::format("\n  {:<9} {}", note.label, note.text);
+  timeOutExplained_ = !text.empty();
+  if (timeOutExplained_)
+    sink_.say("the time is up; these are waiting:" + text);
+}
+
+void Checker::hostAccessed(uintptr_t address, bool isWrite, const Stack& stack) {
+  const Allocation* allocation = machine_.memory.near(address);
+  Misuse misuse{.rule = Rule::HostAccess,
+                .message = fmt::format("the host {} device memory", isWrite ? "writes" : "reads"),
+                .memory = allocation,
+                .hint = "copy to or from it with a command, or allocate host or shared memory"};
+  if (allocation)
+    misuse.notes = {{"access", fmt::format("at offset {}", static_cast<int64_t>(address - allocation->range.begin))}};
+  reporter.report(misuse, locate(stack));
+}
+
+} // namespace zesim::check

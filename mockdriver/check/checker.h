@@ -1,0 +1,37 @@
+#pragma once
+
+#include "mockdriver/check/races.h"
+#include "mockdriver/check/source_watch.h"
+
+namespace zesim::check {
+
+/// Listens to one machine and tells its sink. Every member needs the machine's lock.
+class Checker final : public model::Observer {
+public:
+  /// `endRun` is called after a deadlock has been reported; if it returns, the wait fails.
+  Checker(const model::Machine& machine, report::Sink& sink, void (*endRun)());
+
+  void misused(const model::Misuse& misuse) override { reporter.report(misuse); }
+  void submitted(const model::Command& command) override { sources_.submitted(command); }
+  void starting(const model::Command& command) override { sources_.starting(command); }
+  void finished(const model::Command& command) override;
+  void released(const model::Allocation& allocation) override { races_.released(allocation); }
+  void usageChanged(const model::Card& card) override;
+  void deadlocked() override;
+  void stillBusy() override;
+
+  /// The host touched a device address, at the innermost frame of `stack`.
+  void hostAccessed(uintptr_t address, bool isWrite, const model::Stack& stack);
+
+  Reporter reporter;
+
+private:
+  const model::Machine& machine_;
+  report::Sink& sink_;
+  void (*endRun_)();
+  Races races_;
+  SourceWatch sources_;
+  bool timeOutExplained_ = false;
+};
+
+} // namespace zesim::check

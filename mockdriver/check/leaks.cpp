@@ -1,0 +1,31 @@
+#include "mockdriver/check/leaks.h"
+
+#include <fmt/core.h>
+
+namespace zesim::check {
+
+using namespace model;
+
+void reportLeaks(const Machine& machine, Reporter& reporter) {
+  for (const Object* object : machine.handles.liveObjects())
+    if (object->type->mustBeDestroyed && !object->inherited)
+      reporter.report({.rule = Rule::Leak, .message = fmt::format("{} is never destroyed", object->name()), .at = object->created});
+
+  for (const Allocation* allocation : machine.memory.liveAllocations())
+    if (allocation->origin != Allocation::Origin::ModuleVariable && !allocation->inherited)
+      reporter.report({.rule = Rule::Leak,
+                       .message = fmt::format("{} is never {}", allocation->name(),
+                                              allocation->origin == Allocation::Origin::Opened ? "closed" : "freed"),
+                       .memory = allocation,
+                       .at = allocation->created});
+
+  for (const auto* exports : {&machine.ipc.exports, &machine.ipc.neverPut})
+    for (const Ipc::Export& entry : *exports)
+      if (!entry.inherited)
+        reporter.report({.rule = Rule::Leak,
+                         .message = fmt::format("IPC handles for {} are never put back", entry.name),
+                         .notes = {{"handles", std::to_string(entry.handles)}},
+                         .at = entry.firstGot});
+}
+
+} // namespace zesim::check

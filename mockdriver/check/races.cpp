@@ -1,0 +1,90 @@
+#include "mockdriver/check/races.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace zesim::check {
+namespace {
+
+using namespace model;
+using Mode = Touch::Mode;
+
+/// Past this many open accesses to one allocation the oldest are forgotten, which can only hide a race.
+constexpr size_t maxAccesses = 512;
+
+bool conflict(Mode a, Mode b) {
+  return a != b || a == Mode::Write;
+}
+
+/// The first address that two sets of ascending ranges share within `bounds`.
+std::optional<uintptr_t> firstOverlap(std::span<const Range> a, std::span<const Range> b, Range bounds) {
+  auto left = std::ranges::upper_bound(a, bounds.begin, {}, &Range::end);
+  auto right = std::ranges::upper_bound(b, bounds.begin, {}, &Range::end);
+  while (left != a.end() && right != b.end() && std::max(left->begin, right->begin) < bounds.end) {
+    if (left->overlaps(*right))
+      return std::max({left->begin, right->begin, bounds.begin});
+    ++(left->end <= right->end ? left : right);
+  }
+  return std::nullopt;
+}
+
+std::string_view verb(Mode mode) {
+  return mode == Mode::Read ? "reads" : mode == Mode::Write ? "writes" : "atomically updates";
+}
+
+} // namespace
+
+void Races::finished(const Command& command) {
+  if (!command.step.operation || command.order.lost)
+    return;
+  for (const auto* touches : {&command.step.operation->touches, &command.footprint})
+    for (const Touch& touch : *touches)
+      if (touch.mode != Mode::Named)
+        check(command, touch);
+}
+
+void Races::check(const Command& command, const Touch& touch) {
+  const Access access{touch.mode, touch.hull, touch.pieces, command.place, command.id, command.step.site, &command.stream->device};
+  const auto rangesOf = [](const Access& of) { return of.pieces ? *of.pieces : std::span<const Range>(&of.hull, 1); };
+  const CommandGraph& graph = machine_.scheduler.graph;
+
+  std::vector<Access>& known = accesses_[touch.allocation ? touch.allocation->serial : 0];
+  std::erase_if(known, [&](const Access& earlier) {
+    if (graph.isSettled(earlier.place))
+      return true;
+    if (earlier.command == command.id || !earlier.hull.overlaps(access.hull))
+      return false;
+    if (command.order.includes(earlier.place)) // whatever races with it and is still to come races with this one too
+      return !access.pieces && access.hull.covers(earlier.hull) && (access.mode == Mode::Write || access.mode == earlier.mode);
+    if (!conflict(earlier.mode, access.mode))
+      return false;
+    const Range both{std::max(earlier.hull.begin, access.hull.begin), std::min(earlier.hull.end, access.hull.end)};
+    if (const std::optional<uintptr_t> address = firstOverlap(rangesOf(earlier), rangesOf(access), both))
+      report(earlier, access, touch.allocation.get(), *address);
+    return false;
+  });
+  if (known.size() == maxAccesses)
+    known.erase(known.begin(), known.begin() + maxAccesses / 4);
+  known.push_back(access);
+}
+
+void Races::report(const Access& earlier, const Access& later, const Allocation* allocation, uintptr_t address) {
+  // The order of submission, not of running, so that every schedule words the finding alike.
+  const auto& [first, second] = earlier.command < later.command ? std::tie(earlier, later) : std::tie(later, earlier);
+  reporter_.report(
+      {.rule = Rule::Race,
+       .message = fmt::format("{} {} bytes of {} that another command on {} {}, and nothing orders the two",
+                              second.device->name(), verb(second.mode), allocation ? allocation->name() : "host memory",
+                              first.device->name(), verb(first.mode)),
+       .memory = allocation,
+       .notes = {{"bytes", allocation ? fmt::format("from offset {}", address - allocation->range.begin)
+                                      : fmt::format("from {:#x}", address)}},
+       .sites = {{"other", first.site}},
+       .hint = first.place.stream == second.place.stream
+                   ? "a list orders its commands only if it is in-order, or with a barrier or an event"
+                   : "make one wait for an event that the other signals; a barrier covers only its own list",
+       .at = second.site});
+}
+
+} // namespace zesim::check

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "mockdriver/check/reporter.h"
+
+namespace zesim::check {
+
+/// Finds a host buffer that the program changes while a queued copy still has to read it.
+///
+/// It takes a digest of the source at submission and again when the copy starts. A difference is innocent if a command
+/// may have made it, or if the copy was held back until a later signal from the host.
+class SourceWatch {
+public:
+  explicit SourceWatch(Reporter& reporter) : reporter_(reporter) {}
+
+  void submitted(const model::Command& command);
+  void starting(const model::Command& command);
+  void finished(const model::Command& command);
+
+private:
+  struct Watch {
+    size_t digest;
+    uint64_t writesBefore; ///< the value of `writeCount_` at submission
+  };
+
+  bool commandMayHaveWritten(model::Range range, const Watch& watch) const;
+
+  Reporter& reporter_;
+  std::unordered_map<uint64_t, Watch> watches_; ///< by command
+  std::deque<model::Range> writes_;             ///< the latest by commands to memory that the host can access
+  uint64_t writeCount_ = 0;
+};
+
+} // namespace zesim::check

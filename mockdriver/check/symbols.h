@@ -1,0 +1,23 @@
+#pragma once
+
+#include "mockdriver/model/call.h"
+
+#include <string>
+
+namespace zesim::check {
+
+/// A stack as a finding shows it.
+struct Location {
+  std::string place;   ///< the innermost frame that is the program's own: "make_resident (pool.cpp:88)"
+  std::string runtime; ///< the runtime function that the program's call led to: "urEnqueueUSMMemcpy (libur...)"
+  std::string key;     ///< equal for the same place in any process
+  std::vector<std::string> functions; ///< innermost first
+};
+
+/// Reads the process's symbols and debug information, on first use. Thread-safe.
+Location locate(const model::Stack& stack);
+
+/// Likewise for an interned stack, remembering the answer. `stack` may be null.
+const Location& locateOnce(const model::Stack* stack);
+
+} // namespace zesim::check

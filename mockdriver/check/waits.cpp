@@ -1,0 +1,63 @@
+#include "mockdriver/check/waits.h"
+
+#include "mockdriver/check/wording.h"
+
+#include <fmt/core.h>
+
+namespace zesim::check {
+namespace {
+
+using namespace model;
+
+constexpr size_t maxStreamsShown = 32;
+
+std::string describeEvent(const EventUse& use) {
+  const Signal& signal = *use.signal;
+  if (!signal.signallers.empty()) {
+    const Command& signaller = *signal.signallers.front();
+    return fmt::format("{}, which a {} on {} is to signal", use.event->name(), signaller.step.name(), signaller.stream->name);
+  }
+  return fmt::format("{}, which {}", use.event->name(),
+                     signal.sharedState ? "another process may signal" : "no submitted work signals");
+}
+
+std::string describeGoal(const HostWait& wait) {
+  if (wait.event)
+    return describeEvent(wait.event);
+  return wait.stream ? "the work on " + wait.stream->name : "the work that uses " + wait.memory->name();
+}
+
+std::string describeState(const Command& command) {
+  if (command.running)
+    return "is running";
+  for (size_t i = command.waitsPassed; i < command.step.waits.size(); ++i)
+    if (const EventUse& wait = command.step.waits[i]; !wait.signal->hasReached(wait.turn))
+      return "waits for " + describeEvent(wait);
+  if (command.step.operation && command.stream->device.card.faultIsDue(topology::DeviceFault::Behaviour::Hangs))
+    return "never completes (a fault in the topology)";
+  return "is ready to run";
+}
+
+} // namespace
+
+std::vector<report::Note> describeWaits(const Machine& machine) {
+  std::vector<report::Note> notes;
+  for (const HostWait* wait : machine.scheduler.hostWaits())
+    notes.push_back({"host", fmt::format("{} waits for {}", describe(wait->site), describeGoal(*wait))});
+
+  const auto& streams = machine.scheduler.graph.busyStreams();
+  for (size_t i = 0; i < std::min(streams.size(), maxStreamsShown); ++i) {
+    const Stream& stream = *streams[i];
+    // An out-of-order stream is stuck at its first wait, even if something before that could still run.
+    const Command& front = stream.pending.front();
+    const Command* holder = stream.holders.empty() ? nullptr : stream.holders.front();
+    for (const Command* command : {&front, holder != &front && holder && !holder->step.followsEarlier ? holder : nullptr})
+      if (command)
+        notes.push_back({"device", fmt::format("{}, {}", describe(*command), describeState(*command))});
+  }
+  if (streams.size() > maxStreamsShown)
+    notes.push_back({"device", fmt::format("and {} more lists and queues have work", streams.size() - maxStreamsShown)});
+  return notes;
+}
+
+} // namespace zesim::check

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "mockdriver/model/machine.h"
+
+namespace zesim::check {
+
+/// Who waits for whom: a note for each blocked host thread, then for the first unfinished command of each stream.
+std::vector<report::Note> describeWaits(const model::Machine& machine);
+
+} // namespace zesim::check
