@@ -6,7 +6,7 @@ namespace zesim::model {
 namespace {
 
 /// Past this many runs of one stream the oldest gap counts as ordered. That can hide a race, but never invents one.
-constexpr ptrdiff_t maxRunsPerStream = 64;
+constexpr std::ptrdiff_t maxRunsPerStream = 64;
 
 } // namespace
 
