@@ -24,12 +24,14 @@ ze_result_t zeCommandListAppendMemoryCopy(Machine& machine, ze_command_list_hand
                                           const void* source, size_t size, ze_event_handle_t signal, uint32_t waitCount,
                                           ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
-  return appendCopy(machine, list, {destination}, {source}, {size}, *list.context, eventsOf(machine, signal, waitCount, waits));
+  return appendCopy(machine, list, {destination}, {source}, {size}, *list.context,
+                    eventsOf(machine, signal, waitCount, waits));
 }
 
-ze_result_t zeCommandListAppendMemoryCopyFromContext(Machine& machine, ze_command_list_handle_t handle, void* destination,
-                                                     ze_context_handle_t sourceContext, const void* source, size_t size,
-                                                     ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t* waits) {
+ze_result_t zeCommandListAppendMemoryCopyFromContext(Machine& machine, ze_command_list_handle_t handle,
+                                                     void* destination, ze_context_handle_t sourceContext,
+                                                     const void* source, size_t size, ze_event_handle_t signal,
+                                                     uint32_t waitCount, ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
   const auto& context = machine.get<model::Context>(sourceContext);
   if (&context.driver != &list.context->driver)
@@ -37,7 +39,8 @@ ze_result_t zeCommandListAppendMemoryCopyFromContext(Machine& machine, ze_comman
                    {.rule = Rule::WrongContext,
                     .message = fmt::format("{} belongs to another driver handle than {}", context.name(), list.name()),
                     .object = &context});
-  return appendCopy(machine, list, {destination}, {source}, {size}, context, eventsOf(machine, signal, waitCount, waits));
+  return appendCopy(machine, list, {destination}, {source}, {size}, context,
+                    eventsOf(machine, signal, waitCount, waits));
 }
 
 model::Layout layoutOf(const void* base, const ze_copy_region_t& region, uint64_t rowPitch, uint64_t slicePitch) {
@@ -66,17 +69,18 @@ ze_result_t zeCommandListAppendMemoryCopyRegion(Machine& machine, ze_command_lis
 }
 
 ze_result_t zeCommandListAppendMemoryFill(Machine& machine, ze_command_list_handle_t handle, void* destination,
-                                          const void* pattern, size_t patternSize, size_t size, ze_event_handle_t signal,
-                                          uint32_t waitCount, ze_event_handle_t* waits) {
+                                          const void* pattern, size_t patternSize, size_t size,
+                                          ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
   requirePointer(machine, destination, "ptr");
   requirePointer(machine, pattern, "pattern");
   if (!std::has_single_bit(patternSize))
-    refuseArgument(machine, ZE_RESULT_ERROR_INVALID_SIZE, fmt::format("the pattern size {} is not a power of two", patternSize));
+    refuseArgument(machine, ZE_RESULT_ERROR_INVALID_SIZE,
+                   fmt::format("the pattern size {} is not a power of two", patternSize));
   if (patternSize > list.group().maxFillPattern)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_SIZE,
-                   fmt::format("the pattern size {} is above the limit of queue group {} of {}, which is {}", patternSize,
-                               list.ordinal, list.device.name(), list.group().maxFillPattern));
+                   fmt::format("the pattern size {} is above the limit of queue group {} of {}, which is {}",
+                               patternSize, list.ordinal, list.device.name(), list.group().maxFillPattern));
   return list.append(makeFill(machine, list, destination, size, {static_cast<const std::byte*>(pattern), patternSize}),
                      eventsOf(machine, signal, waitCount, waits));
 }
@@ -133,19 +137,23 @@ ze_result_t zeCommandListAppendWriteGlobalTimestamp(Machine& machine, ze_command
                                                     ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
   requirePointer(machine, destination, "dstptr");
-  return list.appendBarrier(eventsOf(machine, signal, waitCount, waits), makeTimestampWrite(machine, list, destination));
+  return list.appendBarrier(eventsOf(machine, signal, waitCount, waits),
+                            makeTimestampWrite(machine, list, destination));
 }
 
 ze_result_t zeCommandListAppendQueryKernelTimestamps(Machine& machine, ze_command_list_handle_t handle, uint32_t count,
-                                                     ze_event_handle_t* events, void* destination, const size_t* offsets,
-                                                     ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t* waits) {
+                                                     ze_event_handle_t* events, void* destination,
+                                                     const size_t* offsets, ze_event_handle_t signal,
+                                                     uint32_t waitCount, ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
   requirePointer(machine, events, "phEvents");
   requirePointer(machine, destination, "dstptr");
   std::vector<std::pair<Event*, size_t>> queried;
   for (size_t i = 0; i < count; ++i)
-    queried.emplace_back(&machine.get<Event>(events[i]), offsets ? offsets[i] : i * sizeof(ze_kernel_timestamp_result_t));
-  return list.appendBarrier(eventsOf(machine, signal, waitCount, waits), makeTimestampQuery(machine, list, destination, queried));
+    queried.emplace_back(&machine.get<Event>(events[i]),
+                         offsets ? offsets[i] : i * sizeof(ze_kernel_timestamp_result_t));
+  return list.appendBarrier(eventsOf(machine, signal, waitCount, waits),
+                            makeTimestampQuery(machine, list, destination, queried));
 }
 
 } // namespace

@@ -15,7 +15,8 @@ void zeCommandListCreate(Machine& machine, ze_context_handle_t contextHandle, ze
   ze_command_list_handle_t& handle = required(machine, out, "phCommandList");
   machine.checkMembership(context, device);
   requireOrdinal(machine, device, desc.commandQueueGroupOrdinal);
-  CommandList& list = machine.handles.add(std::make_shared<CommandList>(machine, context, device, desc.commandQueueGroupOrdinal));
+  CommandList& list =
+      machine.handles.add(std::make_shared<CommandList>(machine, context, device, desc.commandQueueGroupOrdinal));
   list.inOrder = (desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) != 0;
   handle = list.as<ze_command_list_handle_t>();
 }
@@ -24,7 +25,8 @@ void zeCommandListCreateImmediate(Machine& machine, ze_context_handle_t context,
                                   const ze_command_queue_desc_t* desc, ze_command_list_handle_t* out) {
   ze_command_list_handle_t& handle = required(machine, out, "phCommandList");
   const std::shared_ptr<model::Stream> stream = streamFor(machine, context, device, desc);
-  CommandList& list = machine.handles.add(std::make_shared<CommandList>(machine, *stream->context, stream->device, stream->ordinal));
+  CommandList& list =
+      machine.handles.add(std::make_shared<CommandList>(machine, *stream->context, stream->device, stream->ordinal));
   list.inOrder = (desc->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER) != 0;
   list.stream = stream;
   stream->name = list.name();
@@ -67,9 +69,10 @@ void zeCommandListIsImmediate(Machine& machine, ze_command_list_handle_t list, z
   required(machine, isImmediate, "pIsImmediate") = machine.get<CommandList>(list).isImmediate();
 }
 
-ze_result_t zeCommandListImmediateAppendCommandListsExp(Machine& machine, ze_command_list_handle_t handle, uint32_t count,
-                                                        ze_command_list_handle_t* lists, ze_event_handle_t signal,
-                                                        uint32_t waitCount, ze_event_handle_t* waits) {
+ze_result_t zeCommandListImmediateAppendCommandListsExp(Machine& machine, ze_command_list_handle_t handle,
+                                                        uint32_t count, ze_command_list_handle_t* lists,
+                                                        ze_event_handle_t signal, uint32_t waitCount,
+                                                        ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
   return list.appendLists(getAll<CommandList>(machine, count, lists, "phCommandLists"),
                           eventsOf(machine, signal, waitCount, waits));

@@ -16,15 +16,17 @@ void zeContextCreateEx(Machine& machine, ze_driver_handle_t handle, const ze_con
   const std::vector<Device*> devices = getAll<Device>(machine, deviceCount, deviceHandles, "phDevices");
   for (const Device* device : devices)
     if (&device->driver != &driver)
-      machine.refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                     {.rule = Rule::WrongContext,
-                      .message = fmt::format("{} belongs to {}, not {}", device->name(), device->driver.name(), driver.name()),
-                      .hint = "a context holds devices of one driver handle only"});
+      machine.refuse(
+          ZE_RESULT_ERROR_INVALID_ARGUMENT,
+          {.rule = Rule::WrongContext,
+           .message = fmt::format("{} belongs to {}, not {}", device->name(), device->driver.name(), driver.name()),
+           .hint = "a context holds devices of one driver handle only"});
   result = machine.handles.add(std::make_shared<Context>(driver, devices.empty() ? driver.devices : devices))
                .as<ze_context_handle_t>();
 }
 
-void zeContextCreate(Machine& machine, ze_driver_handle_t driver, const ze_context_desc_t* desc, ze_context_handle_t* out) {
+void zeContextCreate(Machine& machine, ze_driver_handle_t driver, const ze_context_desc_t* desc,
+                     ze_context_handle_t* out) {
   zeContextCreateEx(machine, driver, desc, 0, nullptr, out);
 }
 
@@ -36,10 +38,11 @@ void zeContextGetStatus(Machine& machine, ze_context_handle_t context) {
   machine.get<Context>(context); // Intel's driver says SUCCESS even after a device is lost
 }
 
-void zeContextMakeMemoryResident(Machine& machine, ze_context_handle_t context, ze_device_handle_t device, void* pointer,
-                                 size_t size) {
+void zeContextMakeMemoryResident(Machine& machine, ze_context_handle_t context, ze_device_handle_t device,
+                                 void* pointer, size_t size) {
   requirePointer(machine, pointer, "ptr");
-  machine.residency.makeResident(machine.get<Context>(context), machine.get<Device>(device), model::rangeAt(pointer, size));
+  machine.residency.makeResident(machine.get<Context>(context), machine.get<Device>(device),
+                                 model::rangeAt(pointer, size));
 }
 
 void zeContextEvictMemory(Machine& machine, ze_context_handle_t context, ze_device_handle_t device, void* pointer,

@@ -32,8 +32,9 @@ void zeDeviceGetRootDevice(Machine& machine, ze_device_handle_t device, ze_devic
 ze_device_property_flags_t flagsOf(const Device& device) {
   const topology::Properties& card = device.properties();
   const auto flag = [](bool present, ze_device_property_flags_t bit) { return present ? bit : 0; };
-  return flag(card.integrated, ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) | flag(device.root, ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE) |
-         flag(card.ecc, ZE_DEVICE_PROPERTY_FLAG_ECC) | flag(card.onDemandPaging, ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING);
+  return flag(card.integrated, ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) |
+         flag(device.root, ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE) | flag(card.ecc, ZE_DEVICE_PROPERTY_FLAG_ECC) |
+         flag(card.onDemandPaging, ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING);
 }
 
 void zeDeviceGetProperties(Machine& machine, ze_device_handle_t handle, ze_device_properties_t* out) {
@@ -62,14 +63,16 @@ void zeDeviceGetProperties(Machine& machine, ze_device_handle_t handle, ze_devic
           .uuid = uuidOf(device.card, device.tile())});
   copyText(properties.name, card.productName);
 
-  const ze_structure_type_t own = wantsFrequency ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
+  const ze_structure_type_t own =
+      wantsFrequency ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
   if (auto* ip = findExtension<ze_device_ip_version_ext_t>(properties, own, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
     ip->ipVersion = card.ip.packed();
   if (auto* eus = findExtension<ze_eu_count_ext_t>(properties, own, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
     eus->numTotalEUs = properties.numSlices * card.subslicesPerSlice * card.eusPerSubslice;
   if (auto* timestamps = findExtension<ze_event_query_kernel_timestamps_ext_properties_t>(
           properties, own, ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES))
-    timestamps->flags = ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL | ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
+    timestamps->flags =
+        ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL | ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
 }
 
 void zeDeviceGetComputeProperties(Machine& machine, ze_device_handle_t handle, ze_device_compute_properties_t* out) {
@@ -131,11 +134,13 @@ void zeDeviceGetMemoryProperties(Machine& machine, ze_device_handle_t handle, ui
                                  ze_device_memory_properties_t* out) {
   const Device& device = machine.get<Device>(handle);
   enumerate(machine, count, out, 1, [&](ze_device_memory_properties_t& properties, size_t) {
-    answer(properties, {.maxClockRate = device.properties().clockMhz, .maxBusWidth = 64, .totalSize = device.memorySize()});
+    answer(properties,
+           {.maxClockRate = device.properties().clockMhz, .maxBusWidth = 64, .totalSize = device.memorySize()});
     copyText(properties.name, hasHbm(device) ? "HBM" : "DDR");
     if (auto* detail = findExtension<ze_device_memory_ext_properties_t>(
             properties, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES)) {
-      const auto bandwidth = static_cast<uint32_t>(device.properties().memoryBandwidth / nanosecondsPerSecond) * tileCount(device);
+      const auto bandwidth =
+          static_cast<uint32_t>(device.properties().memoryBandwidth / nanosecondsPerSecond) * tileCount(device);
       answer(*detail, {.type = device.properties().integrated ? ZE_DEVICE_MEMORY_EXT_TYPE_DDR5
                                : hasHbm(device)               ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM2
                                                               : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6,
@@ -151,20 +156,23 @@ void zeDeviceGetMemoryAccessProperties(Machine& machine, ze_device_handle_t hand
                                        ze_device_memory_access_properties_t* out) {
   const topology::Properties& card = machine.get<Device>(handle).properties();
   constexpr ze_memory_access_cap_flags_t atomic = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
-  answer(required(machine, out, "pMemAccessProperties"),
-         {.hostAllocCapabilities = card.integrated ? atomic : ze_memory_access_cap_flags_t{ZE_MEMORY_ACCESS_CAP_FLAG_RW},
-          .deviceAllocCapabilities = atomic,
-          .sharedSingleDeviceAllocCapabilities = atomic,
-          .sharedSystemAllocCapabilities = card.sharedSystemMemory ? atomic : 0});
+  answer(
+      required(machine, out, "pMemAccessProperties"),
+      {.hostAllocCapabilities = card.integrated ? atomic : ze_memory_access_cap_flags_t{ZE_MEMORY_ACCESS_CAP_FLAG_RW},
+       .deviceAllocCapabilities = atomic,
+       .sharedSingleDeviceAllocCapabilities = atomic,
+       .sharedSystemAllocCapabilities = card.sharedSystemMemory ? atomic : 0});
 }
 
 void zeDeviceGetCacheProperties(Machine& machine, ze_device_handle_t handle, uint32_t* count,
                                 ze_device_cache_properties_t* out) {
   const Device& device = machine.get<Device>(handle);
   // An estimate that scales with the device: half a MiB for each subslice, as on an Arc A770.
-  const size_t subslices = size_t{device.properties().slices} * device.properties().subslicesPerSlice * tileCount(device);
-  enumerate(machine, count, out, 1,
-            [&](ze_device_cache_properties_t& properties, size_t) { answer(properties, {.cacheSize = subslices * MiB / 2}); });
+  const size_t subslices =
+      size_t{device.properties().slices} * device.properties().subslicesPerSlice * tileCount(device);
+  enumerate(machine, count, out, 1, [&](ze_device_cache_properties_t& properties, size_t) {
+    answer(properties, {.cacheSize = subslices * MiB / 2});
+  });
 }
 
 void zeDeviceGetImageProperties(Machine& machine, ze_device_handle_t device, ze_device_image_properties_t* out) {
@@ -183,7 +191,8 @@ void zeDeviceGetExternalMemoryProperties(Machine& machine, ze_device_handle_t de
 void zeDevicePciGetPropertiesExt(Machine& machine, ze_device_handle_t handle, ze_pci_ext_properties_t* out) {
   const Device& device = machine.get<Device>(handle);
   answer(required(machine, out, "pPciProperties"),
-         {.address = device.card.pciAddress(), .maxSpeed = {.genVersion = -1, .width = -1, .maxBandwidth = -1}}); // unknown
+         {.address = device.card.pciAddress(),
+          .maxSpeed = {.genVersion = -1, .width = -1, .maxBandwidth = -1}}); // unknown
 }
 
 /// The first device accesses; the second owns the memory.
@@ -200,9 +209,10 @@ void zeDeviceGetP2PProperties(Machine& machine, ze_device_handle_t accessor, ze_
   const model::Route& route = askPeer(machine, accessor, owner);
   ze_device_p2p_properties_t& properties = required(machine, out, "pP2PProperties");
   if (!route.claimed && properties.flags != 0)
-    machine.report({.rule = Rule::Suspicious,
-                    .message = "flags is not 0 on entry, and Intel's driver leaves it as it is where there is no access",
-                    .hint = "clear the structure before each query"});
+    machine.report(
+        {.rule = Rule::Suspicious,
+         .message = "flags is not 0 on entry, and Intel's driver leaves it as it is where there is no access",
+         .hint = "clear the structure before each query"});
   properties.flags = 0;
   if (route.claimed)
     properties.flags |= ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS;

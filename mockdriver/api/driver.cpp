@@ -16,16 +16,11 @@ constexpr uint32_t versionMajor = 1, versionMinor = 6, versionBuild = 33578;
 
 /// ZE_extension_driver_ddi_handles must stay out: its layout differs between loaders.
 constexpr std::string_view extensions[] = {
-    "ZE_experimental_event_pool_counter_based",
-    "ZE_experimental_immediate_command_list_append",
-    "ZE_experimental_relaxed_allocation_limits",
-    "ZE_extension_device_ip_version",
-    "ZE_extension_device_memory_properties",
-    "ZE_extension_eu_count",
-    "ZE_extension_event_query_kernel_timestamps",
-    "ZE_extension_float_atomics",
-    "ZE_extension_memory_free_policies",
-    "ZE_extension_pci_properties",
+    "ZE_experimental_event_pool_counter_based",   "ZE_experimental_immediate_command_list_append",
+    "ZE_experimental_relaxed_allocation_limits",  "ZE_extension_device_ip_version",
+    "ZE_extension_device_memory_properties",      "ZE_extension_eu_count",
+    "ZE_extension_event_query_kernel_timestamps", "ZE_extension_float_atomics",
+    "ZE_extension_memory_free_policies",          "ZE_extension_pci_properties",
     "ZE_intel_get_driver_version_string",
 };
 
@@ -58,11 +53,13 @@ void zeDriverGetApiVersion(Machine& machine, ze_driver_handle_t driver, ze_api_v
 void zeDriverGetProperties(Machine& machine, ze_driver_handle_t handle, ze_driver_properties_t* out) {
   const Driver& driver = machine.get<Driver>(handle);
   ze_driver_properties_t& properties = required(machine, out, "pDriverProperties");
-  answer(properties, {.uuid = {{'z', 'e', 's', 'i', 'm'}}, .driverVersion = versionMajor << 24 | versionMinor << 16 | versionBuild});
+  answer(properties, {.uuid = {{'z', 'e', 's', 'i', 'm'}},
+                      .driverVersion = versionMajor << 24 | versionMinor << 16 | versionBuild});
   std::memcpy(properties.uuid.id + 8, &driver.number, sizeof driver.number);
   if (auto* free = findExtension<ze_driver_memory_free_ext_properties_t>(
           properties, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES))
-    free->freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE | ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE;
+    free->freePolicies =
+        ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE | ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE;
 }
 
 void zeDriverGetIpcProperties(Machine& machine, ze_driver_handle_t driver, ze_driver_ipc_properties_t* properties) {
@@ -73,10 +70,11 @@ void zeDriverGetIpcProperties(Machine& machine, ze_driver_handle_t driver, ze_dr
 void zeDriverGetExtensionProperties(Machine& machine, ze_driver_handle_t driver, uint32_t* count,
                                     ze_driver_extension_properties_t* properties) {
   machine.get<Driver>(driver);
-  enumerate(machine, count, properties, std::size(extensions), [](ze_driver_extension_properties_t& extension, size_t i) {
-    copyText(extension.name, extensions[i]);
-    extension.version = ZE_MAKE_VERSION(1, 0);
-  });
+  enumerate(machine, count, properties, std::size(extensions),
+            [](ze_driver_extension_properties_t& extension, size_t i) {
+              copyText(extension.name, extensions[i]);
+              extension.version = ZE_MAKE_VERSION(1, 0);
+            });
 }
 
 ze_result_t zeDriverGetExtensionFunctionAddress(Machine& machine, ze_driver_handle_t driver, const char* name,
@@ -128,7 +126,8 @@ ze_result_t zexDriverReleaseImportedPointer(Machine& machine, ze_driver_handle_t
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t zexDriverGetHostPointerBaseAddress(Machine& machine, ze_driver_handle_t driver, void* pointer, void** base) {
+ze_result_t zexDriverGetHostPointerBaseAddress(Machine& machine, ze_driver_handle_t driver, void* pointer,
+                                               void** base) {
   machine.get<Driver>(driver);
   const auto imported = findImport(machine, pointer);
   if (imported == machine.memory.importedHostRanges.end())

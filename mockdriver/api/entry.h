@@ -51,7 +51,8 @@ ze_result_t ZE_APICALL entry(Arguments... arguments) {
     }
   };
   return dispatch(
-      call, [](Machine& machine, const void* run) { return (*static_cast<decltype(&closure)>(run))(machine); }, &closure);
+      call, [](Machine& machine, const void* run) { return (*static_cast<decltype(&closure)>(run))(machine); },
+      &closure);
 }
 
 /// The last argument only gives the C function's type, so that a body with other parameters does not compile.

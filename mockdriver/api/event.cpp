@@ -61,7 +61,8 @@ void zeEventPoolGetFlags(Machine& machine, ze_event_pool_handle_t pool, ze_event
   required(machine, flags, "pFlags") = machine.get<EventPool>(pool).flags;
 }
 
-void zeEventCreate(Machine& machine, ze_event_pool_handle_t poolHandle, const ze_event_desc_t* in, ze_event_handle_t* out) {
+void zeEventCreate(Machine& machine, ze_event_pool_handle_t poolHandle, const ze_event_desc_t* in,
+                   ze_event_handle_t* out) {
   EventPool& pool = machine.get<EventPool>(poolHandle);
   const ze_event_desc_t& desc = required(machine, in, "desc");
   ze_event_handle_t& handle = required(machine, out, "phEvent");
@@ -130,12 +131,13 @@ void zeEventQueryTimestampsExp(Machine& machine, ze_event_handle_t event, ze_dev
                                ze_kernel_timestamp_result_t* out) {
   machine.get<Event>(event);
   machine.get<Device>(device);
-  enumerate(machine, count, out, 1,
-            [&](ze_kernel_timestamp_result_t& result, size_t) { result = timestampsOf(requireSignalled(machine, event)); });
+  enumerate(machine, count, out, 1, [&](ze_kernel_timestamp_result_t& result, size_t) {
+    result = timestampsOf(requireSignalled(machine, event));
+  });
 }
 
-void zeEventQueryKernelTimestampsExt(Machine& machine, ze_event_handle_t handle, ze_device_handle_t device, uint32_t* count,
-                                     ze_event_query_kernel_timestamps_results_ext_properties_t* out) {
+void zeEventQueryKernelTimestampsExt(Machine& machine, ze_event_handle_t handle, ze_device_handle_t device,
+                                     uint32_t* count, ze_event_query_kernel_timestamps_results_ext_properties_t* out) {
   machine.get<Event>(handle);
   machine.get<Device>(device);
   enumerate(machine, count, out, 1, [&](auto& results, size_t) {

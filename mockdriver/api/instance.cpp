@@ -31,7 +31,8 @@ ze_result_t Instance::inspect(model::Call& call, uint64_t nth) {
   if (machine.options.recordCallSites) {
     const check::Location& location = check::locateOnce(call.site().stack);
     if (knownSites_.emplace(function, location.key).second)
-      sink->callSite(function, nth, location.runtime.empty() ? location.place : location.place + " through " + location.runtime);
+      sink->callSite(function, nth,
+                     location.runtime.empty() ? location.place : location.place + " through " + location.runtime);
   }
 
   const auto fault = std::ranges::find_if(

@@ -51,7 +51,7 @@ public:
   model::Machine machine;
   std::span<uint64_t> callCounts;
   std::vector<topology::CallFault> faults; ///< those that have not fired
-  Instance* older = nullptr; ///< the Simulation that its thread made before this one
+  Instance* older = nullptr;               ///< the Simulation that its thread made before this one
 };
 
 /// The instance for calls that name no handle: the calling thread's newest Simulation if it has one, else the one

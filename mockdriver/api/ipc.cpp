@@ -30,12 +30,14 @@ void zeMemOpenIpcHandle(Machine& machine, ze_context_handle_t context, ze_device
                         ze_ipc_mem_handle_t handle, ze_ipc_memory_flags_t flags, void** out) {
   requireAtMost(machine, flags, 3, "flags");
   void*& pointer = required(machine, out, "pptr");
-  pointer = machine.ipc.openMemory(machine.get<Context>(context), machine.get<model::Device>(device), bytesOf(handle)).pointer();
+  pointer = machine.ipc.openMemory(machine.get<Context>(context), machine.get<model::Device>(device), bytesOf(handle))
+                .pointer();
 }
 
 void zeMemCloseIpcHandle(Machine& machine, ze_context_handle_t context, const void* pointer) {
   requirePointer(machine, pointer, "ptr");
-  machine.memory.free(machine.get<Context>(context), pointer, model::Allocation::Origin::Opened, model::FreePolicy::Now);
+  machine.memory.free(machine.get<Context>(context), pointer, model::Allocation::Origin::Opened,
+                      model::FreePolicy::Now);
 }
 
 void zeMemGetFileDescriptorFromIpcHandleExp(Machine& machine, ze_context_handle_t context, ze_ipc_mem_handle_t handle,
@@ -69,9 +71,10 @@ void zeEventPoolOpenIpcHandle(Machine& machine, ze_context_handle_t context, ze_
 void zeEventPoolCloseIpcHandle(Machine& machine, ze_event_pool_handle_t handle) {
   EventPool& pool = machine.get<EventPool>(handle);
   if (!pool.opened)
-    machine.report({.rule = Rule::InvalidState,
-                    .message = pool.name() + " was not opened from an IPC handle, so zeEventPoolDestroy must release it",
-                    .object = &pool});
+    machine.report(
+        {.rule = Rule::InvalidState,
+         .message = pool.name() + " was not opened from an IPC handle, so zeEventPoolDestroy must release it",
+         .object = &pool});
   destroyEventPool(machine, pool);
 }
 

@@ -18,7 +18,8 @@ struct Descriptors {
 
   template <class Extension>
   const Extension* find(ze_structure_type_t type) const {
-    const auto* found = device ? findExtension<Extension>(*device, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, type) : nullptr;
+    const auto* found =
+        device ? findExtension<Extension>(*device, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, type) : nullptr;
     return found || !host ? found : findExtension<Extension>(*host, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, type);
   }
 };
@@ -48,7 +49,8 @@ void allocate(Machine& machine, const model::AllocationRequest& request, Descrip
   pointer = nullptr;
   if (request.device && !machine.checkMembership(request.context, *request.device))
     throw model::Refusal{ZE_RESULT_ERROR_DEVICE_LOST}; // as Intel's driver says
-  if (const auto* file = descriptors.find<ze_external_memory_import_fd_t>(ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD)) {
+  if (const auto* file =
+          descriptors.find<ze_external_memory_import_fd_t>(ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD)) {
     pointer = machine.ipc.importMemory(request.context, request.device, file->fd).pointer();
     return;
   }
@@ -59,9 +61,10 @@ void allocate(Machine& machine, const model::AllocationRequest& request, Descrip
   pointer = machine.memory.allocate(request).pointer();
 }
 
-void zeMemAllocDevice(Machine& machine, ze_context_handle_t context, const ze_device_mem_alloc_desc_t* desc, size_t size,
-                      size_t alignment, ze_device_handle_t device, void** out) {
-  allocate(machine, {machine.get<Context>(context), ZE_MEMORY_TYPE_DEVICE, &machine.get<Device>(device), size, alignment},
+void zeMemAllocDevice(Machine& machine, ze_context_handle_t context, const ze_device_mem_alloc_desc_t* desc,
+                      size_t size, size_t alignment, ze_device_handle_t device, void** out) {
+  allocate(machine,
+           {machine.get<Context>(context), ZE_MEMORY_TYPE_DEVICE, &machine.get<Device>(device), size, alignment},
            {.device = &required(machine, desc, "device_desc")}, out);
 }
 
@@ -72,8 +75,8 @@ void zeMemAllocHost(Machine& machine, ze_context_handle_t context, const ze_host
 }
 
 void zeMemAllocShared(Machine& machine, ze_context_handle_t context, const ze_device_mem_alloc_desc_t* deviceDesc,
-                      const ze_host_mem_alloc_desc_t* hostDesc, size_t size, size_t alignment, ze_device_handle_t device,
-                      void** out) {
+                      const ze_host_mem_alloc_desc_t* hostDesc, size_t size, size_t alignment,
+                      ze_device_handle_t device, void** out) {
   allocate(machine,
            {machine.get<Context>(context), ZE_MEMORY_TYPE_SHARED, machine.getOptional<Device>(device), size, alignment},
            {&required(machine, deviceDesc, "device_desc"), &required(machine, hostDesc, "host_desc")}, out);
@@ -132,7 +135,8 @@ ze_result_t zeMemGetAddressRange(Machine& machine, ze_context_handle_t context, 
   return ZE_RESULT_SUCCESS;
 }
 
-Allocation& requireShared(Machine& machine, ze_context_handle_t context, ze_device_handle_t device, const void* pointer) {
+Allocation& requireShared(Machine& machine, ze_context_handle_t context, ze_device_handle_t device,
+                          const void* pointer) {
   machine.checkMembership(machine.get<Context>(context), machine.get<Device>(device));
   Allocation* allocation = classify(machine, context, pointer);
   if (!allocation || allocation->type != ZE_MEMORY_TYPE_SHARED)

@@ -44,7 +44,8 @@ void zeCommandQueueGetIndex(Machine& machine, ze_command_queue_handle_t queue, u
   required(machine, index, "pIndex") = machine.get<Queue>(queue).stream->index;
 }
 
-void zeFenceCreate(Machine& machine, ze_command_queue_handle_t queue, const ze_fence_desc_t* desc, ze_fence_handle_t* out) {
+void zeFenceCreate(Machine& machine, ze_command_queue_handle_t queue, const ze_fence_desc_t* desc,
+                   ze_fence_handle_t* out) {
   auto fence = std::make_shared<Fence>(machine.get<Queue>(queue));
   requireAtMost(machine, required(machine, desc, "desc").flags, ZE_FENCE_FLAG_SIGNALED, "desc->flags");
   ze_fence_handle_t& handle = required(machine, out, "phFence");

@@ -117,7 +117,8 @@ uint64_t Simulation::calls(Function function) const {
 
 void Simulation::failCall(Function function, uint64_t nth, ze_result_t result) {
   const std::lock_guard lock(state_->machine.mutex);
-  state_->instance.faults.push_back({function, state_->instance.callCounts[static_cast<size_t>(function)] + nth, result});
+  state_->instance.faults.push_back(
+      {function, state_->instance.callCounts[static_cast<size_t>(function)] + nth, result});
 }
 
 size_t Simulation::cancelFaults() {

@@ -21,7 +21,8 @@ void zePhysicalMemCreate(Machine& machine, ze_context_handle_t context, ze_devic
   requireAtMost(machine, desc.flags, 3, "desc->flags");
   ze_physical_mem_handle_t& memory = required(machine, out, "phPhysicalMemory");
   model::Device* owner = (desc.flags & onHost) != 0 ? nullptr : &machine.get<model::Device>(device);
-  memory = createPhysicalMemory(machine, machine.get<Context>(context), owner, desc.size).as<ze_physical_mem_handle_t>();
+  memory =
+      createPhysicalMemory(machine, machine.get<Context>(context), owner, desc.size).as<ze_physical_mem_handle_t>();
 }
 
 void zePhysicalMemDestroy(Machine& machine, ze_context_handle_t context, ze_physical_mem_handle_t memory) {
@@ -48,8 +49,8 @@ void zeVirtualMemQueryPageSize(Machine& machine, ze_context_handle_t context, ze
 void zeVirtualMemMap(Machine& machine, ze_context_handle_t context, const void* pointer, size_t size,
                      ze_physical_mem_handle_t memory, size_t offset, ze_memory_access_attribute_t access) {
   requireAtMost(machine, access, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY, "access");
-  mapMemory(machine, machine.get<Context>(context), rangeOf(machine, pointer, size), machine.get<PhysicalMemory>(memory),
-            offset, access);
+  mapMemory(machine, machine.get<Context>(context), rangeOf(machine, pointer, size),
+            machine.get<PhysicalMemory>(memory), offset, access);
 }
 
 void zeVirtualMemUnmap(Machine& machine, ze_context_handle_t context, const void* pointer, size_t size) {

@@ -9,7 +9,8 @@ using namespace model;
 void reportLeaks(const Machine& machine, Reporter& reporter) {
   for (const Object* object : machine.handles.liveObjects())
     if (object->type->mustBeDestroyed && !object->inherited)
-      reporter.report({.rule = Rule::Leak, .message = fmt::format("{} is never destroyed", object->name()), .at = object->created});
+      reporter.report(
+          {.rule = Rule::Leak, .message = fmt::format("{} is never destroyed", object->name()), .at = object->created});
 
   for (const Allocation* allocation : machine.memory.liveAllocations())
     if (allocation->origin != Allocation::Origin::ModuleVariable && !allocation->inherited)

@@ -45,7 +45,8 @@ void Races::finished(const Command& command) {
 }
 
 void Races::check(const Command& command, const Touch& touch) {
-  const Access access{touch.mode, touch.hull, touch.pieces, command.place, command.id, command.step.site, &command.stream->device};
+  const Access access{touch.mode, touch.hull,        touch.pieces,           command.place,
+                      command.id, command.step.site, &command.stream->device};
   const auto rangesOf = [](const Access& of) { return of.pieces ? *of.pieces : std::span<const Range>(&of.hull, 1); };
   const CommandGraph& graph = machine_.scheduler.graph;
 
@@ -56,7 +57,8 @@ void Races::check(const Command& command, const Touch& touch) {
     if (earlier.command == command.id || !earlier.hull.overlaps(access.hull))
       return false;
     if (command.order.includes(earlier.place)) // whatever races with it and is still to come races with this one too
-      return !access.pieces && access.hull.covers(earlier.hull) && (access.mode == Mode::Write || access.mode == earlier.mode);
+      return !access.pieces && access.hull.covers(earlier.hull) &&
+             (access.mode == Mode::Write || access.mode == earlier.mode);
     if (!conflict(earlier.mode, access.mode))
       return false;
     const Range both{std::max(earlier.hull.begin, access.hull.begin), std::min(earlier.hull.end, access.hull.end)};

@@ -32,7 +32,8 @@ void Reporter::report(const Misuse& misuse, const Location& location) {
 
 void Reporter::report(const Misuse& misuse, Function function, const Location& location, const Call* call) {
   const std::string name(function == Function::Count ? "" : functionName(function));
-  std::string cause = fmt::format("{}|{}|{}|{}", ruleName(misuse.rule), name, location.key, withoutDigits(misuse.message));
+  std::string cause =
+      fmt::format("{}|{}|{}|{}", ruleName(misuse.rule), name, location.key, withoutDigits(misuse.message));
   for (const auto& [label, site] : misuse.sites)
     cause += "|" + locateOnce(site.stack).key;
   if (const auto earlier = known_.find(cause); earlier != known_.end()) {
@@ -43,7 +44,8 @@ void Reporter::report(const Misuse& misuse, Function function, const Location& l
     return;
   }
 
-  report::Finding finding{.rule = misuse.rule, .message = misuse.message, .functions = location.functions, .cause = cause};
+  report::Finding finding{
+      .rule = misuse.rule, .message = misuse.message, .functions = location.functions, .cause = cause};
   const auto note = [&](std::string label, std::string text) {
     if (!text.empty())
       finding.notes.push_back({std::move(label), std::move(text)});
@@ -75,7 +77,8 @@ void Reporter::report(const Misuse& misuse, Function function, const Location& l
   if (!number)
     return;
   ++counts_[misuse.rule];
-  if (machine_.options.breakOnError && severityOf(misuse.rule) == report::Severity::Error && !std::exchange(stopped_, true))
+  if (machine_.options.breakOnError && severityOf(misuse.rule) == report::Severity::Error &&
+      !std::exchange(stopped_, true))
     std::raise(SIGTRAP);
 }
 

@@ -15,7 +15,8 @@ std::string describeEvent(const EventUse& use) {
   const Signal& signal = *use.signal;
   if (!signal.signallers.empty()) {
     const Command& signaller = *signal.signallers.front();
-    return fmt::format("{}, which a {} on {} is to signal", use.event->name(), signaller.step.name(), signaller.stream->name);
+    return fmt::format("{}, which a {} on {} is to signal", use.event->name(), signaller.step.name(),
+                       signaller.stream->name);
   }
   return fmt::format("{}, which {}", use.event->name(),
                      signal.sharedState ? "another process may signal" : "no submitted work signals");
@@ -51,12 +52,14 @@ std::vector<report::Note> describeWaits(const Machine& machine) {
     // An out-of-order stream is stuck at its first wait, even if something before that could still run.
     const Command& front = stream.pending.front();
     const Command* holder = stream.holders.empty() ? nullptr : stream.holders.front();
-    for (const Command* command : {&front, holder != &front && holder && !holder->step.followsEarlier ? holder : nullptr})
+    for (const Command* command :
+         {&front, holder != &front && holder && !holder->step.followsEarlier ? holder : nullptr})
       if (command)
         notes.push_back({"device", fmt::format("{}, {}", describe(*command), describeState(*command))});
   }
   if (streams.size() > maxStreamsShown)
-    notes.push_back({"device", fmt::format("and {} more lists and queues have work", streams.size() - maxStreamsShown)});
+    notes.push_back(
+        {"device", fmt::format("and {} more lists and queues have work", streams.size() - maxStreamsShown)});
   return notes;
 }
 

@@ -57,16 +57,16 @@ struct Allocation : std::enable_shared_from_this<Allocation> {
   bool charged = false;        ///< counted in its device's bytes in use
   bool touched = false;        ///< work was submitted that may have written its backing
   bool writable = true, readable = true;
-  CardSet resident;         ///< cards that hold it because the program asked
-  CardSet everResident;     ///< cards that have imported it, by request or as an operand
-  uint32_t pendingUses = 0; ///< submitted commands that name it and have not finished
+  CardSet resident;          ///< cards that hold it because the program asked
+  CardSet everResident;      ///< cards that have imported it, by request or as an operand
+  uint32_t pendingUses = 0;  ///< submitted commands that name it and have not finished
   uint64_t firstCommand = 0; ///< commands with smaller ids were submitted before it existed
   ze_memory_atomic_attr_exp_flags_t atomicAttribute = 0;
 
-  std::shared_ptr<SharedFile> file;                           ///< the backing, once it is shared with other processes
-  bool ownsFile = false; ///< it was exported from here
+  std::shared_ptr<SharedFile> file;                          ///< the backing, once it is shared with other processes
+  bool ownsFile = false;                                     ///< it was exported from here
   std::map<uintptr_t, std::shared_ptr<Allocation>> mappings; ///< of a reservation, by address
-  std::shared_ptr<PhysicalMemory> physical;                   ///< of a mapping
+  std::shared_ptr<PhysicalMemory> physical;                  ///< of a mapping
 };
 
 /// Bytes that a command touches, within one allocation or in plain host memory.

@@ -60,7 +60,8 @@ struct Command {
   size_t waitsPassed = 0; ///< waits pass in order, and stay passed
   bool running = false;
   uint64_t lastSearch = 0;
-  std::vector<std::shared_ptr<Allocation>> held; ///< freed with the deferred policy while it might follow a pointer there
+  std::vector<std::shared_ptr<Allocation>>
+      held; ///< freed with the deferred policy while it might follow a pointer there
   std::list<Command>::iterator self;
 
   uint64_t startNs = 0, endNs = 0;
@@ -85,12 +86,12 @@ public:
   bool synchronous = false;
   bool closed = false; ///< its queue or list is gone
 
-  Place last;                               ///< of the newest command
-  std::list<Command> pending;               ///< oldest first
-  std::deque<Command*> followers, holders;  ///< the pending commands with each flag
-  Order gate;                               ///< up to the end of the last holder that finished
-  Order done;                               ///< up to the end of everything that finished
-  uint64_t* engineFreeAtNs = nullptr;       ///< shared by the streams of one engine
+  Place last;                              ///< of the newest command
+  std::list<Command> pending;              ///< oldest first
+  std::deque<Command*> followers, holders; ///< the pending commands with each flag
+  Order gate;                              ///< up to the end of the last holder that finished
+  Order done;                              ///< up to the end of everything that finished
+  uint64_t* engineFreeAtNs = nullptr;      ///< shared by the streams of one engine
 };
 
 } // namespace zesim::model

@@ -53,7 +53,8 @@ Command* blockerInStream(Command& command) {
 } // namespace
 
 bool Command::uses(const Allocation& allocation) const {
-  return std::ranges::any_of(touchesOf(*this), [&](const Touch& touch) { return touch.allocation.get() == &allocation; });
+  return std::ranges::any_of(touchesOf(*this),
+                             [&](const Touch& touch) { return touch.allocation.get() == &allocation; });
 }
 
 bool Command::uses(const Object& object) const {

@@ -41,9 +41,10 @@ void checkStillValid(Machine& machine, const CommandList& list, const Step& step
                                  .sites = {{"appended", step.site}}});
   const auto check = [&](const EventUse& use) {
     if (use && use.event->destroyed && !use.signal->counts)
-      machine.refuse(invalid, {.rule = Rule::InvalidHandle,
-                               .message = fmt::format("{} uses {}, which has been destroyed", list.name(), use.event->name()),
-                               .sites = {{"appended", step.site}, {"destroyed", use.event->destroyedAt}}});
+      machine.refuse(invalid,
+                     {.rule = Rule::InvalidHandle,
+                      .message = fmt::format("{} uses {}, which has been destroyed", list.name(), use.event->name()),
+                      .sites = {{"appended", step.site}, {"destroyed", use.event->destroyedAt}}});
   };
   for (const EventUse& wait : step.waits)
     check(wait);
@@ -85,9 +86,9 @@ void checkStreamIdle(Machine& machine, Stream& stream, const Object& owner, std:
 
 Stream& CommandList::requireStream() const {
   if (!stream)
-    machine_.refuse(invalid, {.rule = Rule::InvalidState,
-                              .message = fmt::format("{} is not an immediate list", name()),
-                              .object = this});
+    machine_.refuse(
+        invalid,
+        {.rule = Rule::InvalidState, .message = fmt::format("{} is not an immediate list", name()), .object = this});
   return *stream;
 }
 
@@ -108,9 +109,10 @@ void CommandList::checkEvent(const Event& event) const {
                                             context->name()),
                      .object = &event});
   } else if (!event.isCounterBased() && !event.pool->cards.test(device.card.index)) {
-    machine_.report({.rule = Rule::WrongContext,
-                     .message = fmt::format("{} is used on {}, which its pool was not made for", event.name(), device.name()),
-                     .object = event.pool.get()});
+    machine_.report(
+        {.rule = Rule::WrongContext,
+         .message = fmt::format("{} is used on {}, which its pool was not made for", event.name(), device.name()),
+         .object = event.pool.get()});
   }
 }
 
@@ -263,16 +265,17 @@ void CommandList::destroy() {
 
 void CommandList::checkExecution(const Stream& target) const {
   const auto refuse = [&](ze_result_t result, Rule rule, std::string_view why) {
-    machine_.refuse(result, {.rule = rule,
-                             .message = fmt::format("{} cannot run on {}: {}", name(), target.name, why),
-                             .object = this});
+    machine_.refuse(
+        result,
+        {.rule = rule, .message = fmt::format("{} cannot run on {}: {}", name(), target.name, why), .object = this});
   };
   if (stream)
     refuse(invalid, Rule::InvalidState, "it is an immediate list");
   if (!closed_)
     refuse(invalid, Rule::InvalidState, "it is not closed");
   if (context != target.context)
-    refuse(invalid, Rule::WrongContext, fmt::format("it belongs to {}, not {}", context->name(), target.context->name()));
+    refuse(invalid, Rule::WrongContext,
+           fmt::format("it belongs to {}, not {}", context->name(), target.context->name()));
   if (&device.card != &target.device.card)
     refuse(invalid, Rule::WrongContext, fmt::format("it was made for {}, not {}", device.name(), target.device.name()));
   if (ordinal != target.ordinal)
@@ -292,7 +295,8 @@ void CommandList::submitTo(Stream& target) {
       static_cast<Event&>(*step.signal.event).signal = step.signal.signal;
     machine_.scheduler.submit(target, step, shared_from_this());
   }
-  machine_.scheduler.submit(target, {.label = "end of list", .site = here(), .followsEarlier = true, .holdsLater = true});
+  machine_.scheduler.submit(target,
+                            {.label = "end of list", .site = here(), .followsEarlier = true, .holdsLater = true});
 }
 
 } // namespace zesim::model

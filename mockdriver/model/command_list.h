@@ -67,7 +67,8 @@ private:
 };
 
 /// A new stream for a queue or an immediate list. Refuses an ordinal or index that the device does not have.
-std::shared_ptr<Stream> openStream(Machine& machine, Context& context, Device& device, const ze_command_queue_desc_t& desc);
+std::shared_ptr<Stream> openStream(Machine& machine, Context& context, Device& device,
+                                   const ze_command_queue_desc_t& desc);
 void requireOrdinal(Machine& machine, const Device& device, uint32_t ordinal);
 /// Reports `in-use` if `owner` is reset or destroyed while its stream has work.
 void checkStreamIdle(Machine& machine, Stream& stream, const Object& owner, std::string_view action);

@@ -40,9 +40,10 @@ Event& createEvent(Machine& machine, EventPool& pool, uint32_t index) {
                     .message = fmt::format("index {} is past the {} events of {}", index, pool.capacity, pool.name()),
                     .object = &pool});
   if (const auto other = pool.events.find(index); other != pool.events.end())
-    machine.report({.rule = Rule::InvalidArgument,
-                    .message = fmt::format("index {} of {} is still taken by {}", index, pool.name(), other->second->name()),
-                    .object = other->second});
+    machine.report(
+        {.rule = Rule::InvalidArgument,
+         .message = fmt::format("index {} of {} is still taken by {}", index, pool.name(), other->second->name()),
+         .object = other->second});
   Event& event = machine.handles.add(std::make_shared<Event>(*pool.context, share(pool), index, pool.counterFlags));
   pool.events.emplace(index, &event);
   return event;

@@ -56,10 +56,10 @@ public:
   ze_event_pool_flags_t flags = 0;
   ze_event_pool_counter_based_exp_flags_t counterFlags = 0;
   uint32_t capacity = 0;
-  CardSet cards;                                      ///< where its events may be used
+  CardSet cards;                                           ///< where its events may be used
   std::unordered_multimap<uint32_t, const Object*> events; ///< the live ones, by index
-  std::shared_ptr<SharedFile> file;                   ///< an EventState for each index, if other processes may open it
-  bool opened = false;                                ///< from another pool's IPC handle
+  std::shared_ptr<SharedFile> file; ///< an EventState for each index, if other processes may open it
+  bool opened = false;              ///< from another pool's IPC handle
 };
 
 class Event : public ContextObject {

@@ -156,12 +156,14 @@ IpcHandle Ipc::exportMemory(Context& context, const void* pointer) {
 std::shared_ptr<SharedFile> Ipc::open(const IpcHandle& handle, bool events) {
   std::shared_ptr<SharedFile> file = SharedFile::adopt(reopen(contentsOf(handle)));
   if (!file || file->header().withdrawn)
-    machine_.refuse(invalid, {.rule = Rule::InvalidHandle,
-                              .message = "the IPC handle is stale, or is not an IPC handle",
-                              .hint = "the exporter must keep what it exports until every other process has opened it"});
+    machine_.refuse(invalid,
+                    {.rule = Rule::InvalidHandle,
+                     .message = "the IPC handle is stale, or is not an IPC handle",
+                     .hint = "the exporter must keep what it exports until every other process has opened it"});
   if (file->header().holds != (events ? SharedFile::Holds::Events : SharedFile::Holds::Memory))
-    machine_.refuse(invalid, {.rule = Rule::InvalidHandle,
-                              .message = fmt::format("the IPC handle is not for {}", events ? "an event pool" : "memory")});
+    machine_.refuse(invalid,
+                    {.rule = Rule::InvalidHandle,
+                     .message = fmt::format("the IPC handle is not for {}", events ? "an event pool" : "memory")});
   return file;
 }
 
@@ -170,7 +172,8 @@ Allocation& Ipc::map(Context& context, Device* device, const std::shared_ptr<Sha
   Device* owner = nullptr;
   if (header.type == ZE_MEMORY_TYPE_DEVICE) {
     if (!device || header.owner >= machine_.cards.size())
-      machine_.refuse(invalid, {.rule = Rule::InvalidHandle, .message = "the exported memory is on no device of this machine"});
+      machine_.refuse(invalid,
+                      {.rule = Rule::InvalidHandle, .message = "the exported memory is on no device of this machine"});
     const Direction direction = from(device->card).to(machine_.cards[header.owner]);
     if (const Route& route = machine_.links.route(direction); !route.works)
       machine_.refuse(invalid, {.rule = route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable,
@@ -181,11 +184,12 @@ Allocation& Ipc::map(Context& context, Device* device, const std::shared_ptr<Sha
   }
 
   // Where a mask hides the exporter's card from this process, the memory counts as the opening device's.
-  Allocation& allocation = machine_.memory.allocate({.context = context,
-                                                     .type = header.type,
-                                                     .device = owner || header.type != ZE_MEMORY_TYPE_DEVICE ? owner : device,
-                                                     .size = header.size,
-                                                     .origin = origin});
+  Allocation& allocation =
+      machine_.memory.allocate({.context = context,
+                                .type = header.type,
+                                .device = owner || header.type != ZE_MEMORY_TYPE_DEVICE ? owner : device,
+                                .size = header.size,
+                                .origin = origin});
   allocation.file = file;
   file->mapAt(allocation.backing, header.size, 0, PROT_READ | PROT_WRITE);
   if (device) // opening imports it, so the device's kernels reach it as they do its own memory

@@ -6,8 +6,7 @@
 
 namespace zesim::model {
 
-Links::Links(Machine& machine)
-    : machine_(machine), cardCount_(machine.cards.size()), routes_(cardCount_ * cardCount_) {
+Links::Links(Machine& machine) : machine_(machine), cardCount_(machine.cards.size()), routes_(cardCount_ * cardCount_) {
   const auto routeOf = [&](topology::CardIndex accessor, topology::CardIndex owner) -> Route& {
     return routes_[indexOf(from(machine.cards.at(accessor)).to(machine.cards.at(owner)))];
   };

@@ -6,7 +6,8 @@ namespace zesim::model {
 
 /// One direction between two cards.
 struct Direction {
-  Direction(Accessor<const Card*> accessor, Owner<const Card*> owner) : accessor(accessor.device), owner(owner.device) {}
+  Direction(Accessor<const Card*> accessor, Owner<const Card*> owner)
+      : accessor(accessor.device), owner(owner.device) {}
   Direction reversed() const { return {Accessor(owner), Owner(accessor)}; }
   const Card* accessor;
   const Card* owner;

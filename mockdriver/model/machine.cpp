@@ -56,7 +56,8 @@ void Machine::destroyContext(Context& context) {
       scheduler.runTrailingMarkers(*stream);
   // The work of a destroyed queue was reported with the queue.
   if (const Command* user = scheduler.findPending([&](const Command& command) {
-        return command.stream->context.get() == &context && !command.stream->closed && !command.stream->device.card.lost;
+        return command.stream->context.get() == &context && !command.stream->closed &&
+               !command.stream->device.card.lost;
       })) {
     report({.rule = Rule::InUse,
             .message = fmt::format("{} is destroyed before its work has finished", context.name()),

@@ -81,10 +81,11 @@ Allocation& Memory::allocate(const AllocationRequest& request) {
     for (const uint64_t bytes : card.bytesInUse)
       wanted += bytes;
     if (wanted > card.properties->memory * card.properties->tiles)
-      machine_.report({.rule = Rule::Suspicious,
-                       .message = fmt::format("an allocation fits on {} only because its backing is deferred", card.name),
-                       .memory = allocation.get(),
-                       .hint = "residency or a submission will run out of device memory instead"});
+      machine_.report(
+          {.rule = Rule::Suspicious,
+           .message = fmt::format("an allocation fits on {} only because its backing is deferred", card.name),
+           .memory = allocation.get(),
+           .hint = "residency or a submission will run out of device memory instead"});
   }
   return *allocation;
 }

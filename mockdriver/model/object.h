@@ -46,14 +46,15 @@ std::shared_ptr<T> share(T& object) {
 
 /// Issues handles and finds their objects.
 ///
-/// A handle is a number, never a pointer: a tag, its machine, a generation and an index. So a stale, mistyped or made-up
-/// handle is recognised without touching what it points at.
+/// A handle is a number, never a pointer: a tag, its machine, a generation and an index. So a stale, mistyped or
+/// made-up handle is recognised without touching what it points at.
 class HandleTable {
 public:
   static constexpr uint32_t maxMachines = 1 << 12;
   /// The machine that issued a handle; nothing if the number is no handle.
   static std::optional<uint32_t> machineOf(uintptr_t handle) {
-    return handle >> tagShift == tag ? std::optional<uint32_t>(handle >> machineShift & (maxMachines - 1)) : std::nullopt;
+    return handle >> tagShift == tag ? std::optional<uint32_t>(handle >> machineShift & (maxMachines - 1))
+                                     : std::nullopt;
   }
 
   explicit HandleTable(uint32_t machine) : machine_(machine) {}

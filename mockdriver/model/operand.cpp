@@ -45,8 +45,8 @@ Allocation& requireAllocation(Machine& machine, Range range, std::string_view ro
     machine.refuse(invalid, {.rule = Rule::UseAfterFree,
                              .message = fmt::format("{} is {}, which has been freed", role, allocation->name()),
                              .memory = allocation});
-  const bool continues = allocation->origin == Origin::Mapping &&
-                         machine.memory.addresses.near(range.begin)->range.covers(range);
+  const bool continues =
+      allocation->origin == Origin::Mapping && machine.memory.addresses.near(range.begin)->range.covers(range);
   if (allocation->origin == Origin::Reservation || !(continues || allocation->range.covers(range)))
     refuseOutOfBounds(machine, range, role, allocation);
   return *allocation;
@@ -56,11 +56,11 @@ bool checkContext(Machine& machine, const Allocation& allocation, const Context&
   if (allocation.context.get() == &context)
     return true;
   const bool sameDriver = &allocation.context->driver == &context.driver;
-  machine.report({.rule = Rule::WrongContext,
-                  .message = fmt::format("{} belongs to {}{} but is used in {}", allocation.name(),
-                                         allocation.context->name(), sameDriver ? "" : " of another driver handle",
-                                         context.name()),
-                  .memory = &allocation});
+  machine.report(
+      {.rule = Rule::WrongContext,
+       .message = fmt::format("{} belongs to {}{} but is used in {}", allocation.name(), allocation.context->name(),
+                              sameDriver ? "" : " of another driver handle", context.name()),
+       .memory = &allocation});
   return sameDriver;
 }
 
@@ -97,7 +97,8 @@ Operand resolveOperand(Machine& machine, const Context& context, const Device& d
     if (!checkContext(machine, allocation, context) && !allocation.hostCanAccess())
       throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
     const bool sameDriver = &allocation.context->driver == &context.driver;
-    const std::string_view action = touch.mode == Touch::Mode::Read ? "was asked to read memory" : "was asked to write memory";
+    const std::string_view action =
+        touch.mode == Touch::Mode::Read ? "was asked to read memory" : "was asked to write memory";
     if (sameDriver && checkReach(machine, allocation, device, action) != Reach::Works)
       throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
     checkPermission(machine, allocation, touch.mode, role);

@@ -25,9 +25,9 @@ Reach checkReach(Machine& machine, const Allocation& allocation, const Device& d
 
 /// Memory that a copy, a fill or a query reads or writes.
 struct Operand {
-  std::byte* bytes = nullptr;     ///< where the first of them really is
-  const Card* owner = nullptr;    ///< null for memory in the host
-  bool corrupted = false;         ///< it is reached over a link that damages data
+  std::byte* bytes = nullptr;  ///< where the first of them really is
+  const Card* owner = nullptr; ///< null for memory in the host
+  bool corrupted = false;      ///< it is reached over a link that damages data
 };
 
 /// Checks that a command of `device` in `context` may use the bytes of `touch`, whose allocation is not yet set, and

@@ -58,11 +58,12 @@ void Residency::hold(Allocation& allocation, const Card& card) {
   if (isPeerOf(card, allocation)) {
     const std::optional<uint64_t> budget = machine_.topology.quirks.peerResidencyBudget;
     if (budget && allocation.range.size() > *budget - hostBytesForPeers_)
-      machine_.refuse(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
-                      {.rule = Rule::Suspicious,
-                       .message = fmt::format("peer residency has used up the host's budget of {}", formatBytes(*budget)),
-                       .memory = &allocation,
-                       .hint = "make memory resident only on the peers that will use it"});
+      machine_.refuse(
+          ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+          {.rule = Rule::Suspicious,
+           .message = fmt::format("peer residency has used up the host's budget of {}", formatBytes(*budget)),
+           .memory = &allocation,
+           .hint = "make memory resident only on the peers that will use it"});
     hostBytesForPeers_ += allocation.range.size();
   }
   allocation.resident.set(card.index);

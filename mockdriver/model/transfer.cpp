@@ -24,7 +24,8 @@ uint64_t transferNs(const Machine& machine, const Device& device, const Card* ow
     bandwidth = link->bandwidth;
     latencyNs = link->latencyNs;
   }
-  return latencyNs + static_cast<uint64_t>(static_cast<double>(size) * 1e9 / static_cast<double>(std::max<uint64_t>(bandwidth, 1)));
+  return latencyNs +
+         static_cast<uint64_t>(static_cast<double>(size) * 1e9 / static_cast<double>(std::max<uint64_t>(bandwidth, 1)));
 }
 
 /// An operation that writes `size` bytes, and needs no lock to do it.
@@ -44,7 +45,8 @@ protected:
     touches.reserve(2);
   }
 
-  Operand resolve(Machine& machine, const CommandList& list, const Context& context, Touch touch, std::string_view role) {
+  Operand resolve(Machine& machine, const CommandList& list, const Context& context, Touch touch,
+                  std::string_view role) {
     const Operand operand = resolveOperand(machine, context, list.device, std::move(touch), role, touches);
     durationNs = std::max(durationNs, transferNs(machine, list.device, operand.owner, size_));
     corrupted_ |= operand.corrupted;
@@ -72,7 +74,8 @@ class Copy : public Transfer {
 public:
   Copy(Machine& machine, const CommandList& list, Layout destination, Layout source, Extent extent,
        const Context& sourceContext)
-      : Transfer("copy", extent.width * extent.height * extent.depth), extent_(extent), to_(destination), from_(source) {
+      : Transfer("copy", extent.width * extent.height * extent.depth), extent_(extent), to_(destination),
+        from_(source) {
     destination_ = resolveSide(machine, list, *list.context, destination, Touch::Mode::Write, "the destination");
     source_ = resolveSide(machine, list, sourceContext, source, Touch::Mode::Read, "the source");
   }
@@ -168,8 +171,9 @@ public:
                  std::span<const std::pair<Event*, size_t>> events)
       : Transfer("timestamp query", sizeof(ze_kernel_timestamp_result_t)) {
     for (const auto& [event, offset] : events)
-      results_.emplace_back(event->signal,
-                            resolveDestination(machine, list, rangeAt(static_cast<std::byte*>(destination) + offset, size_)));
+      results_.emplace_back(
+          event->signal,
+          resolveDestination(machine, list, rangeAt(static_cast<std::byte*>(destination) + offset, size_)));
   }
 
 private:

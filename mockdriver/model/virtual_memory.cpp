@@ -18,8 +18,9 @@ constexpr uint64_t smallPage = 64 * KiB, largePage = 2 * MiB;
 
 void requireMultiple(Machine& machine, uint64_t value, uint64_t page, std::string_view what, ze_result_t result) {
   if (value % page != 0)
-    machine.refuse(result, {.rule = Rule::InvalidArgument,
-                            .message = fmt::format("{} is not a multiple of the page size, {}", what, formatBytes(page))});
+    machine.refuse(result,
+                   {.rule = Rule::InvalidArgument,
+                    .message = fmt::format("{} is not a multiple of the page size, {}", what, formatBytes(page))});
 }
 
 void requireWholePages(Machine& machine, uint64_t size, uint64_t page) {
@@ -61,7 +62,8 @@ void applyAccess(Allocation& mapping, ze_memory_access_attribute_t access) {
   mapping.readable = access != ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
   mapping.writable = access == ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
   if (mapping.hostCanAccess())
-    mprotect(mapping.pointer(), mapping.range.size(), (mapping.readable ? PROT_READ : 0) | (mapping.writable ? PROT_WRITE : 0));
+    mprotect(mapping.pointer(), mapping.range.size(),
+             (mapping.readable ? PROT_READ : 0) | (mapping.writable ? PROT_WRITE : 0));
 }
 
 ze_memory_access_attribute_t accessOf(const Allocation& mapping) {
@@ -167,7 +169,8 @@ void mapMemory(Machine& machine, Context& context, Range range, PhysicalMemory& 
                              .message = fmt::format("the mapped range runs past the end of {}", memory.name()),
                              .object = &memory});
   if (const auto taken = mappingsIn(reservation, range); !taken.empty())
-    machine.refuse(invalid, {.rule = Rule::InvalidState, .message = "the range is already mapped", .memory = taken[0].get()});
+    machine.refuse(invalid,
+                   {.rule = Rule::InvalidState, .message = "the range is already mapped", .memory = taken[0].get()});
 
   const std::shared_ptr<Allocation> mapping =
       machine.memory.makeRecord({.context = context,

@@ -10,7 +10,8 @@ class PhysicalMemory : public ContextObject {
 public:
   static constexpr Kind kind{"physical-memory"};
 
-  PhysicalMemory(Context& context, Device* device, uint64_t size) : ContextObject(context), device(device), size(size) {}
+  PhysicalMemory(Context& context, Device* device, uint64_t size)
+      : ContextObject(context), device(device), size(size) {}
 
   Device* device; ///< null for host memory
   uint64_t size;
