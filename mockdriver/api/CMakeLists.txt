@@ -8,12 +8,15 @@ add_library(zesim_api STATIC
   driver.cpp
   entry.cpp
   event.cpp
+  fabric.cpp
   instance.cpp
   ipc.cpp
   memory.cpp
   process.cpp
   queue.cpp
   simulation.cpp
+  sysman.cpp
+  sysman_components.cpp
   virtual_memory.cpp)
 target_link_libraries(zesim_api PUBLIC zesim_check zesim_topology)
 

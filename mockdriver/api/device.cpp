@@ -1,4 +1,5 @@
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/api/properties.h"
 
 namespace zesim::api {
 namespace {
@@ -10,10 +11,6 @@ constexpr uint64_t nanosecondsPerSecond = 1'000'000'000;
 
 uint32_t tileCount(const Device& device) {
   return static_cast<uint32_t>(device.tiles.size());
-}
-
-bool hasHbm(const Device& device) {
-  return device.properties().ip.architecture == 12 && device.properties().ip.release == 60;
 }
 
 void zeDeviceGet(Machine& machine, ze_driver_handle_t driver, uint32_t* count, ze_device_handle_t* devices) {
@@ -37,42 +34,8 @@ ze_device_property_flags_t flagsOf(const Device& device) {
          flag(card.onDemandPaging, ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING);
 }
 
-void zeDeviceGetProperties(Machine& machine, ze_device_handle_t handle, ze_device_properties_t* out) {
-  const Device& device = machine.get<Device>(handle);
-  const topology::Properties& card = device.properties();
-  ze_device_properties_t& properties = required(machine, out, "pDeviceProperties");
-  // The later structure type asks for ticks a second instead of nanoseconds a tick.
-  const bool wantsFrequency = typeOf(properties) == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
-  answer(properties,
-         {.type = ZE_DEVICE_TYPE_GPU,
-          .vendorId = intelVendorId,
-          .deviceId = card.pciId,
-          .flags = flagsOf(device),
-          .subdeviceId = device.tile().value_or(0),
-          .coreClockRate = card.clockMhz,
-          .maxMemAllocSize = device.maxAllocation(),
-          .maxHardwareContexts = 65536,
-          .numThreadsPerEU = card.threadsPerEu,
-          .physicalEUSimdWidth = card.simdWidth,
-          .numEUsPerSubslice = card.eusPerSubslice,
-          .numSubslicesPerSlice = card.subslicesPerSlice,
-          .numSlices = card.slices * tileCount(device),
-          .timerResolution = wantsFrequency ? nanosecondsPerSecond / card.timerResolutionNs : card.timerResolutionNs,
-          .timestampValidBits = model::timestampBits,
-          .kernelTimestampValidBits = model::kernelTimestampBits,
-          .uuid = uuidOf(device.card, device.tile())});
-  copyText(properties.name, card.productName);
-
-  const ze_structure_type_t own =
-      wantsFrequency ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
-  if (auto* ip = findExtension<ze_device_ip_version_ext_t>(properties, own, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
-    ip->ipVersion = card.ip.packed();
-  if (auto* eus = findExtension<ze_eu_count_ext_t>(properties, own, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
-    eus->numTotalEUs = properties.numSlices * card.subslicesPerSlice * card.eusPerSubslice;
-  if (auto* timestamps = findExtension<ze_event_query_kernel_timestamps_ext_properties_t>(
-          properties, own, ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES))
-    timestamps->flags =
-        ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL | ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
+void zeDeviceGetProperties(Machine& machine, ze_device_handle_t device, ze_device_properties_t* out) {
+  describeDevice(machine.get<Device>(device), required(machine, out, "pDeviceProperties"));
 }
 
 void zeDeviceGetComputeProperties(Machine& machine, ze_device_handle_t handle, ze_device_compute_properties_t* out) {
@@ -136,13 +99,13 @@ void zeDeviceGetMemoryProperties(Machine& machine, ze_device_handle_t handle, ui
   enumerate(machine, count, out, 1, [&](ze_device_memory_properties_t& properties, size_t) {
     answer(properties,
            {.maxClockRate = device.properties().clockMhz, .maxBusWidth = 64, .totalSize = device.memorySize()});
-    copyText(properties.name, hasHbm(device) ? "HBM" : "DDR");
+    copyText(properties.name, hasHbm(device.properties()) ? "HBM" : "DDR");
     if (auto* detail = findExtension<ze_device_memory_ext_properties_t>(
             properties, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES)) {
       const auto bandwidth =
           static_cast<uint32_t>(device.properties().memoryBandwidth / nanosecondsPerSecond) * tileCount(device);
       answer(*detail, {.type = device.properties().integrated ? ZE_DEVICE_MEMORY_EXT_TYPE_DDR5
-                               : hasHbm(device)               ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM2
+                               : hasHbm(device.properties())  ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM2
                                                               : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6,
                        .physicalSize = device.memorySize(),
                        .readBandwidth = bandwidth,
@@ -218,6 +181,10 @@ void zeDeviceGetP2PProperties(Machine& machine, ze_device_handle_t accessor, ze_
     properties.flags |= ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS;
   if (route.claimed && route.atomics)
     properties.flags |= ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS;
+  if (auto* bandwidth = findExtension<ze_device_p2p_bandwidth_exp_properties_t>(
+          properties, ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES, ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES))
+    describePeerBandwidth(machine.topology, Accessor<const Device*>(&machine.get<Device>(accessor)),
+                          Owner<const Device*>(&machine.get<Device>(owner)), *bandwidth);
 }
 
 ze_result_t zeDeviceGetStatus(Machine& machine, ze_device_handle_t device) {
@@ -232,6 +199,46 @@ void zeDeviceGetGlobalTimestamps(Machine& machine, ze_device_handle_t handle, ui
 }
 
 } // namespace
+
+bool hasHbm(const topology::Properties& card) {
+  return card.ip.architecture == 12 && card.ip.release == 60;
+}
+
+void describeDevice(const Device& device, ze_device_properties_t& properties) {
+  const topology::Properties& card = device.properties();
+  // The later structure type asks for ticks a second instead of nanoseconds a tick.
+  const bool wantsFrequency = typeOf(properties) == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
+  answer(properties,
+         {.type = ZE_DEVICE_TYPE_GPU,
+          .vendorId = intelVendorId,
+          .deviceId = card.pciId,
+          .flags = flagsOf(device),
+          .subdeviceId = device.tile().value_or(0),
+          .coreClockRate = card.clockMhz,
+          .maxMemAllocSize = device.maxAllocation(),
+          .maxHardwareContexts = 65536,
+          .numThreadsPerEU = card.threadsPerEu,
+          .physicalEUSimdWidth = card.simdWidth,
+          .numEUsPerSubslice = card.eusPerSubslice,
+          .numSubslicesPerSlice = card.subslicesPerSlice,
+          .numSlices = card.slices * tileCount(device),
+          .timerResolution = wantsFrequency ? nanosecondsPerSecond / card.timerResolutionNs : card.timerResolutionNs,
+          .timestampValidBits = model::timestampBits,
+          .kernelTimestampValidBits = model::kernelTimestampBits,
+          .uuid = uuidOf(device.card, device.tile())});
+  copyText(properties.name, card.productName);
+
+  const ze_structure_type_t own =
+      wantsFrequency ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
+  if (auto* ip = findExtension<ze_device_ip_version_ext_t>(properties, own, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
+    ip->ipVersion = card.ip.packed();
+  if (auto* eus = findExtension<ze_eu_count_ext_t>(properties, own, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
+    eus->numTotalEUs = properties.numSlices * card.subslicesPerSlice * card.eusPerSubslice;
+  if (auto* timestamps = findExtension<ze_event_query_kernel_timestamps_ext_properties_t>(
+          properties, own, ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES))
+    timestamps->flags =
+        ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL | ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
+}
 
 void addDeviceEntries(EntryTable& table) {
   ZESIM_ENTRY(zeDeviceGet);

@@ -1,4 +1,5 @@
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/api/properties.h"
 #include "mockdriver/api/vendor.h"
 #include "ze_present.h"
 
@@ -16,12 +17,19 @@ constexpr uint32_t versionMajor = 1, versionMinor = 6, versionBuild = 33578;
 
 /// ZE_extension_driver_ddi_handles must stay out: its layout differs between loaders.
 constexpr std::string_view extensions[] = {
-    "ZE_experimental_event_pool_counter_based",   "ZE_experimental_immediate_command_list_append",
-    "ZE_experimental_relaxed_allocation_limits",  "ZE_extension_device_ip_version",
-    "ZE_extension_device_memory_properties",      "ZE_extension_eu_count",
-    "ZE_extension_event_query_kernel_timestamps", "ZE_extension_float_atomics",
-    "ZE_extension_memory_free_policies",          "ZE_extension_pci_properties",
+    "ZE_experimental_event_pool_counter_based",
+    "ZE_experimental_immediate_command_list_append",
+    "ZE_experimental_relaxed_allocation_limits",
+    "ZE_extension_device_ip_version",
+    "ZE_extension_device_memory_properties",
+    "ZE_extension_eu_count",
+    "ZE_extension_event_query_kernel_timestamps",
+    "ZE_extension_float_atomics",
+    "ZE_extension_memory_free_policies",
+    "ZE_extension_pci_properties",
     "ZE_intel_get_driver_version_string",
+    "ZE_experimental_bandwidth_properties",
+    "ZE_experimental_fabric",
 };
 
 ze_result_t zeInit(Machine& machine, ze_init_flags_t flags) {
@@ -93,7 +101,7 @@ void zeDriverGetLastErrorDescription(Machine& machine, ze_driver_handle_t driver
 
 void zeIntelGetDriverVersionString(Machine& machine, ze_driver_handle_t driver, char* text, size_t* size) {
   machine.get<Driver>(driver);
-  const std::string version = fmt::format("{}.{}.{}", versionMajor, versionMinor, versionBuild);
+  const std::string version = driverVersionText();
   size_t& length = required(machine, size, "pVersionSize");
   length = length == 0 || !text ? version.size() : version.copy(text, length);
 }
@@ -138,6 +146,10 @@ ze_result_t zexDriverGetHostPointerBaseAddress(Machine& machine, ze_driver_handl
 }
 
 } // namespace
+
+std::string driverVersionText() {
+  return fmt::format("{}.{}.{}", versionMajor, versionMinor, versionBuild);
+}
 
 void addDriverEntries(EntryTable& table) {
   ZESIM_ENTRY(zeInit);

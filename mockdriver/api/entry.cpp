@@ -22,6 +22,9 @@ const EntryTable& entryTable() {
              addCommandListEntries,
              addAppendEntries,
              addEventEntries,
+             addFabricEntries,
+             addSysmanEntries,
+             addSysmanComponentEntries,
          })
       add(entries);
     return entries;

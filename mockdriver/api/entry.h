@@ -74,5 +74,8 @@ void addQueueEntries(EntryTable& table);
 void addCommandListEntries(EntryTable& table);
 void addAppendEntries(EntryTable& table);
 void addEventEntries(EntryTable& table);
+void addFabricEntries(EntryTable& table);
+void addSysmanEntries(EntryTable& table);
+void addSysmanComponentEntries(EntryTable& table);
 
 } // namespace zesim::api

@@ -6,6 +6,7 @@ add_library(zesim_model STATIC
   device.cpp
   enumeration.cpp
   event.cpp
+  fabric.cpp
   host_threads.cpp
   host_wait.cpp
   ipc.cpp
@@ -19,6 +20,7 @@ add_library(zesim_model STATIC
   residency.cpp
   scheduler.cpp
   shared_file.cpp
+  sysman.cpp
   transfer.cpp
   virtual_memory.cpp
   workers.cpp)

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "mockdriver/model/fabric.h"
 #include "mockdriver/model/ipc.h"
 #include "mockdriver/model/memory.h"
 #include "mockdriver/model/observer.h"
 #include "mockdriver/model/residency.h"
 #include "mockdriver/model/scheduler.h"
+#include "mockdriver/model/sysman.h"
 
 #include <mutex>
 
@@ -56,6 +58,13 @@ public:
   void checkIdle(const Object& object, std::string_view action) const;
   void destroyContext(Context& context);
 
+  /// Made when it is first needed.
+  SysmanDriver& sysman() {
+    if (!sysman_)
+      sysman_ = &makeSysman(topology, cards, handles);
+    return *sysman_;
+  }
+
   /// In the child of a fork.
   void forked();
 
@@ -68,6 +77,7 @@ public:
   HandleTable handles;
   std::vector<Driver*> drivers; ///< those with a visible device
   Links links;
+  Fabric fabric{topology, handles};
   Memory memory;
   Residency residency;
   Ipc ipc;
@@ -75,6 +85,8 @@ public:
 
 private:
   [[noreturn]] void refuseHandle(uintptr_t handle, const Kind& wanted) const;
+
+  SysmanDriver* sysman_ = nullptr;
 };
 
 } // namespace zesim::model

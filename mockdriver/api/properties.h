@@ -1,0 +1,16 @@
+#pragma once
+
+#include "mockdriver/model/device.h"
+
+/// Answers that more than one part of the API gives.
+namespace zesim::api {
+
+void describeDevice(const model::Device& device, ze_device_properties_t& properties);
+bool hasHbm(const topology::Properties& card);
+std::string driverVersionText();
+
+/// Fills the peer bandwidth extension. Only Xe Link has figures.
+void describePeerBandwidth(const topology::Topology& topology, Accessor<const model::Device*> accessor,
+                           Owner<const model::Device*> owner, ze_device_p2p_bandwidth_exp_properties_t& properties);
+
+} // namespace zesim::api

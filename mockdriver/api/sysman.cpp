@@ -1,0 +1,192 @@
+// Sysman's driver and devices.
+
+#include "mockdriver/api/sysman.h"
+
+#include "mockdriver/api/properties.h"
+
+#include <bit>
+
+#include <unistd.h>
+
+namespace zesim::api {
+namespace {
+
+using model::Device;
+using model::SysmanDevice;
+
+/// Null unless the handle is a live one of that type.
+template <class T>
+T* find(Machine& machine, const void* handle) {
+  model::Object* object = machine.handles.find(reinterpret_cast<uintptr_t>(handle));
+  return object && object->type == &T::kind ? static_cast<T*>(object) : nullptr;
+}
+
+/// A core driver handle serves too.
+model::SysmanDriver& driverOf(Machine& machine, zes_driver_handle_t handle) {
+  return find<model::Driver>(machine, handle) ? machine.sysman() : machine.get<model::SysmanDriver>(handle);
+}
+
+void zesInit(Machine& machine, zes_init_flags_t flags) {
+  requireAtMost(machine, flags, ZES_INIT_FLAG_PLACEHOLDER, "flags");
+}
+
+void zesDriverGet(Machine& machine, uint32_t* count, zes_driver_handle_t* drivers) {
+  enumerateHandles(machine, count, drivers, std::array{&machine.sysman()});
+}
+
+void zesDeviceGet(Machine& machine, zes_driver_handle_t driver, uint32_t* count, zes_device_handle_t* devices) {
+  enumerateHandles(machine, count, devices, driverOf(machine, driver).devices);
+}
+
+void zesDriverGetExtensionProperties(Machine& machine, zes_driver_handle_t driver, uint32_t* count,
+                                     zes_driver_extension_properties_t* properties) {
+  driverOf(machine, driver);
+  enumerate(machine, count, properties, 1, [](zes_driver_extension_properties_t& extension, size_t) {
+    copyText(extension.name, ZES_SYSMAN_DEVICE_MAPPING_EXP_NAME);
+    extension.version = ZE_MAKE_VERSION(1, 0);
+  });
+}
+
+zes_uuid_t sysmanUuid(const model::Card& card, std::optional<uint32_t> tile) {
+  return std::bit_cast<zes_uuid_t>(uuidOf(card, tile));
+}
+
+ze_result_t zesDriverGetDeviceByUuidExp(Machine& machine, zes_driver_handle_t driver, zes_uuid_t uuid,
+                                        zes_device_handle_t* device, ze_bool_t* onSubdevice, uint32_t* subdeviceId) {
+  for (const SysmanDevice* candidate : driverOf(machine, driver).devices) {
+    const auto matches = [&](std::optional<uint32_t> tile) {
+      return std::ranges::equal(sysmanUuid(candidate->whole.card, tile).id, uuid.id);
+    };
+    const std::vector<uint32_t>& tiles = candidate->whole.tiles;
+    const auto tile = std::ranges::find_if(tiles, matches);
+    if (tile == tiles.end() && !matches(std::nullopt))
+      continue;
+    required(machine, device, "phDevice") = candidate->as<zes_device_handle_t>();
+    required(machine, onSubdevice, "onSubdevice") = tile != tiles.end();
+    required(machine, subdeviceId, "subdeviceId") = tile != tiles.end() ? *tile : 0;
+    return ZE_RESULT_SUCCESS;
+  }
+  return ZE_RESULT_ERROR_INVALID_ARGUMENT; // no finding: this is how a program asks whether the device is this driver's
+}
+
+void zesDeviceGetSubDevicePropertiesExp(Machine& machine, zes_device_handle_t handle, uint32_t* count,
+                                        zes_subdevice_exp_properties_t* out) {
+  const Device& device = managedDevice(machine, handle);
+  enumerate(machine, count, out, device.tiles.size() > 1 ? device.tiles.size() : 0,
+            [&](zes_subdevice_exp_properties_t& properties, size_t i) {
+              answer(properties, {.subdeviceId = device.tiles[i], .uuid = sysmanUuid(device.card, device.tiles[i])});
+            });
+}
+
+void zesDeviceGetProperties(Machine& machine, zes_device_handle_t handle, zes_device_properties_t* out) {
+  const Device& device = managedDevice(machine, handle);
+  zes_device_properties_t& properties = required(machine, out, "pProperties");
+  describeDevice(device, properties.core);
+  properties.numSubdevices = device.tiles.size() > 1 ? static_cast<uint32_t>(device.tiles.size()) : 0;
+  copyText(properties.serialNumber, "unknown");
+  copyText(properties.boardNumber, "unknown");
+  copyText(properties.brandName, "Intel(R) Corporation");
+  copyText(properties.vendorName, "Intel(R) Corporation");
+  copyText(properties.modelName, device.properties().productName);
+  copyText(properties.driverVersion, driverVersionText());
+  if (auto* more = findExtension<zes_device_ext_properties_t>(properties, ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+                                                              ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES))
+    // Sysman's flags have the values of the core's.
+    answer(
+        *more,
+        {.uuid = sysmanUuid(device.card, device.tile()), .type = ZES_DEVICE_TYPE_GPU, .flags = properties.core.flags});
+}
+
+void zesDeviceGetState(Machine& machine, zes_device_handle_t device, zes_device_state_t* state) {
+  const bool lost = managedDevice(machine, device).card.lost;
+  answer(required(machine, state, "pState"),
+         {.reset = lost ? zes_reset_reason_flags_t{ZES_RESET_REASON_FLAG_WEDGED} : 0,
+          .repaired = ZES_REPAIR_STATUS_UNSUPPORTED});
+}
+
+bool hasContextOn(Machine& machine, const Device& device) {
+  return std::ranges::any_of(machine.handles.liveObjects(), [&](const model::Object* object) {
+    return object->type == &model::Context::kind && static_cast<const model::Context*>(object)->holds(device);
+  });
+}
+
+/// Each process has a machine of its own, so the caller is the only one there can be.
+void zesDeviceProcessesGetState(Machine& machine, zes_device_handle_t handle, uint32_t* count,
+                                zes_process_state_t* processes) {
+  const Device& device = managedDevice(machine, handle);
+  const bool inUse = device.bytesInUse() != 0 || hasContextOn(machine, device);
+  enumerate(machine, count, processes, inUse ? 1 : 0, [&](zes_process_state_t& process, size_t) {
+    answer(process, {.processId = static_cast<uint32_t>(getpid()),
+                     .memSize = device.bytesInUse(),
+                     .engines = ZES_ENGINE_TYPE_FLAG_COMPUTE});
+  });
+}
+
+/// A topology gives the host link's bandwidth, but not its generation or width.
+zes_pci_speed_t pciSpeedOf(const Device& device) {
+  const topology::Properties& card = device.properties();
+  return {.gen = -1, .width = -1, .maxBandwidth = card.integrated ? -1 : static_cast<int64_t>(card.hostBandwidth)};
+}
+
+void zesDevicePciGetProperties(Machine& machine, zes_device_handle_t handle, zes_pci_properties_t* properties) {
+  const Device& device = managedDevice(machine, handle);
+  answer(required(machine, properties, "pProperties"),
+         {.address = std::bit_cast<zes_pci_address_t>(device.card.pciAddress()), .maxSpeed = pciSpeedOf(device)});
+}
+
+void zesDevicePciGetState(Machine& machine, zes_device_handle_t handle, zes_pci_state_t* state) {
+  const Device& device = managedDevice(machine, handle);
+  answer(required(machine, state, "pState"), {.status = ZES_PCI_LINK_STATUS_GOOD, .speed = pciSpeedOf(device)});
+}
+
+/// For components that a simulated card does not have. Real cards lack some too, so programs expect an empty list.
+constexpr auto enumerateNone = [](Machine& machine, zes_device_handle_t device, uint32_t* count, const void*) {
+  managedDevice(machine, device);
+  required(machine, count, "pCount") = 0;
+};
+
+/// The specification's answer for a card with no power domain of its own, and so no finding.
+ze_result_t zesDeviceGetCardPowerDomain(Machine& machine, zes_device_handle_t device, zes_pwr_handle_t*) {
+  managedDevice(machine, device);
+  return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+}
+
+} // namespace
+
+const Device& managedDevice(Machine& machine, zes_device_handle_t handle) {
+  const Device* core = find<Device>(machine, handle);
+  return core ? *core : machine.get<SysmanDevice>(handle).whole;
+}
+
+#define ZESIM_EMPTY_LIST(name) addEntry<Function::name, enumerateNone>(table, static_cast<decltype(&::name)>(nullptr))
+
+void addSysmanEntries(EntryTable& table) {
+  ZESIM_ENTRY(zesInit);
+  ZESIM_ENTRY(zesDriverGet);
+  ZESIM_ENTRY(zesDeviceGet);
+  ZESIM_ENTRY(zesDriverGetExtensionProperties);
+  ZESIM_ENTRY(zesDriverGetDeviceByUuidExp);
+  ZESIM_ENTRY(zesDeviceGetSubDevicePropertiesExp);
+  ZESIM_ENTRY(zesDeviceGetProperties);
+  ZESIM_ENTRY(zesDeviceGetState);
+  ZESIM_ENTRY(zesDeviceProcessesGetState);
+  ZESIM_ENTRY(zesDevicePciGetProperties);
+  ZESIM_ENTRY(zesDevicePciGetState);
+  ZESIM_ENTRY(zesDeviceGetCardPowerDomain);
+  ZESIM_EMPTY_LIST(zesDeviceEnumDiagnosticTestSuites);
+  ZESIM_EMPTY_LIST(zesDeviceEnumEngineGroups);
+  ZESIM_EMPTY_LIST(zesDeviceEnumFans);
+  ZESIM_EMPTY_LIST(zesDeviceEnumFirmwares);
+  ZESIM_EMPTY_LIST(zesDeviceEnumFrequencyDomains);
+  ZESIM_EMPTY_LIST(zesDeviceEnumLeds);
+  ZESIM_EMPTY_LIST(zesDeviceEnumPerformanceFactorDomains);
+  ZESIM_EMPTY_LIST(zesDeviceEnumPowerDomains);
+  ZESIM_EMPTY_LIST(zesDeviceEnumPsus);
+  ZESIM_EMPTY_LIST(zesDeviceEnumRasErrorSets);
+  ZESIM_EMPTY_LIST(zesDeviceEnumSchedulers);
+  ZESIM_EMPTY_LIST(zesDeviceEnumStandbyDomains);
+  ZESIM_EMPTY_LIST(zesDeviceEnumTemperatureSensors);
+  ZESIM_EMPTY_LIST(zesDevicePciGetBars);
+}
+
+} // namespace zesim::api
