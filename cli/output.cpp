@@ -4,14 +4,24 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <system_error>
+#include <unistd.h>
 
 namespace zesim::cli {
 namespace {
 
 [[noreturn]] void failToWrite(const std::string& path) {
   throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+FILE* create(const std::string& path) {
+  // Where stdout or stderr is a file, to open it afresh would erase what is there.
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO})
+    if (sameFile(path, "/proc/self/fd/" + std::to_string(descriptor)))
+      return fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
+  return std::fopen(path.c_str(), "we");
 }
 
 size_t characters(std::string_view utf8) {
@@ -33,7 +43,7 @@ void say(std::string_view text) {
   printError("zesim: " + topology::printable(text) + "\n");
 }
 
-OutputFile::OutputFile(const std::string& path) : path_(path), file_(std::fopen(path.c_str(), "we"), std::fclose) {
+OutputFile::OutputFile(const std::string& path) : path_(path), file_(create(path), std::fclose) {
   if (!file_)
     failToWrite(path_);
 }

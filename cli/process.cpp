@@ -104,7 +104,7 @@ public:
   /// Passes on signals until `done`, and returns false if the deadline comes first.
   bool waitUntil(Deadline deadline, const std::function<bool()>& done) {
     for (reap(); !done(); reap()) {
-      const double left = std::min((deadline - Clock::now()).count(), 3600.0);
+      const double left = std::min(Seconds(deadline - Clock::now()).count(), 3600.0);
       if (left <= 0)
         return false;
       const auto whole = static_cast<time_t>(left);
@@ -187,7 +187,7 @@ ProcessResult Supervisor::run(const ProcessRequest& request) {
 
   ProcessResult result;
   result.timedOut = !tree.waitUntil(start + Seconds(request.timeoutSeconds.value_or(1e18)), programEnded);
-  result.seconds = (Clock::now() - start).count();
+  result.seconds = Seconds(Clock::now() - start).count();
   if (!result.timedOut)
     tree.waitUntil(Clock::now() + stragglerWait, allEnded);
   else if (request.onTimeOut && request.onTimeOut())

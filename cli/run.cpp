@@ -14,6 +14,9 @@
 namespace zesim::cli {
 namespace {
 
+/// What a shell gives for a program that it cannot run.
+constexpr int notStarted = 127;
+
 void sayOutcome(const Run& run) {
   if (run.process.leftRunning != 0)
     say(run.machine + ": the program left processes running; what they do from now on is not in the report");
@@ -75,7 +78,13 @@ public:
         break;
       if (inputStart >= 0)
         lseek(STDIN_FILENO, inputStart, SEEK_SET);
-      sayOutcome(runs_.emplace_back(execute(supervisor, launch_, machine)));
+      try {
+        sayOutcome(runs_.emplace_back(execute(supervisor, launch_, machine)));
+      } catch (const std::exception& error) { // it could not start, which the reports must say too
+        runs_.push_back({.machine = machine.name, .process = {.exitCode = notStarted}, .ownErrors = {error.what()}});
+        say(error.what());
+        break;
+      }
     }
     writeOutputs();
     sayUnusedSuppressions();

@@ -1,0 +1,123 @@
+#include "mockdriver/topology/catalogue.h"
+#include "mockdriver/topology/reader.h"
+#include "mockdriver/topology/writer.h"
+#include "tests/cli/shell.h"
+
+namespace zesim::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Zesim : public Shell {
+protected:
+  /// What follows `marker` on its line of the output.
+  std::string restOfLine(const std::string& marker) const {
+    const size_t start = out.find(marker) + marker.size();
+    return out.substr(start, out.find('\n', start) - start);
+  }
+
+  topology::Topology onlyMachineIn(const std::string& subfolder) const {
+    const std::vector<std::filesystem::directory_entry> files(
+        std::filesystem::directory_iterator(folder.path() + "/" + subfolder), {});
+    EXPECT_EQ(files.size(), 1U);
+    return topology::load(files.at(0).path());
+  }
+};
+
+TEST_F(Zesim, HelpsAndSuggests) {
+  EXPECT_EQ(sh("zesim --help && zesim help run && zesim --version"), 0);
+  EXPECT_THAT(out, HasSubstr("--fail-on error|warning|never"));
+  EXPECT_EQ(sh("zesim"), 125);
+  EXPECT_EQ(sh("zesim shwo"), 125);
+  EXPECT_THAT(err, HasSubstr("did you mean 'show'?"));
+  EXPECT_EQ(sh("zesim list >/dev/full"), 125);
+}
+
+TEST_F(Zesim, ListsEveryMachineAndModel) {
+  EXPECT_EQ(sh("zesim list"), 0);
+  for (const topology::Names& names : {topology::readyMachineNames(), topology::modelNames()})
+    for (const std::string_view name : names)
+      EXPECT_THAT(out, HasSubstr("\n  " + std::string(name) + " "));
+}
+
+TEST_F(Zesim, ShowsDirection) {
+  EXPECT_EQ(sh("zesim show igpu-dgpu"), 0);
+  EXPECT_THAT(out, HasSubstr("  accessor \\ owner  igpu           dgpu\n"
+                             "  igpu              -              no\n"
+                             "  dgpu              yes (one way)  -\n"));
+  EXPECT_EQ(sh("zesim show igpu-dgpu --format dot"), 0);
+  EXPECT_THAT(out, HasSubstr("card1_0 -> card0_0 [label=\"pcie 20 GB/s\", color"));
+}
+
+TEST_F(Zesim, ShowsJsonThatIsATopologyFileAndKeepsNamesAsText) {
+  const std::string file = folder.write("m.yaml", R"(
+version: 1
+devices: [{name: '"\N&lt;', model: max-1550, product_name: "123"}, {name: b, model: uhd-770, driver: 1}]
+links: [{accessor: '"\N&lt;.1', owner: b, bandwidth: 1.5 GiB/s}]
+quirks: {peer_residency_budget: 5 MiB}
+faults:
+  calls: [{function: zeInit, result: DEVICE_LOST}]
+  links: [{accessor: b, owner: '"\N&lt;', effect: corrupts}]
+  devices: [{device: b, effect: hangs, after: 2}])");
+  ASSERT_EQ(sh("zesim show m.yaml --format json"), 0) << err;
+  EXPECT_TRUE(sameMachine(topology::parse(out, "out"), topology::load(file)));
+  EXPECT_EQ(sh("zesim show m.yaml --format dot"), 0);
+  EXPECT_THAT(out, HasSubstr(R"([label="\"\\N&amp;lt;.1"])"));
+}
+
+TEST_F(Zesim, EnvSelectsAMachineWithoutRun) {
+  folder.write("it's $(x).yaml", "version: 1\ndevices: [{name: g, model: arc-a770, count: 4}]");
+  EXPECT_EQ(sh("eval \"$(zesim env -t it*.yaml)\"; cd /; subject count bad-free"), 0);
+  EXPECT_EQ(out, "4 devices\n");
+  EXPECT_THAT(err, StartsWith("error[invalid-free]"));
+  EXPECT_EQ(sh("eval \"$(zesim env -t single)\"; unset ZESIM_TOPOLOGY; subject count"), 2);
+  EXPECT_THAT(err, StartsWith("zesim: ZESIM_TOPOLOGY is not set"));
+}
+
+TEST_F(Zesim, DoctorTriesTheLoaderAndNoticesAMissingDriver) {
+  EXPECT_EQ(sh("zesim doctor"), 0);
+  EXPECT_THAT(out, HasSubstr("igpu-dgpu shows Intel(R) UHD Graphics 770, Intel(R) Arc(TM) A770 Graphics"));
+  EXPECT_EQ(sh("mkdir bin; cp \"$(command -v zesim)\" bin; bin/zesim doctor"), 1);
+  EXPECT_THAT(out, HasSubstr("lib/libze_sim.so is missing"));
+}
+
+TEST_F(Zesim, SweepTellsTheOutcomesApart) {
+  EXPECT_EQ(sh("zesim sweep -t single -- subject five-ways"), 66);
+  for (const char* line : {"reported  zeMemAllocDevice at ", "survived  zeContextMakeMemoryResident at ",
+                           "leaked    zeMemAllocHost at ", "crashed   zeMemAllocShared at ",
+                           "hung      zeCommandListAppendSignalEvent at ", "survived  zeEventHostSynchronize at "})
+    EXPECT_THAT(out, HasSubstr(line));
+  EXPECT_EQ(err, "zesim: 6 call sites: 1 reported, 2 survived, 1 crashed, 1 hung, 1 leaked\n");
+
+  const std::string crash = restOfLine("crashed ");
+  EXPECT_EQ(sh(crash.substr(crash.find("zesim run"))), 134) << crash;
+}
+
+TEST_F(Zesim, SweepPassesCarefulProgramsAndRefusesFailingOnes) {
+  EXPECT_EQ(sh("zesim sweep -t single -- subject allocate allocate"), 0);
+  EXPECT_EQ(err, "zesim: 1 call site: 1 reported\n");
+  EXPECT_EQ(sh("zesim sweep -t single -- subject allocate exit-3"), 3);
+  EXPECT_THAT(err, HasSubstr("a sweep needs a run that passes"));
+}
+
+TEST_F(Zesim, FuzzShrinksASwapToOneLink) {
+  ASSERT_EQ(sh("zesim fuzz --cases 30 --seed 7 --out found -- subject share-swapped"), 66) << err;
+  const topology::Topology machine = onlyMachineIn("found");
+  ASSERT_EQ(machine.cards.size(), 2U);
+  EXPECT_EQ(machine.cards[0].model + " " + machine.cards[1].model, "arc-a770 arc-a770");
+  EXPECT_EQ(machine.links.size(), 1U);
+  EXPECT_THAT(out, HasSubstr("error[peer-unreachable]"));
+  EXPECT_EQ(sh(restOfLine("Repeat with: ")), 66) << err;
+}
+
+TEST_F(Zesim, FuzzShrinksABareStatusAndPassesACorrectProgram) {
+  EXPECT_EQ(sh("zesim fuzz --cases 30 --out found -- subject exit-3-with-three"), 3);
+  EXPECT_TRUE(onlyMachineIn("found").links.empty());
+  EXPECT_EQ(sh("zesim fuzz --cases 40 --shard 1/2 -- subject share"), 0) << err;
+  EXPECT_EQ(out, "No failure in 20 cases of seed 0\n");
+  EXPECT_EQ(sh("zesim fuzz -- true"), 125);
+}
+
+} // namespace
+} // namespace zesim::test

@@ -1,0 +1,165 @@
+// A Level Zero program for the command's tests. Each argument is an action; they are done in order.
+
+#include <level_zero/ze_api.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+
+namespace {
+
+constexpr size_t size = 1 << 20;
+constexpr ze_device_mem_alloc_desc_t deviceMemory{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+
+ze_context_handle_t context = nullptr;
+std::vector<ze_device_handle_t> devices;
+
+void start() {
+  uint32_t count = 1;
+  ze_driver_handle_t driver = nullptr;
+  if (zeInit(ZE_INIT_FLAG_GPU_ONLY) != ZE_RESULT_SUCCESS || zeDriverGet(&count, &driver) != ZE_RESULT_SUCCESS)
+    std::exit(2);
+  count = 0;
+  zeDeviceGet(driver, &count, nullptr);
+  devices.resize(count);
+  zeDeviceGet(driver, &count, devices.data());
+  const ze_context_desc_t description{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+  zeContextCreate(driver, &description, &context);
+}
+
+[[noreturn]] void finish(int status) {
+  zeContextDestroy(context);
+  std::exit(status);
+}
+
+void* allocate(ze_device_handle_t device) {
+  void* memory = nullptr;
+  if (zeMemAllocDevice(context, &deviceMemory, size, 0, device, &memory) != ZE_RESULT_SUCCESS)
+    finish(1);
+  return memory;
+}
+
+[[gnu::noinline]] void freeStackMemory() {
+  int local = 0;
+  zeMemFree(context, &local);
+}
+
+/// An event, and the pool that holds it.
+struct Event {
+  Event() {
+    const ze_event_pool_desc_t poolDescription{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
+                                               ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 1};
+    zeEventPoolCreate(context, &poolDescription, 0, nullptr, &pool);
+    const ze_event_desc_t description{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC};
+    zeEventCreate(pool, &description, &handle);
+  }
+  ~Event() {
+    zeEventDestroy(handle);
+    zeEventPoolDestroy(pool);
+  }
+  ze_event_pool_handle_t pool = nullptr;
+  ze_event_handle_t handle = nullptr;
+};
+
+ze_command_list_handle_t immediateList(ze_device_handle_t device) {
+  const ze_command_queue_desc_t description{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
+  ze_command_list_handle_t list = nullptr;
+  zeCommandListCreateImmediate(context, device, &description, &list);
+  return list;
+}
+
+/// A fill on the first device, then a copy on the last that waits for it.
+void fillThenCopy() {
+  void *source = allocate(devices.front()), *target = allocate(devices.back());
+  ze_command_list_handle_t first = immediateList(devices.front()), second = immediateList(devices.back());
+  Event filled, copied;
+  const char pattern = 1;
+  zeCommandListAppendMemoryFill(first, source, &pattern, 1, size, filled.handle, 0, nullptr);
+  zeCommandListAppendMemoryCopy(second, target, source, size, copied.handle, 1, &filled.handle);
+  zeEventHostSynchronize(copied.handle, UINT64_MAX);
+  zeCommandListDestroy(first);
+  zeCommandListDestroy(second);
+  zeMemFree(context, source);
+  zeMemFree(context, target);
+}
+
+/// No deadlock, as the other thread might yet signal the event.
+void waitForEver() {
+  std::thread([] {
+    while (true)
+      usleep(1000);
+  }).detach();
+  zeEventHostSynchronize(Event().handle, UINT64_MAX);
+}
+
+void shareWithPeers(bool swapped) {
+  for (ze_device_handle_t owner : devices) {
+    void* memory = allocate(owner);
+    for (ze_device_handle_t peer : devices) {
+      ze_bool_t reaches = 0;
+      zeDeviceCanAccessPeer(swapped ? owner : peer, swapped ? peer : owner, &reaches);
+      if (reaches != 0 && peer != owner)
+        zeContextMakeMemoryResident(context, peer, memory, size);
+    }
+    zeMemFree(context, memory);
+  }
+}
+
+/// Five calls, and a different way to mishandle or handle the failure of each.
+void handleErrorsFiveWays() {
+  void* memory = allocate(devices[0]);
+  zeContextMakeMemoryResident(context, devices[0], memory, size);
+
+  const ze_host_mem_alloc_desc_t hostMemory{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  void *host = nullptr, *shared = nullptr;
+  if (zeMemAllocHost(context, &hostMemory, size, 0, &host) != ZE_RESULT_SUCCESS)
+    std::exit(1);
+  if (zeMemAllocShared(context, &deviceMemory, &hostMemory, size, 0, devices[0], &shared) != ZE_RESULT_SUCCESS)
+    std::abort();
+
+  ze_command_list_handle_t list = immediateList(devices[0]);
+  const Event done;
+  zeCommandListAppendSignalEvent(list, done.handle);
+  while (zeEventHostSynchronize(done.handle, UINT64_MAX) != ZE_RESULT_SUCCESS) {
+  }
+  zeCommandListDestroy(list);
+  for (void* pointer : {memory, host, shared})
+    zeMemFree(context, pointer);
+}
+
+/// Both processes go on with the actions that follow, the child first.
+void forkAndWait() {
+  if (const pid_t child = fork(); child != 0)
+    waitpid(child, nullptr, 0);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)()> actions = {
+      {"count", [] { std::printf("%zu devices\n", devices.size()); }},
+      {"allocate", [] { zeMemFree(context, allocate(devices[0])); }},
+      {"leak", [] { allocate(devices[0]); }},
+      {"bad-free", freeStackMemory},
+      {"copy", fillThenCopy},
+      {"share", [] { shareWithPeers(false); }},
+      {"share-swapped", [] { shareWithPeers(true); }},
+      {"five-ways", handleErrorsFiveWays},
+      {"hang", waitForEver},
+      {"fork", forkAndWait},
+      {"die", [] { raise(SIGKILL); }},
+      {"exit-3", [] { finish(3); }},
+      {"exit-3-with-three", [] { finish(devices.size() >= 3 ? 3 : 0); }},
+  };
+  start();
+  for (int i = 1; i < argc; ++i)
+    if (const auto action = actions.find(argv[i]); action != actions.end())
+      action->second();
+  finish(0);
+}
