@@ -97,6 +97,10 @@ private:
     return all;
   }
 
+  bool shows(const Run& run, const Failure& failure) const {
+    return std::ranges::count(symptoms(run), failure.symptom) != 0;
+  }
+
   std::vector<Failure> search() {
     const auto start = std::chrono::steady_clock::now();
     const auto inTime = [&] {
@@ -124,9 +128,7 @@ private:
   }
 
   Failure shrink(Failure failure) {
-    const auto stillFails = [&](const Trial& trial) {
-      return std::ranges::count(symptoms(remembered(trial)), failure.symptom) != 0;
-    };
+    const auto stillFails = [&](const Trial& trial) { return shows(remembered(trial), failure); };
     while (true) {
       const std::vector<Trial> candidates = simplerTrials(failure.trial);
       const auto simpler = std::ranges::find_if(candidates, stillFails);
@@ -136,40 +138,51 @@ private:
     }
   }
 
-  /// Writes the machine, under a name that holds no other file. Returns the command that repeats the failure.
-  std::string save(const Failure& failure, const Run& run) const {
-    Launch launch = launchFor(failure.trial);
-    if (!run.process.timedOut)
+  std::string repeatCommand(const Trial& trial, const std::string& path) {
+    Launch launch = launchFor(trial);
+    if (!remembered(trial).process.timedOut)
       launch.timeoutSeconds.reset();
+    return launch.repeatCommand(path);
+  }
+
+  /// Writes the machine, under a name that no other file has. Returns the path.
+  std::string save(const Failure& failure) {
     for (int attempt = 1;; ++attempt) {
       const std::string name =
           fmt::format("fuzz-{}-{}{}.yaml", plan_.seed, failure.index, attempt == 1 ? "" : fmt::format("-{}", attempt));
-      const std::string path = fs::path(plan_.outDirectory) / name;
-      std::string repeat = launch.repeatCommand(path);
-      const std::string text = topology::write(failure.trial.machine, {.header = "Repeat with: " + repeat});
+      std::string path = fs::path(plan_.outDirectory) / name;
+      const std::string text =
+          topology::write(failure.trial.machine, {.header = "Repeat with: " + repeatCommand(failure.trial, path)});
       if (fs::exists(path) && topology::readFile(path) != text)
         continue;
       writeFile(path, text);
-      return repeat;
+      return path;
     }
   }
 
   void present(const Failure& failure) {
     if (!presentedKeys_.insert(keyOf(failure.trial)).second)
       return;
-    const Run& run = presented_.emplace_back(remembered(failure.trial));
-    const topology::Topology& machine = failure.trial.machine;
+    // A last run, from the file, makes the finding cite its lines, and shows whether the failure repeats.
+    Trial saved = failure.trial;
+    saved.machine.name = save(failure);
+    Run run = execute(saved);
+    const bool repeats = shows(run, failure);
+    if (!repeats)
+      run = remembered(failure.trial);
+
     std::string text =
-        fmt::format("Case {} shrinks to {} and {}: {}\n", failure.index, counted(machine.cards.size(), "device"),
-                    counted(machine.links.size(), "one-way link"), run.summary());
-    for (report::Finding finding : run.failing(launch_.failOn)) {
-      if (symptomOf(finding) != failure.symptom)
-        continue;
-      std::erase_if(finding.notes, [](const report::Note& note) { return note.label == "repeat"; });
-      text += render(finding, report::wantsColour(STDOUT_FILENO));
-      break;
+        fmt::format("Case {} shrinks to {} and {}: {}\n", failure.index, counted(saved.machine.cards.size(), "device"),
+                    counted(saved.machine.links.size(), "one-way link"), run.summary());
+    std::vector<report::Finding> findings = run.failing(launch_.failOn);
+    if (const auto found = std::ranges::find(findings, failure.symptom, symptomOf); found != findings.end()) {
+      std::erase_if(found->notes, [](const report::Note& note) { return note.label == "repeat"; });
+      text += render(*found, report::wantsColour(STDOUT_FILENO));
     }
-    print(text + topology::printable("Repeat with: " + save(failure, run)) + "\n\n");
+    if (!repeats)
+      text += "It does not fail every time.\n";
+    print(text + topology::printable("Repeat with: " + repeatCommand(failure.trial, saved.machine.name)) + "\n\n");
+    presented_.push_back(std::move(run));
   }
 
   int sayClean() const {

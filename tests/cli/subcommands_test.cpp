@@ -108,6 +108,7 @@ TEST_F(Zesim, FuzzShrinksASwapToOneLink) {
   EXPECT_EQ(machine.cards[0].model + " " + machine.cards[1].model, "arc-a770 arc-a770");
   EXPECT_EQ(machine.links.size(), 1U);
   EXPECT_THAT(out, HasSubstr("error[peer-unreachable]"));
+  EXPECT_THAT(out, HasSubstr("(" + machine.file + ":9)"));
   EXPECT_EQ(sh(restOfLine("Repeat with: ")), 66) << err;
 }
 
