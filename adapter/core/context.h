@@ -25,8 +25,13 @@ public:
   /// Throws InvalidDevice unless the context contains it.
   void requireDevice(const Device& device) const;
 
+  /// False if all devices are one card or its tiles, where every device reaches all memory.
+  bool spansCards() const { return spansCards_; }
+
   Memory& memory() { return memory_; }
   EventStore& events() { return events_; }
+  /// Guards the state of all its buffers, so that a command can take several with no order among them.
+  std::mutex& bufferMutex() { return bufferMutex_; }
 
   /// From now on the context may hold memory that the adapter did not allocate, so the driver has to be asked about
   /// unknown pointers.
@@ -38,10 +43,12 @@ public:
 private:
   std::vector<Device*> devices_;
   Adapter& adapter_;
+  bool spansCards_;
   Native<ze_context_handle_t> native_;
   std::atomic<bool> foreignMemory_;
   Memory memory_;
   EventStore events_;
+  std::mutex bufferMutex_;
   std::mutex actionsMutex_;
   std::vector<std::function<void()>> destructionActions_;
 };

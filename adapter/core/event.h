@@ -25,7 +25,8 @@ public:
   /// Asks the driver, unless the answer is known.
   bool isComplete();
   bool knownComplete() const { return complete_.load(std::memory_order_acquire); }
-  void markComplete() { complete_.store(true, std::memory_order_release); }
+  /// No effect on the program's own event, which it may reset.
+  void markComplete() { complete_.store(device_ != nullptr, std::memory_order_release); }
 
   /// Where the event came from.
   struct Origin {
@@ -44,6 +45,7 @@ public:
 
 private:
   bool completedIf(ze_result_t result, const char* function);
+  void requireTimed() const;
   ze_kernel_timestamp_data_t timestamps();
   uint64_t nanosecondsAt(uint64_t truncatedTicks) const;
 

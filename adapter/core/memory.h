@@ -1,5 +1,6 @@
 #pragma once
 
+#include "adapter/core/error.h"
 #include "adapter/core/object.h"
 #include "support/text.h"
 
@@ -65,7 +66,8 @@ public:
 
   /// Makes a range of virtual memory known while it is mapped, and resident like other device memory.
   void addMapping(void* base, size_t size, Device& owner);
-  void removeMappings(const void* base, size_t size);
+  /// Returns those that started in the range.
+  std::vector<Allocation> removeMappings(const void* base, size_t size);
 
   /// Frees the pool's empty slabs and hands the others to the context's own pool.
   void dissolve(const UsmPool& pool) noexcept;
@@ -91,18 +93,15 @@ private:
 
     bool empty() const { return freePieces.size() == requested.size(); }
   };
-  struct Mapping {
-    size_t size = 0;
-    Device* owner = nullptr;
-  };
 
   void* allocatePiece(const MemoryRequest& request, size_t pieceSize, size_t slabSize);
   Block& addBlock(const MemoryRequest& request, size_t size, size_t alignment);
   void* allocateFromDriver(const MemoryRequest& request, size_t size, size_t alignment);
+  ze_result_t freeToDriver(void* base) const;
   void freePiece(Block& block, size_t piece);
   void freeUnpooled(Block& block, std::unique_lock<std::mutex>& lock);
   void releaseEmptySlab(Block& block) noexcept;
-  void releaseEmptySlabs(std::optional<const UsmPool*> onlyOf) noexcept;
+  void releaseEmptySlabs() noexcept;
   Block* blockAround(const void* pointer);
   std::optional<Allocation> findForeign(const void* pointer);
 
@@ -110,8 +109,9 @@ private:
   std::mutex mutex_;
   std::map<const std::byte*, Block> blocks_;
   std::map<Shelf, std::vector<Block*>> slabsWithRoom_;
-  std::map<const std::byte*, Mapping> mappings_;
+  std::map<const std::byte*, Allocation> mappings_;
   size_t keptBytes_ = 0;
+  std::optional<bool> blockingFree_; ///< whether the driver has it; known from the first allocation on
 };
 
 /// A pool that the program made. It keeps its allocations apart from others.

@@ -23,6 +23,8 @@ struct Options {
 
   /// The one place where the adapter reads environment variables.
   static Options fromEnvironment();
+  /// The same, where `variable` gives the value for a name, or null.
+  static Options fromVariables(const std::function<const char*(const char* name)>& variable);
 };
 
 } // namespace zesim::adapter

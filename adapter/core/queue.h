@@ -53,7 +53,7 @@ private:
   };
   /// What a submitted command needs until it has run.
   struct Pending {
-    Ref<Event> done; ///< may be null on an in-order queue, where a later event speaks for it
+    Ref<Event> done; ///< may be null on an in-order list, where a later event speaks for it
     std::vector<Ref<Event>> events;
     Ref<Kernel> kernel;
     std::vector<std::byte> hostData;
@@ -64,6 +64,8 @@ private:
   ze_command_list_handle_t createList(Device& device, bool inOrder, uint32_t engine) const;
   bool synchronize(List& list, uint64_t timeoutNs);
   bool drain(uint64_t timeoutNs);
+  void settle() noexcept;
+  static void markComplete(const Pending& command);
   void retireCompleted();
   void sweep();
 
@@ -71,6 +73,8 @@ private:
   Device& device_;
   QueueOptions options_;
   uint64_t serial_;
+  bool listIsInOrder_; ///< false for a list of the program's, of which that is not known
+  EventKind eventKind_;
   Native<ze_command_queue_handle_t> predecessor_;
 
   std::mutex mutex_; ///< guards the rest

@@ -22,8 +22,8 @@ struct DeviceBlock {
 
 /// Decides on which peers the device memory of one platform is resident, across all its contexts. Thread-safe.
 ///
-/// Locks nest in this order: submissions, the list of queues, a queue, a kernel, a buffer, a context's memory, the
-/// blocks, the peer table.
+/// Locks nest in this order: submissions, the list of queues, a queue, a kernel, a context's buffers, its memory,
+/// the blocks, the peer table.
 class Residency {
 public:
   Residency(Adapter& adapter, PeerTable& peers);
@@ -48,13 +48,18 @@ public:
   std::shared_lock<std::shared_mutex> lockForSubmission();
 
 private:
+  struct Block : DeviceBlock {
+    std::vector<Device*> holders; ///< the peers on which it has been made resident
+  };
+
   bool restricted() const;
-  bool isEnabled(Link link) const;
-  std::vector<Device*> accessorsOf(const DeviceBlock& block) const;
-  std::vector<const DeviceBlock*> blocksBehind(Link link) const;
-  bool heldByAnother(const DeviceBlock& block, Device& accessor) const;
-  ze_result_t makeResident(const DeviceBlock& block, Device& accessor);
-  ze_result_t evict(const DeviceBlock& block, Device& accessor);
+  bool isEnabled(Link link);
+  std::vector<Device*> accessorsOf(const DeviceBlock& block);
+  void extendResidency(Link link);
+  void rollBackEnable(Link link) noexcept;
+  void withdrawResidency(Link link);
+  ze_result_t makeResident(Block& block, Device& accessor);
+  ze_result_t evict(Block& block, Device& accessor);
   void finishQueuesOn(Device& accessor);
 
   Adapter& adapter_;
@@ -65,7 +70,7 @@ private:
   std::vector<Queue*> queues_;
 
   std::mutex mutex_; ///< guards the rest
-  std::map<const void*, DeviceBlock> blocks_;
+  std::map<const void*, Block> blocks_;
   std::map<const Device*, std::vector<Device*>> enabledAccessors_; ///< by owner
 };
 

@@ -1,0 +1,133 @@
+#include "adapter/core/commands.h"
+
+#include "adapter/core/error.h"
+#include "adapter/core/transfer.h"
+
+namespace zesim::adapter {
+namespace {
+
+bool isEmpty(Extent extent) {
+  return extent.width == 0 || extent.height == 0 || extent.depth == 0;
+}
+
+/// a * b + c, which must not overflow.
+size_t multiplyAdd(size_t a, size_t b, size_t c) {
+  size_t result = 0;
+  require(!__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, c, &result), Status::InvalidSize,
+          "the region is larger than any memory");
+  return result;
+}
+
+void requireInside(const Buffer& buffer, size_t offset, size_t size) {
+  require(offset <= buffer.size() && size <= buffer.size() - offset, Status::InvalidSize,
+          "the region does not lie within the buffer");
+}
+
+void requireValid(const Place& place, Extent extent) {
+  const size_t row = place.pitches.row ? place.pitches.row : extent.width;
+  const size_t plane = multiplyAdd(row, extent.height, 0);
+  const size_t slice = place.pitches.slice ? place.pitches.slice : plane;
+  require(row >= extent.width && slice >= plane, Status::InvalidSize, "a pitch is smaller than the region");
+  const size_t reach =
+      isEmpty(extent) ? 0 : multiplyAdd(extent.depth - 1, slice, multiplyAdd(extent.height - 1, row, extent.width));
+  if (place.buffer)
+    requireInside(*place.buffer, place.offset, reach);
+}
+
+Span destination(Submission& submission, const Place& place, Extent extent) {
+  if (!place.buffer)
+    return {place.address, extent, place.pitches};
+  BufferStorage& storage = place.buffer->storage();
+  const bool whole = extent.width * extent.height * extent.depth == storage.size();
+  std::byte* base = storage.local(submission, whole ? Access::Overwrite : Access::Write);
+  return {base + place.buffer->offset() + place.offset, extent, place.pitches};
+}
+
+Span source(Submission& submission, const Place& place, Extent extent) {
+  if (!place.buffer)
+    return {place.address, extent, place.pitches};
+  return {place.buffer->storage().anywhere(submission) + place.buffer->offset() + place.offset, extent, place.pitches};
+}
+
+/// Whether hints mean something for the memory, on the queue's device.
+bool takesHints(Queue& queue, const void* address, size_t size) {
+  const std::optional<Allocation> allocation = queue.context().memory().find(address);
+  if (!allocation)
+    return false;
+  const auto offset = static_cast<size_t>(static_cast<const char*>(address) - static_cast<char*>(allocation->base));
+  require(offset <= allocation->size && size <= allocation->size - offset, Status::InvalidSize,
+          "the range does not lie within its allocation");
+  Device& device = queue.device();
+  return size > 0 && allocation->kind == MemoryKind::Shared &&
+         (!allocation->device ||
+          device.platform().peers().canAccess(Link(Accessor(&device), Owner(allocation->device))));
+}
+
+} // namespace
+
+Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order) {
+  requireValid(to, extent);
+  requireValid(from, extent);
+  Submission submission(queue, order);
+  if (!isEmpty(extent)) {
+    const Span target = destination(submission, to, extent);
+    const Span origin = source(submission, from, extent);
+    // SYCL reads a buffer back into the very host memory that the buffer borrows.
+    if (target.base != origin.base || target.row != origin.row || target.slice != origin.slice)
+      appendCopy(submission, target, origin, extent, Step::Last);
+  }
+  return submission.finish();
+}
+
+Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> pattern, Extent extent, const Order& order) {
+  require(!pattern.empty() && extent.depth == 1, Status::InvalidSize, "a fill needs a pattern, and one slice");
+  requireValid(to, extent);
+  Submission submission(queue, order);
+  if (!isEmpty(extent))
+    appendFill(submission, destination(submission, to, extent), pattern, extent);
+  return submission.finish();
+}
+
+Ref<Event> barrier(Queue& queue, const Order& order) {
+  Submission submission(queue, order);
+  if (!queue.options().inOrder)
+    submission.endWithBarrier();
+  return submission.finish();
+}
+
+Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const Order& order) {
+  const bool worthwhile = takesHints(queue, address, size);
+  Submission submission(queue, order);
+  if (worthwhile)
+    ZESIM_CALL(submission.ze(), zeCommandListAppendMemoryPrefetch, submission.listForHints(), address, size);
+  return submission.finish();
+}
+
+Ref<Event> advise(Queue& queue, const void* address, size_t size, std::span<const ze_memory_advice_t> advice,
+                  const Order& order) {
+  const bool worthwhile = takesHints(queue, address, size);
+  Submission submission(queue, order);
+  if (worthwhile)
+    for (const ze_memory_advice_t each : advice)
+      ZESIM_CALL(submission.ze(), zeCommandListAppendMemAdvise, submission.listForHints(), queue.device().handle(),
+                 address, size, each);
+  return submission.finish();
+}
+
+Ref<Event> map(Queue& queue, Buffer& buffer, const MapRequest& request, void*& address, const Order& order) {
+  require(request.size > 0, Status::InvalidSize, "a mapping must not be empty");
+  requireInside(buffer, request.offset, request.size);
+  MapRequest inStorage = request;
+  inStorage.offset += buffer.offset();
+  Submission submission(queue, order);
+  address = buffer.storage().map(submission, inStorage);
+  return submission.finish();
+}
+
+Ref<Event> unmap(Queue& queue, Buffer& buffer, void* address, const Order& order) {
+  Submission submission(queue, order);
+  buffer.storage().unmap(submission, address);
+  return submission.finish();
+}
+
+} // namespace zesim::adapter

@@ -1,0 +1,54 @@
+#include "adapter/core/platform.h"
+
+#include "adapter/core/enumerate.h"
+
+#include <algorithm>
+
+namespace zesim::adapter {
+
+Platform::Platform(Adapter& adapter, ze_driver_handle_t handle)
+    : Object(adapter.dispatch()), adapter_(adapter), handle_(handle), peers_(adapter.ze()),
+      residency_(adapter, peers_) {}
+
+const std::vector<std::unique_ptr<Device>>& Platform::devices() {
+  return devices_.get([this] {
+    std::vector<std::unique_ptr<Device>> devices;
+    for (ze_device_handle_t device : ZESIM_ENUMERATE(adapter_.ze(), zeDeviceGet, handle_, ze_device_handle_t{}))
+      devices.push_back(std::make_unique<Device>(*this, device, nullptr));
+    return devices;
+  });
+}
+
+Device* Platform::findDevice(ze_device_handle_t handle) {
+  for (const auto& device : devices())
+    if (device->handle() == handle)
+      return device.get();
+  for (const auto& device : devices())
+    for (const auto& tile : device->tiles())
+      if (tile->handle() == handle)
+        return tile.get();
+  return nullptr;
+}
+
+bool Platform::hasExtension(std::string_view name) const {
+  const auto& extensions = extensions_.get([this] {
+    return ZESIM_ENUMERATE(adapter_.ze(), zeDriverGetExtensionProperties, handle_, ze_driver_extension_properties_t{});
+  });
+  return std::ranges::any_of(extensions, [name](const auto& extension) { return name == extension.name; });
+}
+
+std::string Platform::apiVersion() const {
+  ze_api_version_t version{};
+  ZESIM_CALL(adapter_.ze(), zeDriverGetApiVersion, handle_, &version);
+  return std::to_string(ZE_MAJOR_VERSION(version)) + "." + std::to_string(ZE_MINOR_VERSION(version));
+}
+
+std::string Platform::driverVersion() const {
+  ze_driver_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
+  ZESIM_CALL(adapter_.ze(), zeDriverGetProperties, handle_, &properties);
+  const uint32_t packed = properties.driverVersion;
+  return std::to_string(packed >> 24) + "." + std::to_string((packed >> 16) & 0xff) + "." +
+         std::to_string(packed & 0xffff);
+}
+
+} // namespace zesim::adapter

@@ -1,0 +1,135 @@
+#include "adapter/ur/enqueue.h"
+
+using namespace zesim::adapter;
+using namespace zesim::adapter::ur;
+
+namespace {
+
+/// One end of a rectangular copy.
+struct Corner {
+  Corner(ur_rect_offset_t origin, ur_rect_region_t region, size_t rowPitch, size_t slicePitch) {
+    pitches.row = rowPitch != 0 ? rowPitch : region.width;
+    pitches.slice = slicePitch != 0 ? slicePitch : pitches.row * region.height;
+    size_t rows = 0;
+    size_t slices = 0;
+    const bool overflows = __builtin_mul_overflow(origin.y, pitches.row, &rows) ||
+                           __builtin_mul_overflow(origin.z, pitches.slice, &slices) ||
+                           __builtin_add_overflow(rows, slices, &offset) ||
+                           __builtin_add_overflow(offset, origin.x, &offset);
+    demand(!overflows, UR_RESULT_ERROR_INVALID_SIZE, "the origin lies beyond any memory");
+  }
+
+  Place in(ur_mem_handle_t buffer) const { return Place(object(buffer), offset, pitches); }
+  Place in(const void* host) const { return Place(static_cast<const std::byte*>(notNull(host)) + offset, pitches); }
+
+  Pitches pitches;
+  size_t offset = 0;
+};
+
+Extent extentOf(ur_rect_region_t region) {
+  return {region.width, region.height, region.depth};
+}
+
+} // namespace
+
+ur_result_t urEnqueueMemBufferRead(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingRead, size_t offset,
+                                   size_t size, void* pDst, uint32_t numEventsInWaitList,
+                                   const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_READ, blockingRead, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   return copy(queue, Place(notNull(pDst)), Place(object(hBuffer), offset), {size}, order);
+                 });
+}
+
+ur_result_t urEnqueueMemBufferWrite(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingWrite,
+                                    size_t offset, size_t size, const void* pSrc, uint32_t numEventsInWaitList,
+                                    const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_WRITE, blockingWrite, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   return copy(queue, Place(object(hBuffer), offset), Place(notNull(pSrc)), {size}, order);
+                 });
+}
+
+ur_result_t urEnqueueMemBufferCopy(ur_queue_handle_t hQueue, ur_mem_handle_t hBufferSrc, ur_mem_handle_t hBufferDst,
+                                   size_t srcOffset, size_t dstOffset, size_t size, uint32_t numEventsInWaitList,
+                                   const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_COPY, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   return copy(queue, Place(object(hBufferDst), dstOffset), Place(object(hBufferSrc), srcOffset),
+                               {size}, order);
+                 });
+}
+
+ur_result_t urEnqueueMemBufferReadRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingRead,
+                                       ur_rect_offset_t bufferOrigin, ur_rect_offset_t hostOrigin,
+                                       ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch,
+                                       size_t hostRowPitch, size_t hostSlicePitch, void* pDst,
+                                       uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
+                                       ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_READ_RECT, blockingRead, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   const Corner to(hostOrigin, region, hostRowPitch, hostSlicePitch);
+                   const Corner from(bufferOrigin, region, bufferRowPitch, bufferSlicePitch);
+                   return copy(queue, to.in(pDst), from.in(hBuffer), extentOf(region), order);
+                 });
+}
+
+ur_result_t urEnqueueMemBufferWriteRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingWrite,
+                                        ur_rect_offset_t bufferOrigin, ur_rect_offset_t hostOrigin,
+                                        ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch,
+                                        size_t hostRowPitch, size_t hostSlicePitch, void* pSrc,
+                                        uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
+                                        ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_WRITE_RECT, blockingWrite,
+                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, const Order& order) {
+                   const Corner to(bufferOrigin, region, bufferRowPitch, bufferSlicePitch);
+                   const Corner from(hostOrigin, region, hostRowPitch, hostSlicePitch);
+                   return copy(queue, to.in(hBuffer), from.in(pSrc), extentOf(region), order);
+                 });
+}
+
+ur_result_t urEnqueueMemBufferCopyRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBufferSrc, ur_mem_handle_t hBufferDst,
+                                       ur_rect_offset_t srcOrigin, ur_rect_offset_t dstOrigin, ur_rect_region_t region,
+                                       size_t srcRowPitch, size_t srcSlicePitch, size_t dstRowPitch,
+                                       size_t dstSlicePitch, uint32_t numEventsInWaitList,
+                                       const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_COPY_RECT, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   const Corner to(dstOrigin, region, dstRowPitch, dstSlicePitch);
+                   const Corner from(srcOrigin, region, srcRowPitch, srcSlicePitch);
+                   return copy(queue, to.in(hBufferDst), from.in(hBufferSrc), extentOf(region), order);
+                 });
+}
+
+ur_result_t urEnqueueMemBufferFill(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, const void* pPattern,
+                                   size_t patternSize, size_t offset, size_t size, uint32_t numEventsInWaitList,
+                                   const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_FILL, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   demand(patternSize > 0 && size % patternSize == 0, UR_RESULT_ERROR_INVALID_SIZE,
+                          "the size is not a multiple of the pattern's");
+                   return fill(queue, Place(object(hBuffer), offset), patternOf(pPattern, patternSize), {size}, order);
+                 });
+}
+
+ur_result_t urEnqueueMemBufferMap(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingMap,
+                                  ur_map_flags_t mapFlags, size_t offset, size_t size, uint32_t numEventsInWaitList,
+                                  const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent,
+                                  void** ppRetMap) {
+  return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_MAP, blockingMap, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   const MapRequest request{.offset = offset,
+                                            .size = size,
+                                            .keepContents = mapFlags != UR_MAP_FLAG_WRITE_INVALIDATE_REGION,
+                                            .writes = mapFlags != UR_MAP_FLAG_READ};
+                   return map(queue, object(hBuffer), request, *notNull(ppRetMap), order);
+                 });
+}
+
+ur_result_t urEnqueueMemUnmap(ur_queue_handle_t hQueue, ur_mem_handle_t hMem, void* pMappedPtr,
+                              uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
+                              ur_event_handle_t* phEvent) {
+  return enqueue(
+      hQueue, UR_COMMAND_MEM_UNMAP, false, {numEventsInWaitList, phEventWaitList, phEvent},
+      [&](Queue& queue, const Order& order) { return unmap(queue, object(hMem), notNull(pMappedPtr), order); });
+}

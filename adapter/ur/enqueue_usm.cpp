@@ -1,0 +1,110 @@
+#include "adapter/ur/enqueue.h"
+
+using namespace zesim::adapter;
+using namespace zesim::adapter::ur;
+
+namespace {
+
+std::vector<ze_memory_advice_t> translateAdvice(ur_usm_advice_flags_t flags) {
+  // The other flags have no counterpart, and advice may be ignored.
+  constexpr std::pair<ur_usm_advice_flags_t, ze_memory_advice_t> meanings[] = {
+      {UR_USM_ADVICE_FLAG_SET_READ_MOSTLY, ZE_MEMORY_ADVICE_SET_READ_MOSTLY},
+      {UR_USM_ADVICE_FLAG_CLEAR_READ_MOSTLY, ZE_MEMORY_ADVICE_CLEAR_READ_MOSTLY},
+      {UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION, ZE_MEMORY_ADVICE_SET_PREFERRED_LOCATION},
+      {UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION, ZE_MEMORY_ADVICE_CLEAR_PREFERRED_LOCATION},
+      {UR_USM_ADVICE_FLAG_SET_NON_ATOMIC_MOSTLY, ZE_MEMORY_ADVICE_SET_NON_ATOMIC_MOSTLY},
+      {UR_USM_ADVICE_FLAG_CLEAR_NON_ATOMIC_MOSTLY, ZE_MEMORY_ADVICE_CLEAR_NON_ATOMIC_MOSTLY},
+      {UR_USM_ADVICE_FLAG_BIAS_CACHED, ZE_MEMORY_ADVICE_BIAS_CACHED},
+      {UR_USM_ADVICE_FLAG_BIAS_UNCACHED, ZE_MEMORY_ADVICE_BIAS_UNCACHED},
+      {UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION_HOST, ZE_MEMORY_ADVICE_SET_SYSTEM_MEMORY_PREFERRED_LOCATION},
+      {UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION_HOST, ZE_MEMORY_ADVICE_CLEAR_SYSTEM_MEMORY_PREFERRED_LOCATION}};
+  std::vector<ze_memory_advice_t> advice;
+  for (const auto& [flag, meaning] : meanings)
+    if ((flags & flag) != 0)
+      advice.push_back(meaning);
+  return advice;
+}
+
+} // namespace
+
+ur_result_t urEnqueueEventsWait(ur_queue_handle_t hQueue, uint32_t numEventsInWaitList,
+                                const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_EVENTS_WAIT, false, {numEventsInWaitList, phEventWaitList, phEvent}, barrier);
+}
+
+ur_result_t urEnqueueEventsWaitWithBarrier(ur_queue_handle_t hQueue, uint32_t numEventsInWaitList,
+                                           const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_EVENTS_WAIT_WITH_BARRIER, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 barrier);
+}
+
+ur_result_t urEnqueueEventsWaitWithBarrierExt(ur_queue_handle_t hQueue,
+                                              const ur_exp_enqueue_ext_properties_t* /*pProperties*/,
+                                              uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
+                                              ur_event_handle_t* phEvent) {
+  return urEnqueueEventsWaitWithBarrier(hQueue, numEventsInWaitList, phEventWaitList, phEvent);
+}
+
+ur_result_t urEnqueueTimestampRecordingExp(ur_queue_handle_t hQueue, bool blocking, uint32_t numEventsInWaitList,
+                                           const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_TIMESTAMP_RECORDING_EXP, blocking, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, Order& order) {
+                   notNull(phEvent);
+                   order.timed = true;
+                   return barrier(queue, order);
+                 });
+}
+
+ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void* pDst, const void* pSrc, size_t size,
+                               uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
+                               ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_USM_MEMCPY, blocking, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   return copy(queue, Place(notNull(pDst)), Place(notNull(pSrc)), {size}, order);
+                 });
+}
+
+ur_result_t urEnqueueUSMMemcpy2D(ur_queue_handle_t hQueue, bool blocking, void* pDst, size_t dstPitch, const void* pSrc,
+                                 size_t srcPitch, size_t width, size_t height, uint32_t numEventsInWaitList,
+                                 const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_USM_MEMCPY_2D, blocking, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   return copy(queue, Place(notNull(pDst), {dstPitch}), Place(notNull(pSrc), {srcPitch}),
+                               {width, height}, order);
+                 });
+}
+
+ur_result_t urEnqueueUSMFill(ur_queue_handle_t hQueue, void* pMem, size_t patternSize, const void* pPattern,
+                             size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
+                             ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_USM_FILL, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   demand(patternSize > 0 && size % patternSize == 0, UR_RESULT_ERROR_INVALID_SIZE,
+                          "the size is not a multiple of the pattern's");
+                   return fill(queue, Place(notNull(pMem)), patternOf(pPattern, patternSize), {size}, order);
+                 });
+}
+
+ur_result_t urEnqueueUSMFill2D(ur_queue_handle_t hQueue, void* pMem, size_t pitch, size_t patternSize,
+                               const void* pPattern, size_t width, size_t height, uint32_t numEventsInWaitList,
+                               const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_USM_FILL_2D, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) {
+                   return fill(queue, Place(notNull(pMem), {pitch}), patternOf(pPattern, patternSize), {width, height},
+                               order);
+                 });
+}
+
+ur_result_t urEnqueueUSMPrefetch(ur_queue_handle_t hQueue, const void* pMem, size_t size,
+                                 ur_usm_migration_flags_t /*flags*/, uint32_t numEventsInWaitList,
+                                 const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_USM_PREFETCH, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const Order& order) { return prefetch(queue, notNull(pMem), size, order); });
+}
+
+ur_result_t urEnqueueUSMAdvise(ur_queue_handle_t hQueue, const void* pMem, size_t size, ur_usm_advice_flags_t advice,
+                               ur_event_handle_t* phEvent) {
+  return enqueue(hQueue, UR_COMMAND_USM_ADVISE, false, {.out = phEvent}, [&](Queue& queue, const Order& order) {
+    return advise(queue, notNull(pMem), size, translateAdvice(advice), order);
+  });
+}
