@@ -89,12 +89,11 @@ std::string Reporter::hintFor(const Misuse& misuse) const {
   const Route& opposite = machine_.links.route(misuse.direction->reversed());
   if (needed.works)
     return {};
-  if (needed.asked)
-    return fmt::format("the driver answered no for this direction, to {}{}", describe(needed.firstAsked),
-                       opposite.asked && opposite.claimed ? "; is the opposite direction's answer used instead?" : "");
   if (opposite.asked && opposite.claimed)
-    return fmt::format("only the opposite direction was queried, at {}: are the arguments swapped?",
-                       locateOnce(opposite.firstAsked.stack).place);
+    return fmt::format("only the opposite direction was {}, at {}: are the arguments swapped?",
+                       needed.asked ? "answered with yes" : "queried", locateOnce(opposite.firstAsked.stack).place);
+  if (needed.asked)
+    return fmt::format("the driver answered no for this direction, to {}", describe(needed.firstAsked));
   return fmt::format("ask zeDeviceCanAccessPeer({}, {}) first, and go through host memory if it says no",
                      misuse.direction->accessor->name, misuse.direction->owner->name);
 }

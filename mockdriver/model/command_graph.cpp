@@ -37,6 +37,17 @@ bool mayWriteHostMemory(const Command& command) {
          });
 }
 
+bool conflict(const Touch& a, const Touch& b) {
+  const bool known = a.mode != Touch::Mode::Named && b.mode != Touch::Mode::Named;
+  return known && (a.mode == Touch::Mode::Write || b.mode == Touch::Mode::Write) && a.hull.overlaps(b.hull);
+}
+
+bool areRivals(const Command& a, const Command& b) {
+  return std::ranges::any_of(touchesOf(a), [&](const Touch& touch) {
+    return std::ranges::any_of(touchesOf(b), [&](const Touch& other) { return conflict(touch, other); });
+  });
+}
+
 bool hangs(const Command& command) {
   return command.step.operation && command.stream->device.card.faultIsDue(Behaviour::Hangs);
 }
@@ -181,6 +192,21 @@ Command* CommandGraph::runnableFor(Stream& stream, uint64_t position, Search& se
       break;
   }
   return nullptr;
+}
+
+Command* CommandGraph::runnableForRival(const Command& command, Search& search) {
+  for (const std::shared_ptr<Stream>& stream : busy_)
+    for (auto other = stream->pending.begin(); other != stream->pending.end() && other->id < command.id; ++other)
+      if (Command* runnable = areRivals(command, *other) ? runnableFor(*other, search) : nullptr)
+        return runnable;
+  return nullptr;
+}
+
+Command& CommandGraph::yieldToRivals(Command& runnable, Search& search) {
+  Command* first = &runnable;
+  while (Command* earlier = touchesOf(*first).empty() ? nullptr : runnableForRival(*first, search))
+    first = earlier;
+  return *first;
 }
 
 Command* CommandGraph::anyRunnable(std::mt19937_64* random) {

@@ -34,6 +34,9 @@ public:
   Command* runnableFor(Signal& signal, Search& search);
   /// Likewise for the stream's commands up to a position.
   Command* runnableFor(Stream& stream, uint64_t position, Search& search);
+  /// What to run before a runnable command, or else the command itself. An earlier submission that touches the same
+  /// bytes goes first: the two race, and this way the checker sees both and the program gets the data that it meant.
+  Command& yieldToRivals(Command& runnable, Search& search);
   /// Any command that can run now: the oldest, or with a generator a random one.
   Command* anyRunnable(std::mt19937_64* random);
 
@@ -60,6 +63,7 @@ public:
 private:
   bool passWaits(Command& command);
   bool canRun(Command& command);
+  Command* runnableForRival(const Command& command, Search& search);
   void handOn(Command& command);
   void remove(Command& command);
   void retire(Stream& stream);

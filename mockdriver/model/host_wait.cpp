@@ -95,6 +95,7 @@ ze_result_t Scheduler::wait(HostWait& wait, uint64_t timeoutNs) {
     }
     Search search = graph.newSearch();
     if (Command* needed = runnableFor(wait, search)) {
+      needed = &graph.yieldToRivals(*needed, search);
       if (forever)
         runHere(*needed);
       else if (start(*needed, patience); !isOver(wait) && Clock::now() >= patience + pollPatience)

@@ -143,7 +143,7 @@ std::optional<Scheduler::Clock::duration> Scheduler::tick() {
     Command* runnable = runnableForAny([&](const Command& command) { return command.due <= now; }, search);
     if (!runnable)
       break;
-    start(*runnable, Clock::now() + machine_.options.grace / 10, true);
+    start(graph.yieldToRivals(*runnable, search), Clock::now() + machine_.options.grace / 10, true);
   }
 
   machine_.observer->stillBusy();
