@@ -4,13 +4,16 @@ find_package(pugixml REQUIRED)
 
 add_executable(zesim
   arguments.cpp
+  capture.cpp
   command.cpp
   commands.cpp
   doctor.cpp
   env.cpp
   fuzz.cpp
+  fuzz_adapter.cpp
   fuzz_program.cpp
   installation.cpp
+  installed_machine.cpp
   json.cpp
   junit.cpp
   launch.cpp
@@ -19,10 +22,12 @@ add_executable(zesim
   output.cpp
   process.cpp
   run.cpp
+  scenario.cpp
   show.cpp
+  smoke.cpp
   sweep.cpp
   trial.cpp)
-target_link_libraries(zesim PRIVATE zesim_report zesim_proof_generators
+target_link_libraries(zesim PRIVATE zesim_proof zesim_report
   CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml ${CMAKE_DL_LIBS})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ZESIM_VERSION="${PROJECT_VERSION}")
 # The command mostly waits for other programs, and CLI11 takes far longer to optimise than to run.

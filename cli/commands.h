@@ -13,6 +13,9 @@ std::unique_ptr<Command> makeEnv();
 std::unique_ptr<Command> makeSweep();
 std::unique_ptr<Command> makeFuzz();
 std::unique_ptr<Command> makeDoctor();
+std::unique_ptr<Command> makeScenario();
+std::unique_ptr<Command> makeSmoke();
+std::unique_ptr<Command> makeCapture();
 
 struct Subcommand {
   const char* name;

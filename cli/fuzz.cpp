@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/fuzz_adapter.h"
 #include "cli/fuzz_program.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
@@ -16,7 +17,7 @@ class FuzzCommand final : public Command {
 public:
   std::vector<Parameter> parameters() override {
     std::vector<Parameter> all = {
-        {"--cases", "N", "How many cases to try (default with a program: 100)",
+        {"--cases", "N", "How many cases to try (default: 10000, or 100 with a program)",
          [this](const std::string& text) { plan_.cases = parseNumber(text, 1); }},
         {"--seconds", "SECONDS", "Start no case after this long",
          [this](const std::string& text) { plan_.seconds = parseSeconds(text); }},
@@ -24,7 +25,7 @@ public:
          [this](const std::string& text) { plan_.seed = parseNumber(text); }},
         {"--shard", "I/N", "Try only the I-th of every N cases", [this](const std::string& text) { takeShard(text); }},
         pathOption("--out", "DIR", "Where to write failures (default: the working directory)", plan_.outDirectory),
-        {"--jobs", "N", "Without a program: threads to use (default: one for each core)",
+        {"--jobs", "N", "Without a program: processes to use (default: one for each core)",
          [this](const std::string& text) { jobs_ = static_cast<unsigned>(parseNumber(text, 1, 1024)); }},
     };
     std::vector<Parameter> forProgram = launch_.runtimeParameters();
@@ -47,6 +48,9 @@ public:
       throw InputError(needsProgram_ + " needs a program: put it after `--`");
     if (!launch_.command.empty() && jobs_ != 0)
       throw InputError("--jobs does not go with a program; run several commands with --shard instead");
+    if (launch_.command.empty())
+      return fuzzAdapter(
+          {plan_.cases, plan_.seconds, plan_.seed, plan_.shard, plan_.shards, jobs_, plan_.outDirectory});
     return fuzzProgram(launch_, plan_);
   }
 

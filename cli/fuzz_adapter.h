@@ -1,0 +1,10 @@
+#pragma once
+
+#include "proof/fuzz.h"
+
+namespace zesim::cli {
+
+/// `zesim fuzz` without a program. Returns the exit status.
+int fuzzAdapter(const proof::FuzzRequest& request);
+
+} // namespace zesim::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "proof/capture.h"
+
+#include <optional>
+
+namespace zesim::cli {
+
+/// What the stock Level Zero loader finds.
+struct InstalledMachine {
+  proof::Lookup find;
+  proof::Capture capture;
+};
+
+/// Nothing if there is no GPU; `whyNot` then says why. Throws std::runtime_error.
+std::optional<InstalledMachine> findInstalledMachine(std::string& whyNot);
+
+} // namespace zesim::cli
