@@ -18,3 +18,4 @@ endfunction()
 
 zesim_benchmark(calls)
 zesim_benchmark(footprint)
+zesim_benchmark(properties zesim_proof)

@@ -1,0 +1,138 @@
+#include "mockdriver/topology/reader.h"
+#include "mockdriver/topology/writer.h"
+#include "proof/cases.h"
+#include "proof/runner.h"
+#include "proof/scenario_file.h"
+
+#include <gtest/gtest.h>
+
+namespace zesim::proof {
+namespace {
+
+/// The steps begin on line 5.
+Scenario scenarioOf(const std::string& steps) {
+  return parseScenario("version: 1\n"
+                       "devices: [{name: a, model: arc-a770}, {name: b, model: max-1550}]\n"
+                       "links: [{accessor: b, owner: a}]\n"
+                       "steps:\n" +
+                           steps,
+                       "s.yaml");
+}
+
+std::string refusal(const std::string& steps) {
+  try {
+    scenarioOf(steps);
+    return "accepted";
+  } catch (const topology::InputError& error) {
+    return error.what();
+  }
+}
+
+std::string verdict(const std::string& steps) {
+  const Scenario scenario = scenarioOf(steps);
+  const auto failure = run(scenario);
+  return failure ? std::to_string(scenario.steps[failure->step].line.number) + ": " + describe(*failure) : "passed";
+}
+
+const std::string twoAllocations = "- {do: context, name: c, devices: [a, b]}\n"
+                                   "- {do: allocate, name: x, device: a, size: 1 KiB}\n"
+                                   "- {do: allocate, name: y, device: b, size: 2 KiB}\n";
+
+TEST(ScenarioFile, GeneratedScenariosReadBackAsWritten) {
+  for (uint64_t number = 1; number <= 60; ++number) {
+    const Scenario written = generateCase(7, number);
+    const std::string text = writeScenario(written);
+    const Scenario read = parseScenario(text, "generated.yaml");
+    ASSERT_TRUE(topology::sameMachine(read.machine, written.machine) && read.steps == written.steps) << text;
+  }
+}
+
+TEST(ScenarioFile, ExpectationsAndOddNamesReadBackAsWritten) {
+  const Scenario first = scenarioOf(R"(
+- {do: context, name: "no", devices: a}
+- {do: allocate, name: "x: {y}", device: a, size: 1 KiB, expect: {resident: {"x: {y}": [b]}, calls: {zeMemFree: 0}}}
+- {do: query, accessor: a, owner: b.1, expect: {result: SUCCESS, access: 0, atomics: 1}})");
+  EXPECT_TRUE(parseScenario(writeScenario(first), "again.yaml").steps == first.steps) << writeScenario(first);
+}
+
+TEST(ScenarioFile, SpellingDoesNotMatter) {
+  const Scenario clean = scenarioOf(twoAllocations + "- {do: copy, from: x, to: y, device: a, size: 1 KiB, wait: true, "
+                                                     "expect: {result: INVALID_DEVICE, resident: {x: [b]}}}");
+  const Scenario typed = scenarioOf("- {Do: Context, NAME: C, devices: [A, B]}\r\n"
+                                    "- {do: ALLOCATE, name: X, device: a, size: 1kib, context: c}\r\n"
+                                    "- {do: allocate, name: y, device: b, size: 2048 bytes}\r\n"
+                                    "- do: copy\r\n  from: x\r\n  to: Y\r\n  device: a\r\n"
+                                    "  expect: {result: ur_result_error_invalid_device, resident: {X: b}}\r\n");
+  EXPECT_EQ(writeScenario(typed), writeScenario(clean));
+}
+
+TEST(ScenarioFile, MistakesAreLocatedAndNamed) {
+  const std::pair<std::string, std::string> mistakes[] = {
+      {"", "at least one step"},
+      {"- {do: alocate}", "s.yaml:5: unknown step 'alocate'; did you mean 'allocate'?"},
+      {"- {do: query, accessor: a, ower: b}", "did you mean 'owner'?"},
+      {"- {do: query, accessor: a, owner: b.2}", "s.yaml:5:"},
+      {"- {do: allocate, name: x, device: a, size: 1 KiB}", "s.yaml:5: there is no context"},
+      {"- {do: context, name: c, devices: []}", "at least one device"},
+      {"- {do: start, hierarchy: flat}\n- {do: context, name: c, devices: b}", "s.yaml:6: under a flat hierarchy"},
+      {"- {do: start, fail: 'zeInit:1=UNKNOWN'}", "'start' takes no 'fail'"},
+      {"- {do: start, staging: 1 bytes}", "expected a size from 256 bytes"},
+      {"- {do: enable, accessor: a, owner: b, expect: {access: 1}}", "only a query has 'access'"},
+      {"- {do: enable, accessor: a, owner: b, expect: {result: SUCESS}}", "did you mean 'SUCCESS'?"},
+      {"- {do: enable, accessor: a, owner: b, expect: {calls: {zeMemFre: 1}}}", "did you mean 'zeMemFree'?"},
+      {twoAllocations + "- {do: buffer, name: x, size: 1 KiB}", "s.yaml:8: the name 'x' is in use"},
+      {twoAllocations + "- {do: buffer, name: z, size: 1 GiB}", "to 64 MiB"},
+      {twoAllocations + "- {do: move, name: x, device: a}", "unknown buffer 'x'"},
+      {twoAllocations + "- {do: copy, from: x, to: x, device: a}", "two different allocations"},
+      {twoAllocations + "- {do: copy, from: x, to: y, device: a, size: 2 KiB}", "to 1 KiB, not '2 KiB'"},
+      {twoAllocations + "- {do: release, name: c}\n- {do: free, name: x}", "s.yaml:9: unknown allocation or buffer"},
+      {twoAllocations + "- {do: context, name: d, devices: a}\n- {do: buffer, name: z, size: 1 KiB}",
+       "several contexts"},
+  };
+  for (const auto& [steps, message] : mistakes)
+    EXPECT_NE(refusal(steps).find(message), std::string::npos) << steps << "\ngave: " << refusal(steps);
+}
+
+TEST(ScenarioRun, EachKindOfExpectationCanFail) {
+  const std::pair<std::string, std::string> steps[] = {
+      {"query, accessor: a, owner: b, expect: {access: 1}", "access is 0, not 1"},
+      {"query, accessor: b, owner: a, expect: {atomics: 1}", "atomics is 0, not 1"},
+      {"enable, accessor: a, owner: b, expect: {result: INVALID_OPERATION}",
+       "the result is SUCCESS, not INVALID_OPERATION"},
+      {"free, name: y, expect: {resident: {x: []}}", "the set of peers that hold x is [b], not []"},
+      {"buffer, name: z, size: 1 KiB, expect: {calls: {zeMemAllocDevice: 1}}",
+       "the number of calls of zeMemAllocDevice is 0, not 1"},
+      {"free, name: x, fail: 'zeInit:1=UNKNOWN', expect: {result: SUCCESS}", "the fault zeInit:1=UNKNOWN never fired"},
+      {"context, name: d, devices: a, fail: 'zeContextCreateEx:1=DEVICE_LOST', expect: {resident: {x: b}}",
+       "the result is DEVICE_LOST, not SUCCESS"},
+  };
+  for (const auto& [step, message] : steps)
+    EXPECT_EQ(verdict(twoAllocations + "- {do: " + step + "}"), "8: failed[expectation]: " + message);
+}
+
+TEST(ScenarioRun, AStepAfterAFailedOneIsSkippedUnlessItExpectsSomething) {
+  const std::string failed = "- {do: context, name: c, devices: a, fail: 'zeContextCreateEx:1=UNKNOWN'}\n";
+  EXPECT_EQ(verdict(failed + "- {do: release, name: c}"), "passed");
+  EXPECT_EQ(verdict(failed + "- {do: release, name: c, expect: {result: SUCCESS}}"),
+            "6: failed[expectation]: the step depends on an earlier one that failed");
+}
+
+TEST(ScenarioRun, WhatTheDriverKeepsIsALeak) {
+  EXPECT_EQ(verdict(twoAllocations + "- {do: release, name: c, fail: 'zeContextDestroy:1=UNKNOWN'}"),
+            "8: failed[leak]: contexts left in the driver at the end: 1");
+}
+
+TEST(ScenarioRun, TheModelFollowsTheMachinesOwnFaultsAndQuirks) {
+  EXPECT_EQ(verdict("- {do: context, name: c, devices: a}\n"
+                    "- {do: allocate, name: x, device: a, size: 4 MiB, expect: {result: DEVICE_LOST}}\n"
+                    "faults: {calls: [{function: zeMemAllocDevice, result: DEVICE_LOST}]}"),
+            "passed");
+  EXPECT_EQ(verdict("- {do: query, accessor: b, owner: a, expect: {access: 1}}\n"
+                    "- {do: query, accessor: a, owner: b, expect: {access: 1}}\n" +
+                    twoAllocations + "- {do: query, accessor: a, owner: b, expect: {access: 0, resident: {y: []}}}\n" +
+                    "quirks: {symmetric_peer_cache: true}"),
+            "passed");
+}
+
+} // namespace
+} // namespace zesim::proof
