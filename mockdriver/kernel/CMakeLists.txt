@@ -1,0 +1,46 @@
+# libze_sim_kernel.so: reads SPIR-V, compiles kernels and runs them. The driver loads it with the first module.
+
+if(NOT ZESIM_KERNELS)
+  return()
+endif()
+
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_path(ZESIM_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
+
+# Writes a table row, {number, "name"}, for each enumerator of a SPIR-V header that matches the pattern.
+function(zesim_write_spirv_names header pattern output)
+  file(STRINGS ${ZESIM_SPIRV_INCLUDE_DIR}/spirv/unified1/${header} rows REGEX "^ +${pattern} = [0-9]+,$")
+  list(TRANSFORM rows REPLACE "^ +([A-Za-z0-9_]+) = ([0-9]+),$" "{\\2, \"\\1\"},")
+  list(JOIN rows "\n" rows)
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/${output} CONTENT "${rows}\n")
+endfunction()
+zesim_write_spirv_names(spirv.hpp "Op[A-Z][A-Za-z0-9]*" spirv_opcodes.inc)
+zesim_write_spirv_names(OpenCL.std.h "[A-Z][a-z0-9]*" spirv_opencl_instructions.inc)
+
+add_library(zesim_kernel_objects OBJECT
+  errors.cpp kernel.cpp module.cpp plan.cpp primitive.cpp program.cpp records.cpp
+  jit/cache.cpp jit/compiler.cpp jit/loader.cpp
+  run/accesses.cpp run/collectives.cpp run/footprint.cpp run/group.cpp run/launcher.cpp run/math.cpp run/print.cpp
+  run/thread_pool.cpp
+  spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
+  translate/arithmetic.cpp translate/builder.cpp translate/built_ins.cpp translate/conversions.cpp
+  translate/float_functions.cpp translate/function.cpp translate/groups.cpp translate/imports.cpp
+  translate/integer_functions.cpp translate/memory.cpp translate/opencl.cpp translate/source_lines.cpp
+  translate/translate.cpp translate/values.cpp
+  widen/accesses.cpp widen/control.cpp widen/divergence.cpp widen/suspension.cpp widen/values.cpp)
+target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})
+llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes nativecodegen)
+target_link_libraries(zesim_kernel_objects PUBLIC zesim_support ${llvm_libraries} ${CMAKE_DL_LIBS})
+
+# These only drive LLVM, which is where a compilation's time goes. Optimising them would double the time to build.
+get_target_property(drivers_of_llvm zesim_kernel_objects SOURCES)
+list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit|translate|widen)/")
+set_source_files_properties(${drivers_of_llvm} PROPERTIES COMPILE_OPTIONS -Og)
+
+add_library(ze_sim_kernel MODULE)
+target_link_libraries(ze_sim_kernel PRIVATE zesim_kernel_objects)
+# LLVM stays hidden from a program that has its own. Threads of the library may outlive the last dlclose.
+target_link_options(ze_sim_kernel PRIVATE -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections
+                    LINKER:--as-needed LINKER:--build-id LINKER:-z,nodelete)

@@ -1,0 +1,124 @@
+#pragma once
+
+// What generated code and the run-time library agree on.
+//
+// A work-group runs as a series of batches. A batch is up to 32 work-items that execute in step, one in each lane of
+// the host's vectors, as a sub-group does on a GPU. Whatever generated code cannot do inline, it asks of a service.
+
+#include "mockdriver/kernel/interface.h"
+#include "mockdriver/kernel/scalar_type.h"
+
+namespace zesim::kernel {
+
+/// Local and private memory and the kernel's arguments have addresses that no host pointer can have. Each object in
+/// them lies far from the next, so that an overrun lands in none.
+enum class Region : uint64_t { Local = 0x71, Private = 0x72, Arguments = 0x73 };
+inline constexpr unsigned regionShift = 56;
+inline constexpr unsigned objectShift = 38;
+inline constexpr uint64_t maxObjects = uint64_t{1} << (regionShift - objectShift);
+
+constexpr uint64_t objectAddress(Region region, uint64_t index) {
+  return static_cast<uint64_t>(region) << regionShift | index << objectShift | uint64_t{1} << (objectShift - 1);
+}
+
+/// Each comment lists the operands. Every operand and result is a uint64_t in each lane.
+enum class Service : uint8_t {
+  Load,        ///< address; the values come back in the second operand's place, packed at their own size
+  Store,       ///< address, and values packed at their own size
+  Atomic,      ///< address, value, comparator; the operation is an AtomicOperation
+  Copy,        ///< target, source, bytes
+  StridedCopy, ///< target, source, bytes of an element, elements, target stride, source stride
+  Fill,        ///< target, byte, bytes
+  Print,       ///< format, then for each scalar its ScalarType::bits, plus printedFloat if it is one, and its value
+  Assert,      ///< expression, file, line, function
+  Clock,       ///< none
+  GridBarrier, ///< ticket, or 0 to arrive and take one; returns 0 once every work-group has arrived, else the ticket
+  Math,        ///< one or two numbers; the operation is an OpenCL.std instruction, plus secondResult for that
+  Shuffle,     ///< value, lane
+  Reduce,      ///< value, cluster size; for this and the next two, the operation is a Combiner
+  InclusiveScan,
+  ExclusiveScan,
+  Contribute, ///< value, local linear id: offers a value to the work-group
+  Collect,    ///< local linear id, a Gathering: combines what was contributed; the operation is a Combiner
+};
+
+inline constexpr uint32_t printedFloat = 0x100;
+inline constexpr uint32_t secondResult = 0x1000;
+
+enum class Combiner : uint32_t { Add, Multiply, Min, Max, UnsignedMin, UnsignedMax, And, Or, Xor };
+enum class Gathering : uint32_t { Reduce, InclusiveScan, ExclusiveScan, Broadcast };
+/// A value below Load is the Combiner to apply.
+enum class AtomicOperation : uint32_t { Load = 16, Store, Exchange, CompareExchange };
+
+/// A place in a kernel that calls a service. Sites are stored in the disk cache as they are.
+struct Site {
+  Service service{};
+  bool linear = false; ///< Load, Store: only lane 0's address is passed, and the others follow at `stride`
+  ScalarType type;
+  uint32_t operation = 0;
+  uint32_t operands = 0;
+  uint32_t sourceLine = 0; ///< index into Code::sourceLines
+  int64_t stride = 0;
+  uint64_t span = 0; ///< Load, Store: the bytes that the inline path needs inside the window
+};
+
+/// The memory that a site last used. An access at `address` is allowed if address - begin < starts.
+struct SiteWindow {
+  uint64_t begin = 0;
+  uint64_t starts = 0;
+  uint64_t offset = 0;
+};
+
+/// Flags in Batch::state. The bits above them say where the batch resumes; a state of 0 starts it.
+enum BatchState : uint32_t { Finished = 1, AtBarrier = 2, Yielded = 4, Faulted = 8 };
+inline constexpr unsigned resumeShift = 4;
+
+struct Batch {
+  uint64_t localId[3]{}; ///< of lane 0
+  uint64_t index = 0;
+  uint32_t mask = 0; ///< the lanes that hold a work-item
+  uint32_t state = 0;
+};
+
+struct GroupState {
+  uint64_t groupId[3]{};
+  uint64_t groupCount[3]{};
+  uint64_t groupSize[3]{};
+  uint64_t globalOffset[3]{};
+  uint64_t dimensions = 0;
+  const std::byte* arguments = nullptr;
+  const uint64_t* variables = nullptr; ///< addresses of the module variables that the kernel uses
+  SiteWindow* windows = nullptr;       ///< one for each site
+  Batch* batches = nullptr;
+  Batch* batchesEnd = nullptr;
+  std::byte* frames = nullptr; ///< Code::frameBytes for each batch
+  /// `lanes` holds operand after operand, Code::width values each; results replace the first. Returns 0 on a fault.
+  uint32_t (*serve)(GroupState* group, const Batch* batch, uint32_t site, uint32_t mask, uint64_t* lanes) = nullptr;
+};
+
+/// Runs each batch whose state has no flag of `skip` until it ends or suspends. Returns their new states, or-ed.
+using PassFunction = uint32_t (*)(GroupState* group, uint32_t skip);
+inline constexpr const char* passFunctionName = "pass";
+
+/// One way to compile a kernel.
+struct Variant {
+  uint32_t width = 1; ///< lanes wanted; only a kernel that uses sub-groups is sure to get them
+  /// Batches take work-items in linear order across the ends of rows. Otherwise each row starts a new batch.
+  bool wrapsRows = false;
+  bool operator==(const Variant&) const = default;
+};
+
+/// A compiled kernel.
+struct Code {
+  uint32_t width = 1;
+  bool suspends = false; ///< it has barriers or polls, so each batch needs its own frame and private memory
+  bool polls = false;    ///< it has a loop that may wait for another work-item or for the host
+  uint64_t cost = 0;     ///< a guess at the instructions that a work-item executes
+  uint64_t frameBytes = 0;
+  std::vector<uint64_t> privateSizes; ///< for one work-item, of each variable that is not kept in registers
+  std::vector<Site> sites;
+  std::vector<std::string> sourceLines{""};
+  std::string object; ///< relocatable machine code
+};
+
+} // namespace zesim::kernel

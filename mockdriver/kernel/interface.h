@@ -1,0 +1,187 @@
+#pragma once
+
+// All that the driver sees of libze_sim_kernel.so. The two are built together, so this is not a stable interface.
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace zesim::kernel {
+
+using Extent = std::array<uint32_t, 3>;
+using Index = std::array<uint64_t, 3>;
+
+/// Why a module or kernel cannot be built. The text is its build log.
+class BuildError : public std::runtime_error {
+public:
+  enum class Kind {
+    Invalid,     ///< the input is not a well-formed module
+    Unsupported, ///< it uses something that is not simulated
+    Refused,     ///< it needs something that the device lacks
+    Unlinked,    ///< it imports something that no linked module exports
+  };
+  BuildError(Kind kind, const std::string& log) : std::runtime_error(log), kind_(kind) {}
+  Kind kind() const { return kind_; }
+
+private:
+  Kind kind_;
+};
+
+enum class Access : uint8_t { Read, Write, Atomic };
+
+/// Simulated addresses [begin, end), whose bytes the host finds at address + offset (modulo 2^64).
+struct Window {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
+};
+
+/// Global memory as one launch may use it.
+class Memory {
+public:
+  virtual ~Memory() = default;
+  /// The window around the address, or an empty one if the access is denied. It must hold until the launch ends.
+  /// Called from any thread, about once per allocation, kind of access and thread.
+  virtual Window find(uint64_t address, Access access) = 0;
+};
+
+/// What ended a launch early. Of several, it is the one in the lowest work-group.
+struct Fault {
+  enum class Kind { Global, Local, Private, Constant, Misaligned, Assertion };
+  Kind kind{};
+  Access access{};
+  uint64_t address = 0;
+  uint64_t size = 0;
+  /// For any kind but Global, what happened: "offset 256 of local argument 2, which has 256 bytes".
+  std::string detail;
+  Index globalId{};
+  Index localId{};
+  Index groupId{};
+  std::string sourceLine; ///< "saxpy.cpp:12"; empty without debug information
+};
+
+struct Range {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  bool operator==(const Range&) const = default;
+};
+
+/// The bytes of global memory that a launch touched: for each Access, ascending ranges with gaps between them.
+using Footprint = std::array<std::vector<Range>, 3>;
+
+struct Launch {
+  Extent groupCount{1, 1, 1};
+  Extent groupSize{1, 1, 1};
+  Index globalOffset{};
+  /// KernelInfo::argumentBytes bytes. The slot of a Local parameter holds its size as a uint64_t.
+  std::span<const std::byte> arguments;
+  Memory* memory = nullptr;
+  Footprint* footprint = nullptr; ///< filled in if given, which slows the launch
+  /// Once true, the launch ends at the next work-group or the next turn of a loop that polls memory.
+  const std::atomic<bool>* abandon = nullptr;
+};
+
+struct Outcome {
+  std::optional<Fault> fault;
+  std::string printed; ///< by printf, in the order of the work-groups
+};
+
+struct Parameter {
+  enum class Kind { Value, Pointer, Local };
+  Kind kind{};
+  uint32_t offset = 0; ///< in Launch::arguments
+  uint32_t size = 0;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::vector<Parameter> parameters;
+  uint32_t argumentBytes = 0;
+  Extent requiredGroupSize{};        ///< zeros if any will do
+  uint32_t requiredSubGroupSize = 0; ///< zero if any will do
+  uint32_t subGroupSize = 0;
+  uint64_t localBytes = 0; ///< of the kernel's own local variables
+  std::string attributes;  ///< as OpenCL C would spell them
+};
+
+/// The most work-groups that can wait for each other within one launch.
+inline constexpr uint32_t maxConcurrentGroups = 1024;
+
+/// Any number of threads may launch a kernel at once. It keeps what it needs of its module alive.
+class Kernel {
+public:
+  virtual ~Kernel() = default;
+  virtual const KernelInfo& info() const = 0;
+  /// Code is made for a range of group sizes at a time. This does not block.
+  virtual bool isCompiled(Extent groupSize) const = 0;
+  /// Throws BuildError.
+  virtual void compile(Extent groupSize) = 0;
+  /// Compiles if need be, and returns when the launch has ended.
+  virtual Outcome launch(const Launch& launch) = 0;
+};
+
+/// A module-scope variable in global memory, which the driver allocates.
+struct Variable {
+  std::vector<std::string> names; ///< by which the host may ask for it
+  uint64_t size = 0;
+  uint64_t alignment = 1;
+};
+
+/// Not thread-safe.
+class Module {
+public:
+  virtual ~Module() = default;
+
+  virtual const std::vector<std::string>& kernelNames() const = 0;
+  virtual const std::vector<Variable>& variables() const = 0;
+  /// Says where each of variables() lives, and writes their initial values to that memory, which must hold zeros.
+  virtual void place(std::span<const Window> variables) = 0;
+
+  virtual std::vector<std::string> exports() const = 0;
+  virtual std::vector<std::string> imports() const = 0;
+  /// The imports that nothing linked so far exports.
+  virtual std::vector<std::string> unresolved() const = 0;
+  /// Lets each of the modules, which must include this one, use what the others export.
+  virtual void link(std::span<Module* const> modules) = 0;
+
+  /// Null if there is no kernel of that name. Throws BuildError.
+  virtual std::shared_ptr<Kernel> kernel(const std::string& name) = 0;
+  /// What Library::load turns back into this module.
+  virtual std::vector<std::byte> nativeBinary() const = 0;
+};
+
+struct Source {
+  std::span<const std::byte> spirv;
+  /// Specialisation constants by id. Each points at a value of the constant's own size.
+  std::map<uint32_t, const void*> constants;
+};
+
+struct Target {
+  bool fp64 = true;
+  std::vector<uint32_t> subGroupSizes{8, 16, 32};
+  uint64_t localBytes = 65536;
+  std::string cacheDirectory; ///< empty: no disk cache
+};
+
+/// Thread-safe. Both functions throw BuildError, also when the module has kernels and none of them can run.
+class Library {
+public:
+  virtual std::unique_ptr<Module> build(std::span<const Source> sources, const Target& target) const = 0;
+  virtual std::unique_ptr<Module> load(std::span<const std::byte> nativeBinary, const Target& target) const = 0;
+
+protected:
+  ~Library() = default;
+};
+
+} // namespace zesim::kernel
+
+/// The one symbol that the library exports.
+extern "C" [[gnu::visibility("default")]] const zesim::kernel::Library* zesimKernelLibrary();

@@ -1,0 +1,88 @@
+#include "mockdriver/kernel/jit/loader.h"
+
+#include "mockdriver/kernel/errors.h"
+
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+namespace zesim::kernel {
+namespace {
+
+using namespace llvm;
+
+template <typename To, typename From>
+To convert(From value) {
+  return static_cast<To>(value);
+}
+
+/// Generated code calls the C library, and the compiler's run-time library for halves, which no process exports.
+void* findSymbol(StringRef name) {
+  if (name == "__extendhfsf2")
+    return reinterpret_cast<void*>(convert<float, _Float16>);
+  if (name == "__extendhfdf2")
+    return reinterpret_cast<void*>(convert<double, _Float16>);
+  if (name == "__truncsfhf2")
+    return reinterpret_cast<void*>(convert<_Float16, float>);
+  if (name == "__truncdfhf2")
+    return reinterpret_cast<void*>(convert<_Float16, double>);
+  return dlsym(RTLD_DEFAULT, name.str().c_str());
+}
+
+class HostSymbols : public orc::DefinitionGenerator {
+  Error tryToGenerate(orc::LookupState&, orc::LookupKind, orc::JITDylib& library, orc::JITDylibLookupFlags,
+                      const orc::SymbolLookupSet& wanted) override {
+    orc::SymbolMap found;
+    for (const auto& [name, flags] : wanted)
+      if (void* address = findSymbol(*name))
+        found[name] = {orc::ExecutorAddr::fromPtr(address), JITSymbolFlags::Exported};
+    return found.empty() ? Error::success() : library.define(orc::absoluteSymbols(std::move(found)));
+  }
+};
+
+struct Linker {
+  std::mutex mutex; ///< held across a fork, so that the child finds ORC's own locks free
+  orc::ExecutionSession session{
+      cantFail(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
+  orc::ObjectLinkingLayer layer{session};
+  uint64_t loaded = 0;
+};
+
+/// Never destroyed: kernels are launched and released after static destructors have run.
+Linker& linker() {
+  static Linker* const instance = [] {
+    auto* created = new Linker;
+    const auto unlock = [] { linker().mutex.unlock(); };
+    pthread_atfork([] { linker().mutex.lock(); }, unlock, unlock);
+    return created;
+  }();
+  return *instance;
+}
+
+} // namespace
+
+LoadedCode::LoadedCode(const std::string& object) {
+  Linker& shared = linker();
+  const std::lock_guard lock(shared.mutex);
+  library_ = &shared.session.createBareJITDylib(std::to_string(shared.loaded++));
+  library_->addGenerator(std::make_unique<HostSymbols>());
+  Error error = shared.layer.add(*library_, MemoryBuffer::getMemBufferCopy(object));
+  if (!error) {
+    Expected<orc::ExecutorSymbolDef> symbol = shared.session.lookup({library_}, passFunctionName);
+    if (symbol) {
+      pass_ = symbol->getAddress().toPtr<PassFunction>();
+      return;
+    }
+    error = symbol.takeError();
+  }
+  consumeError(shared.session.removeJITDylib(*library_));
+  unsupported("something that the simulator cannot link: {}", toString(std::move(error)));
+}
+
+LoadedCode::~LoadedCode() {
+  const std::lock_guard lock(linker().mutex);
+  consumeError(linker().session.removeJITDylib(*library_));
+}
+
+} // namespace zesim::kernel

@@ -1,0 +1,109 @@
+#include "mockdriver/kernel/kernel.h"
+
+#include "mockdriver/kernel/jit/cache.h"
+#include "mockdriver/kernel/jit/compiler.h"
+#include "mockdriver/kernel/jit/loader.h"
+#include "mockdriver/kernel/run/launcher.h"
+
+#include <bit>
+#include <mutex>
+
+namespace zesim::kernel {
+namespace {
+
+class CompiledKernel final : public Kernel {
+public:
+  CompiledKernel(std::shared_ptr<const Program> program, KernelPlan plan, std::string cacheDirectory)
+      : program_(std::move(program)), plan_(std::move(plan)), cacheDirectory_(std::move(cacheDirectory)) {
+    data_.info = &plan_.info;
+    for (const Symbol& variable : plan_.variables) {
+      const Window* window = program_->findVariable(variable);
+      data_.variables.push_back(window != nullptr ? window->begin : 0);
+    }
+    for (const Symbol& local : plan_.locals)
+      data_.locals.push_back({local.unit->name(local.id), local.unit->variable(local.id).type->size});
+    for (const std::shared_ptr<Part>& part : program_->parts())
+      if (!part->constants.empty())
+        data_.parts.push_back(part.get());
+  }
+
+  const KernelInfo& info() const override { return plan_.info; }
+
+  bool isCompiled(Extent groupSize) const override { return ready_[slotOf(variantFor(groupSize))] != nullptr; }
+
+  void compile(Extent groupSize) override { compiledFor(variantFor(groupSize)); }
+
+  Outcome launch(const Launch& launch) override {
+    const Compiled& compiled = compiledFor(variantFor(launch.groupSize));
+    return run({data_, compiled.code, compiled.variant, compiled.loaded.pass()}, launch);
+  }
+
+private:
+  struct Compiled {
+    Compiled(Variant variant, Code code) : variant(variant), code(std::move(code)), loaded(this->code.object) {
+      this->code.object = std::string();
+    }
+    Variant variant;
+    Code code;
+    LoadedCode loaded;
+  };
+
+  Variant variantFor(Extent groupSize) const {
+    const uint32_t subGroupSize = plan_.info.subGroupSize;
+    if (plan_.usesSubGroups)
+      return {subGroupSize, groupSize[0] % subGroupSize != 0 && groupSize[1] * groupSize[2] > 1};
+    return {groupSize[0] >= 16 ? 16U : (groupSize[0] >= 4 ? 8U : 1U)};
+  }
+
+  /// Widths are powers of two up to 32, and only one of them ever wraps rows.
+  static size_t slotOf(Variant variant) { return variant.wrapsRows ? 0 : std::bit_width(variant.width); }
+
+  const Compiled& compiledFor(Variant variant) {
+    std::atomic<const Compiled*>& slot = ready_[slotOf(variant)];
+    if (slot != nullptr)
+      return *slot;
+    const std::lock_guard lock(mutex_);
+    if (slot != nullptr)
+      return *slot;
+
+    std::string identity = fmt::format("{} {} {} {} {}", plan_.info.name, plan_.info.subGroupSize, variant.width,
+                                       variant.wrapsRows, program_->partOf(plan_.entry).digest);
+    for (const std::shared_ptr<Part>& part : program_->parts())
+      identity += "\n" + part->digest;
+    const CacheEntry entry(cacheDirectory_, identity);
+    std::optional<Code> code = entry.read();
+    if (!code) {
+      code = compileOrExplain(variant);
+      entry.write(*code);
+    }
+    slot = compiled_.emplace_back(std::make_unique<Compiled>(variant, std::move(*code))).get();
+    return *slot;
+  }
+
+  Code compileOrExplain(Variant variant) const {
+    try {
+      return kernel::compile(plan_, variant);
+    } catch (const BuildError& error) {
+      const char* verb =
+          error.kind() == BuildError::Kind::Unsupported ? "uses" : "does not fit what it is linked with:";
+      throw BuildError(error.kind(), fmt::format("kernel {} {} {}", plan_.info.name, verb, error.what()));
+    }
+  }
+
+  const std::shared_ptr<const Program> program_;
+  const KernelPlan plan_;
+  const std::string cacheDirectory_;
+  KernelData data_;
+  std::mutex mutex_; ///< guards compiled_, and is held while compiling
+  std::vector<std::unique_ptr<Compiled>> compiled_;
+  std::array<std::atomic<const Compiled*>, 7> ready_{};
+};
+
+} // namespace
+
+std::shared_ptr<Kernel> makeKernel(std::shared_ptr<const Program> program, KernelPlan plan,
+                                   std::string cacheDirectory) {
+  return std::make_shared<CompiledKernel>(std::move(program), std::move(plan), std::move(cacheDirectory));
+}
+
+} // namespace zesim::kernel

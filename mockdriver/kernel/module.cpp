@@ -1,0 +1,194 @@
+#include "mockdriver/kernel/kernel.h"
+#include "mockdriver/kernel/records.h"
+
+#include <algorithm>
+#include <deque>
+
+namespace zesim::kernel {
+namespace {
+
+constexpr std::string_view nativeMagic = "zesim module 1\n";
+
+struct Specialisation {
+  uint64_t id;
+  uint64_t value;
+};
+
+class LinkedModule final : public Module {
+public:
+  LinkedModule(std::span<const Source> sources, Target target) : target_(std::move(target)) {
+    for (const Source& source : sources)
+      parts_.push_back(std::make_shared<Part>(source));
+    program_ = std::make_shared<Program>(parts_);
+    for (const std::shared_ptr<Part>& part : parts_) {
+      for (const spirv::EntryPoint& entry : part->unit.entryPoints())
+        if (entries_.try_emplace(entry.name, part.get(), &entry).second)
+          kernelNames_.push_back(entry.name);
+      describeVariables(*part);
+    }
+    requireRunnableKernel();
+  }
+
+  const std::vector<std::string>& kernelNames() const override { return kernelNames_; }
+  const std::vector<Variable>& variables() const override { return variables_; }
+
+  void place(std::span<const Window> windows) override {
+    auto next = windows.begin();
+    for (const std::shared_ptr<Part>& part : parts_)
+      for (const auto& [id, variable] : part->unit.variables())
+        if (variable.kind == spirv::GlobalVariable::Kind::Device)
+          part->variables[id] = *next++;
+    for (const std::shared_ptr<Part>& part : parts_)
+      initialiseVariables(*program_, *part, false);
+  }
+
+  std::vector<std::string> exports() const override {
+    return linkNames([](const Part& part, spirv::Id id) { return part.unit.decorations(id).exported(); });
+  }
+
+  std::vector<std::string> imports() const override {
+    const Program alone(parts_);
+    return missingFrom(alone);
+  }
+
+  std::vector<std::string> unresolved() const override { return missingFrom(*program_); }
+
+  void link(std::span<Module* const> modules) override {
+    // Gathered first, since each module's program is replaced in turn.
+    std::vector<std::shared_ptr<Part>> all;
+    for (const Module* module : modules)
+      std::ranges::copy(static_cast<const LinkedModule*>(module)->program_->parts(), std::back_inserter(all));
+    for (Module* module : modules)
+      static_cast<LinkedModule*>(module)->addParts(all);
+  }
+
+  std::shared_ptr<Kernel> kernel(const std::string& name) override {
+    const auto entry = entries_.find(name);
+    if (entry == entries_.end())
+      return nullptr;
+    std::shared_ptr<Kernel>& kernel = kernels_[name];
+    if (kernel == nullptr) {
+      KernelPlan plan = planKernel(*program_, *entry->second.first, *entry->second.second, target_);
+      kernel = makeKernel(program_, std::move(plan), target_.cacheDirectory);
+    }
+    return kernel;
+  }
+
+  std::vector<std::byte> nativeBinary() const override {
+    RecordWriter writer;
+    for (const std::shared_ptr<Part>& part : parts_) {
+      writer.text(asText(part->spirv));
+      writer.value(uint64_t{part->unit.specialisations().size()});
+      for (const auto& [id, value] : part->unit.specialisations())
+        writer.value(Specialisation{id, value});
+    }
+    const std::string sealed = writer.seal(nativeMagic);
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(sealed));
+    return {bytes.begin(), bytes.end()};
+  }
+
+private:
+  void describeVariables(const Part& part) {
+    for (const auto& [id, variable] : part.unit.variables()) {
+      if (variable.kind != spirv::GlobalVariable::Kind::Device)
+        continue;
+      const spirv::Decorations& decorations = part.unit.decorations(id);
+      Variable described{.size = variable.type->size,
+                         .alignment = std::max(variable.type->alignment, decorations.alignment)};
+      for (const std::string& name : {decorations.hostName, decorations.linkName, part.unit.name(id)})
+        if (!name.empty())
+          described.names.push_back(name);
+      variables_.push_back(std::move(described));
+    }
+  }
+
+  /// A kernel that cannot run fails when it is created, so that it does not take the module's others with it.
+  void requireRunnableKernel() const {
+    std::optional<BuildError> firstError;
+    for (const std::string& name : kernelNames_) {
+      try {
+        planKernel(*program_, *entries_.at(name).first, *entries_.at(name).second, target_);
+        return;
+      } catch (const BuildError& error) {
+        if (error.kind() == BuildError::Kind::Unlinked)
+          return;
+        firstError = firstError.value_or(error);
+      }
+    }
+    if (firstError)
+      throw BuildError(*firstError);
+  }
+
+  template <typename Wanted>
+  std::vector<std::string> linkNames(const Wanted& wanted) const {
+    std::set<std::string> names;
+    for (const std::shared_ptr<Part>& part : parts_) {
+      for (const auto& [id, function] : part->unit.functions())
+        if (wanted(*part, id))
+          names.insert(part->unit.decorations(id).linkName);
+      for (const auto& [id, variable] : part->unit.variables())
+        if (wanted(*part, id))
+          names.insert(part->unit.decorations(id).linkName);
+    }
+    return {names.begin(), names.end()};
+  }
+
+  std::vector<std::string> missingFrom(const Program& program) const {
+    return linkNames([&](const Part& part, spirv::Id id) {
+      const auto uses = [&](const auto& function) {
+        return function.second.calls.contains(id) || function.second.variables.contains(id);
+      };
+      return isLinkedImport(part.unit, id) && !program.findExport(part.unit.decorations(id).linkName) &&
+             std::ranges::any_of(part.facts, uses);
+    });
+  }
+
+  void addParts(const std::vector<std::shared_ptr<Part>>& others) {
+    std::vector<std::shared_ptr<Part>> parts = program_->parts();
+    for (const std::shared_ptr<Part>& other : others)
+      if (std::ranges::find(parts, other) == parts.end())
+        parts.push_back(other);
+    if (parts.size() == program_->parts().size())
+      return;
+    program_ = std::make_shared<Program>(std::move(parts));
+    for (const std::shared_ptr<Part>& part : parts_)
+      initialiseVariables(*program_, *part, true);
+  }
+
+  const Target target_;
+  std::vector<std::shared_ptr<Part>> parts_; ///< its own
+  std::shared_ptr<const Program> program_;
+  std::vector<std::string> kernelNames_;
+  std::map<std::string, std::pair<const Part*, const spirv::EntryPoint*>> entries_;
+  std::map<std::string, std::shared_ptr<Kernel>> kernels_; ///< so that every handle of a kernel shares its code
+  std::vector<Variable> variables_;
+};
+
+class ModuleLibrary final : public Library {
+public:
+  std::unique_ptr<Module> build(std::span<const Source> sources, const Target& target) const override {
+    return std::make_unique<LinkedModule>(sources, target);
+  }
+
+  std::unique_ptr<Module> load(std::span<const std::byte> nativeBinary, const Target& target) const override {
+    RecordReader reader(asText(nativeBinary), nativeMagic);
+    std::vector<Source> sources;
+    std::deque<uint64_t> values;
+    while (!reader.atEnd()) {
+      Source& source = sources.emplace_back(Source{std::as_bytes(std::span(reader.text()))});
+      for (auto remaining = reader.value<uint64_t>(); remaining > 0; --remaining) {
+        const auto [id, value] = reader.value<Specialisation>();
+        source.constants[static_cast<uint32_t>(id)] = &values.emplace_back(value);
+      }
+    }
+    return build(sources, target);
+  }
+};
+
+} // namespace
+} // namespace zesim::kernel
+
+const zesim::kernel::Library* zesimKernelLibrary() {
+  static constexpr zesim::kernel::ModuleLibrary library;
+  return &library;
+}

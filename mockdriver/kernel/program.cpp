@@ -1,0 +1,97 @@
+#include "mockdriver/kernel/program.h"
+
+#include "mockdriver/kernel/records.h"
+#include "mockdriver/kernel/translate/translate.h"
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace zesim::kernel {
+namespace {
+
+constexpr uint64_t maxConstantBytes = 256 * MiB;
+constexpr uint64_t gapBetweenConstants = 256; ///< also their alignment
+
+using VariableKind = spirv::GlobalVariable::Kind;
+
+} // namespace
+
+Part::Part(const Source& source) try
+    : spirv(source.spirv.begin(), source.spirv.end()), unit(source), facts(checkFunctions(unit)) {
+  digest = digestOf(asText(spirv));
+  for (const auto& [id, value] : unit.specialisations())
+    digest += fmt::format(" {}={}", id, value);
+
+  uint64_t size = 0;
+  for (const auto& [id, variable] : unit.variables()) {
+    if (variable.kind != VariableKind::Constant)
+      continue;
+    variables[id] = {size, size + variable.type->size};
+    size = alignUp(size + variable.type->size, gapBetweenConstants) + gapBetweenConstants;
+    if (size > maxConstantBytes)
+      invalid("the module's constants exceed the limit of {}", formatBytes(maxConstantBytes));
+  }
+  constants.resize(size == 0 ? 0 : size + gapBetweenConstants);
+  const uint64_t start = alignUp(reinterpret_cast<uintptr_t>(constants.data()), gapBetweenConstants);
+  for (auto& [id, window] : variables)
+    window = {start + window.begin, start + window.end};
+} catch (const BuildError& error) {
+  if (error.kind() == BuildError::Kind::Unsupported)
+    throw BuildError(error.kind(), fmt::format("the module uses {}, which is not simulated", error.what()));
+}
+
+bool isLinkedImport(const spirv::Unit& unit, spirv::Id id) {
+  if (const auto variable = unit.variables().find(id); variable != unit.variables().end())
+    return variable->second.kind == VariableKind::Imported;
+  return unit.function(id).body.empty() && !isProvidedImport(unit.decorations(id).linkName);
+}
+
+Program::Program(std::vector<std::shared_ptr<Part>> parts) : parts_(std::move(parts)) {
+  for (const std::shared_ptr<Part>& part : parts_) {
+    const auto offer = [&](spirv::Id id) {
+      if (part->unit.decorations(id).exported())
+        exports_.try_emplace(part->unit.decorations(id).linkName, Symbol{&part->unit, id});
+    };
+    for (const auto& [id, function] : part->unit.functions())
+      offer(id);
+    for (const auto& [id, variable] : part->unit.variables())
+      if (variable.kind == VariableKind::Device)
+        offer(id);
+  }
+}
+
+const Part& Program::partOf(Symbol symbol) const {
+  return **std::ranges::find(parts_, symbol.unit, [](const std::shared_ptr<Part>& part) { return &part->unit; });
+}
+
+std::optional<Symbol> Program::findExport(const std::string& name) const {
+  const auto found = exports_.find(name);
+  return found != exports_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+const Window* Program::findVariable(Symbol variable) const {
+  if (variable.unit->variable(variable.id).kind == VariableKind::Imported)
+    variable = findExport(variable.unit->decorations(variable.id).linkName).value_or(variable);
+  const Part& part = partOf(variable);
+  const auto found = part.variables.find(variable.id);
+  return found != part.variables.end() ? &found->second : nullptr;
+}
+
+void initialiseVariables(const Program& program, const Part& part, bool imports) {
+  for (const auto& [id, place] : part.variables) {
+    const spirv::Constant* initialiser = part.unit.variable(id).initialiser;
+    if (initialiser == nullptr)
+      continue;
+    const Window window = place;
+    spirv::forEachScalar(*initialiser, 0, [&](const spirv::Constant& scalar, uint64_t offset) {
+      const bool isImport = scalar.variable != 0 && part.unit.variable(scalar.variable).kind == VariableKind::Imported;
+      const Window* target = scalar.variable != 0 ? program.findVariable({&part.unit, scalar.variable}) : nullptr;
+      const uint64_t bits = scalar.bits + (target != nullptr ? target->begin : 0);
+      const uint32_t bytes = scalar.type->scalar.bytes();
+      if ((isImport || !imports) && bits != 0 && offset + bytes <= window.end - window.begin)
+        std::memcpy(reinterpret_cast<void*>(window.begin + window.offset + offset), &bits, bytes);
+    });
+  }
+}
+
+} // namespace zesim::kernel

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "mockdriver/kernel/plan.h"
+
+namespace zesim::kernel {
+
+/// One checked SPIR-V module, and where its variables are.
+struct Part {
+  explicit Part(const Source& source);
+
+  const std::vector<std::byte> spirv;
+  const spirv::Unit unit;
+  const std::map<spirv::Id, FunctionFacts> facts; ///< of the functions that have a body
+  std::string digest;                             ///< of the SPIR-V and its specialisations
+  std::map<spirv::Id, Window> variables;          ///< the Constant ones at once, the Device ones once they are placed
+  std::vector<std::byte> constants;               ///< holds the Constant ones, whose addresses are the host's own
+};
+
+/// The parts whose exports a module can use, its own first. It is replaced, not changed, by linking.
+class Program {
+public:
+  explicit Program(std::vector<std::shared_ptr<Part>> parts);
+
+  const std::vector<std::shared_ptr<Part>>& parts() const { return parts_; }
+  const Part& partOf(Symbol symbol) const;
+  std::optional<Symbol> findExport(const std::string& name) const;
+  /// Null for one that has no memory yet, or whose import is not resolved.
+  const Window* findVariable(Symbol variable) const;
+
+private:
+  std::vector<std::shared_ptr<Part>> parts_;
+  std::map<std::string, Symbol> exports_;
+};
+
+/// Throws BuildError if the kernel cannot run on the target.
+KernelPlan planKernel(const Program& program, const Part& part, const spirv::EntryPoint& entry, const Target& target);
+
+/// Writes the variables' initial values; or only the addresses of imported variables, if `imports` is set.
+void initialiseVariables(const Program& program, const Part& part, bool imports);
+
+/// Whether the function or variable comes from another module.
+bool isLinkedImport(const spirv::Unit& unit, spirv::Id id);
+
+} // namespace zesim::kernel

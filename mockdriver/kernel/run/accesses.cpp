@@ -1,0 +1,203 @@
+// The exact check and translation of one access, for whatever generated code could not do inline.
+
+#include "mockdriver/kernel/program.h"
+#include "mockdriver/kernel/run/group.h"
+
+#include <cstring>
+
+namespace zesim::kernel {
+namespace {
+
+constexpr size_t rememberedWindows = 32;
+
+bool covers(const Window& window, uint64_t address, uint64_t size) {
+  return address >= window.begin && address < window.end && size <= window.end - address;
+}
+
+Region regionOf(uint64_t address) {
+  return static_cast<Region>(address >> regionShift);
+}
+
+bool isOwn(uint64_t address) {
+  return regionOf(address) >= Region::Local && regionOf(address) <= Region::Arguments;
+}
+
+uint64_t objectOf(uint64_t address) {
+  return address >> objectShift & (maxObjects - 1);
+}
+
+template <typename Word>
+uint64_t applyAtomically(const Site& site, std::byte* host, uint64_t operand, uint64_t comparator) {
+  const std::atomic_ref<Word> word(*reinterpret_cast<Word*>(host));
+  const auto value = static_cast<Word>(operand);
+  auto seen = static_cast<Word>(comparator);
+  switch (static_cast<AtomicOperation>(site.operation)) {
+  case AtomicOperation::Load:
+    return word.load();
+  case AtomicOperation::Store:
+  case AtomicOperation::Exchange:
+    return word.exchange(value);
+  case AtomicOperation::CompareExchange:
+    word.compare_exchange_strong(seen, value);
+    return seen;
+  }
+  const auto combiner = static_cast<Combiner>(site.operation);
+  if (combiner == Combiner::Add && site.type.isInteger())
+    return word.fetch_add(value);
+  seen = word.load(std::memory_order_relaxed);
+  while (!word.compare_exchange_weak(seen, static_cast<Word>(combine(combiner, site.type, seen, value)))) {
+  }
+  return seen;
+}
+
+} // namespace
+
+/// The constant around the address, else the last one before it in the same module; empty if no module holds it.
+Window Group::findConstant(uint64_t address) const {
+  Window found;
+  for (const Part* part : run_->executable.data.parts) {
+    if (address - reinterpret_cast<uintptr_t>(part->constants.data()) >= part->constants.size())
+      continue;
+    for (const auto& [id, window] : part->variables)
+      if (window.begin <= address && part->unit.variable(id).kind == spirv::GlobalVariable::Kind::Constant)
+        found = window;
+  }
+  return found;
+}
+
+Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
+  if (regionOf(address) == Region::Local || regionOf(address) == Region::Private) {
+    const std::vector<Window>& objects = regionOf(address) == Region::Local ? locals_ : privates_;
+    return objectOf(address) < objects.size() ? objects[objectOf(address)] : Window{};
+  }
+  if (regionOf(address) == Region::Arguments) {
+    const uint64_t begin = objectAddress(Region::Arguments, 0);
+    const uint64_t readable = access == Access::Read ? run_->launch.arguments.size() : 0;
+    return {begin, begin + readable, reinterpret_cast<uintptr_t>(arguments) - begin};
+  }
+  std::vector<Window>& known = globals_[static_cast<size_t>(access)];
+  for (const Window& window : known)
+    if (covers(window, address, size))
+      return window;
+  Window found = findConstant(address);
+  if (found.end == 0)
+    found = run_->launch.memory->find(address, access);
+  else if (access != Access::Read)
+    return {};
+  if (known.size() == rememberedWindows)
+    known.erase(known.begin());
+  known.push_back(found);
+  return found;
+}
+
+void Group::deny(uint64_t address, uint64_t size, Access access, unsigned lane) {
+  Fault fault{.kind = Fault::Kind::Global, .access = access, .address = address, .size = size};
+  const auto inside = [&](const Window& window, const std::string& name) {
+    return fmt::format("offset {} of {}, which has {} bytes", static_cast<int64_t>(address - window.begin), name,
+                       window.end - window.begin);
+  };
+  const KernelData& data = run_->executable.data;
+  if (regionOf(address) == Region::Local && objectOf(address) < locals_.size()) {
+    const uint64_t object = objectOf(address);
+    std::string name = object < data.locals.size() && !data.locals[object].name.empty()
+                           ? "the local variable " + data.locals[object].name
+                           : "a local variable";
+    uint64_t next = data.locals.size();
+    for (size_t index = 0; index < data.info->parameters.size(); ++index)
+      if (data.info->parameters[index].kind == Parameter::Kind::Local && next++ == object)
+        name = fmt::format("the local memory of argument {}", index);
+    fault.kind = Fault::Kind::Local;
+    fault.detail = inside(locals_[object], name);
+  } else if (isOwn(address)) {
+    const bool isLocal = regionOf(address) == Region::Local;
+    fault.kind = isLocal ? Fault::Kind::Local : Fault::Kind::Private;
+    fault.detail = isLocal ? "an address far outside its local memory" : "an address outside a private variable";
+  } else if (const Window constant = findConstant(address); constant.end != 0) {
+    fault.kind = Fault::Kind::Constant;
+    fault.detail = inside(constant, "a read-only constant of the module");
+  }
+  throw Denied{std::move(fault), lane};
+}
+
+inline std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
+  if (!covers(window, address, size)) [[unlikely]] {
+    window = findWindow(address, size, access);
+    if (!covers(window, address, size))
+      deny(address, size, access, lane);
+  }
+  if (run_->launch.footprint != nullptr && !isOwn(address)) [[unlikely]]
+    touched_[static_cast<size_t>(access)].add(address, size);
+  return reinterpret_cast<std::byte*>(address + window.offset);
+}
+
+template <size_t bytes>
+void Group::transfer(uint32_t index, const Lanes& lanes) {
+  const Site site = code_->sites[index];
+  const Access access = site.service == Service::Store ? Access::Write : Access::Read;
+  Window window = wholeWindows_[index];
+  auto* data = reinterpret_cast<std::byte*>(&lanes.at(1, 0));
+  const uint64_t start = lanes.values[0];
+  lanes.forEach([&, values = lanes.values](unsigned lane) {
+    const uint64_t address = site.linear ? start + lane * static_cast<uint64_t>(site.stride) : values[lane];
+    std::byte* host = reach(window, address, bytes, access, lane);
+    std::byte* slot = data + lane * std::bit_ceil(bytes);
+    if (access == Access::Write)
+      std::memcpy(host, slot, bytes);
+    else
+      std::memcpy(slot, host, bytes);
+  });
+  wholeWindows_[index] = window;
+  // While the footprint is wanted, global memory gets no window, so that every access comes here.
+  const uint64_t size = window.end - window.begin;
+  if (size >= site.span && (run_->launch.footprint == nullptr || isOwn(window.begin)))
+    siteWindows_[index] = {window.begin, size - site.span + 1, window.offset};
+}
+
+void Group::transferAnySize(uint32_t index, const Lanes& lanes) {
+  static constexpr std::array bySize{&Group::transfer<1>, &Group::transfer<2>, &Group::transfer<3>,
+                                     &Group::transfer<4>, &Group::transfer<5>, &Group::transfer<6>,
+                                     &Group::transfer<7>, &Group::transfer<8>};
+  (this->*bySize[code_->sites[index].type.bytes() - 1])(index, lanes);
+}
+
+void Group::atomic(uint32_t index, const Lanes& lanes) {
+  const Site& site = code_->sites[index];
+  const uint32_t bytes = site.type.bytes();
+  static constexpr std::array bySize{applyAtomically<uint8_t>, applyAtomically<uint16_t>, applyAtomically<uint32_t>,
+                                     applyAtomically<uint64_t>};
+  const auto apply = bySize[static_cast<size_t>(std::countr_zero(bytes))];
+  lanes.forEach([&](unsigned lane) {
+    const uint64_t address = lanes.at(0, lane);
+    std::byte* host = reach(wholeWindows_[index], address, bytes, Access::Atomic, lane);
+    if ((address & (bytes - 1)) != 0) {
+      const std::string detail = fmt::format("{:#x}, which is not a multiple of {}", address, bytes);
+      throw Denied{{Fault::Kind::Misaligned, Access::Atomic, address, bytes, detail}, lane};
+    }
+    lanes.at(0, lane) = apply(site, host, lanes.at(1, lane), lanes.at(site.operands - 1, lane));
+  });
+}
+
+void Group::copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane) {
+  if (size == 0)
+    return;
+  Window read;
+  Window written;
+  const std::byte* from = reach(read, source, size, Access::Read, lane);
+  std::memmove(reach(written, target, size, Access::Write, lane), from, size);
+}
+
+void Group::fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane) {
+  Window written;
+  if (size != 0)
+    std::memset(reach(written, target, size, Access::Write, lane), static_cast<int>(byte), size);
+}
+
+std::string Group::readString(uint64_t address, unsigned lane) {
+  std::string text;
+  Window window;
+  while (const auto character = static_cast<char>(*reach(window, address++, 1, Access::Read, lane)))
+    text += character;
+  return text;
+}
+
+} // namespace zesim::kernel

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "mockdriver/kernel/run/footprint.h"
+#include "mockdriver/kernel/run/launcher.h"
+#include "mockdriver/kernel/run/numbers.h"
+
+#include <exception>
+#include <mutex>
+
+namespace zesim::kernel {
+
+/// What the threads of one launch share. Work-groups are numbered with x varying fastest.
+struct Run {
+  static constexpr uint64_t noGroup = UINT64_MAX;
+
+  const Executable& executable;
+  const Launch& launch;
+  const uint64_t groups;
+  std::atomic<uint64_t> nextGroup = 0;
+  std::atomic<uint64_t> faultedGroup = noGroup; ///< the lowest so far; written under the mutex
+  std::atomic<uint64_t> gridArrivals = 0;
+  std::atomic<uint64_t> printedBytes = 0;
+
+  std::mutex mutex; ///< guards the rest
+  std::optional<Fault> fault;
+  std::exception_ptr failure;
+  std::map<uint64_t, std::string> printed;
+  std::array<ByteSet, 3> touched;
+};
+
+/// The memory and services of one work-group at a time. It is reused for many, and for many launches.
+class Group : private GroupState {
+public:
+  enum class Progress { Ended, Waiting };
+
+  void join(Run& run);
+  void start(uint64_t number);
+  /// Runs until the work-group has ended or faulted, or has polled for a while in vain.
+  Progress advance();
+  /// Hands over what was recorded for the launch.
+  void leave();
+  uint64_t storageBytes() const { return storageBytes_; }
+
+private:
+  /// Leaves a service, and with it the work-group.
+  struct Denied {
+    Fault fault;
+    unsigned lane = 0;
+  };
+
+  // group.cpp
+  static uint32_t serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
+                            uint64_t* values) noexcept;
+  void serveSite(uint32_t index, const Lanes& lanes);
+  void arrangeBatches();
+  void arrangeMemory();
+  void report(Fault fault, const Batch& batch, unsigned lane, const Site& site);
+  void collect(const Site& site, const Lanes& lanes);
+  uint64_t gridBarrier(uint64_t ticket, unsigned lane);
+  void print(const Site& site, const Lanes& lanes, unsigned lane);
+  [[noreturn]] void failAssertion(const Lanes& lanes, unsigned lane);
+
+  // accesses.cpp
+  Window findWindow(uint64_t address, uint64_t size, Access access);
+  Window findConstant(uint64_t address) const;
+  [[noreturn]] void deny(uint64_t address, uint64_t size, Access access, unsigned lane);
+  /// Where the host finds the bytes. `window` caches the latest answer. Throws Denied.
+  std::byte* reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane);
+  template <size_t bytes>
+  void transfer(uint32_t index, const Lanes& lanes);
+  void transferAnySize(uint32_t index, const Lanes& lanes);
+  void atomic(uint32_t index, const Lanes& lanes);
+  void copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane);
+  void fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane);
+  std::string readString(uint64_t address, unsigned lane);
+
+  Run* run_ = nullptr;
+  const Code* code_ = nullptr;
+  uint64_t number_ = 0;
+  uint32_t skip_ = 0;
+
+  std::vector<Batch> batches_;
+  std::vector<SiteWindow> siteWindows_;
+  std::vector<Window> wholeWindows_; ///< for each site, the window that its SiteWindow was cut from
+  std::vector<Window> locals_;
+  std::vector<Window> privates_;
+  std::array<std::vector<Window>, 3> globals_; ///< for each Access, the latest answers of the driver's
+  std::unique_ptr<std::byte[]> storage_;       ///< frames, local and private memory
+  uint64_t storageBytes_ = 0;
+
+  std::vector<uint64_t> contributions_;
+  bool gathered_ = false;
+  std::array<ByteSet, 3> touched_;
+};
+
+} // namespace zesim::kernel

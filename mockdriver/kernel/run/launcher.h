@@ -1,0 +1,31 @@
+#pragma once
+
+#include "mockdriver/kernel/abi.h"
+
+namespace zesim::kernel {
+
+struct Part;
+
+/// What all the compiled variants of a kernel have in common.
+struct KernelData {
+  struct Local {
+    std::string name;
+    uint64_t size = 0;
+  };
+  const KernelInfo* info = nullptr;
+  std::vector<uint64_t> variables;
+  std::vector<Local> locals;
+  std::vector<const Part*> parts; ///< those that hold constants
+};
+
+struct Executable {
+  const KernelData& data;
+  const Code& code;
+  Variant variant;
+  PassFunction pass = nullptr;
+};
+
+/// Runs the work-groups on the calling thread, and on others too if there is enough to do.
+Outcome run(const Executable& executable, const Launch& launch);
+
+} // namespace zesim::kernel

@@ -1,0 +1,132 @@
+// Functions that modules import and that a GPU's compiler supplies itself.
+
+#include "mockdriver/kernel/translate/numbers.h"
+#include "mockdriver/kernel/translate/translator.h"
+
+#include <spirv/unified1/OpenCL.std.h>
+
+#include <algorithm>
+
+namespace zesim::kernel {
+namespace {
+
+using X = const Scalars&;
+
+constexpr std::string_view assertFail = "__devicelib_assert_fail";
+constexpr std::string_view toBfloat16 = "__devicelib_ConvertFToBF16INTEL";
+constexpr std::string_view fromBfloat16 = "__devicelib_ConvertBF16ToFINTEL";
+
+/// LLVM's intrinsics that OpenCL.std has under another name.
+constexpr std::pair<std::string_view, uint32_t> renamedIntrinsics[] = {
+    {"minnum", OpenCLLIB::Fmin},    {"maxnum", OpenCLLIB::Fmax},    {"fmuladd", OpenCLLIB::Mad},
+    {"nearbyint", OpenCLLIB::Rint}, {"roundeven", OpenCLLIB::Rint}, {"powi", OpenCLLIB::Pown},
+    {"abs", OpenCLLIB::SAbs},       {"ctlz", OpenCLLIB::Clz},       {"cttz", OpenCLLIB::Ctz},
+    {"ctpop", OpenCLLIB::Popcount}, {"sadd", OpenCLLIB::SAdd_sat},  {"uadd", OpenCLLIB::UAdd_sat},
+    {"ssub", OpenCLLIB::SSub_sat},  {"usub", OpenCLLIB::USub_sat},
+};
+
+/// "llvm.tanh.f32" gives "tanh", "llvm.fpbuiltin.sin.f32" gives "sin".
+std::string_view intrinsicStem(std::string_view name) {
+  for (const std::string_view prefix : {"llvm.", "fpbuiltin."})
+    if (name.starts_with(prefix))
+      name.remove_prefix(prefix.size());
+  return name.substr(0, name.find('.'));
+}
+
+std::optional<uint32_t> asOpenCl(std::string_view stem) {
+  const auto* renamed = std::ranges::find(renamedIntrinsics, stem, &std::pair<std::string_view, uint32_t>::first);
+  const std::optional<uint32_t> number =
+      renamed != std::end(renamedIntrinsics) ? renamed->second : spirv::findOpenClInstruction(stem);
+  return number && (findFloatFunction(*number) != nullptr || findIntegerFunction(*number) != nullptr) ? number
+                                                                                                      : std::nullopt;
+}
+
+template <LLVMOpcode opcode>
+Scalar plain(X x) {
+  return binary(opcode, x[0], x[1]);
+}
+
+/// Like minnum and maxnum, but a NaN wins.
+template <bool largest>
+Scalar propagating(X x) {
+  return select(isNan(x[0]) | isNan(x[1]), x[0] + x[1], intrinsic(largest ? "llvm.maxnum" : "llvm.minnum", x));
+}
+
+template <bool isSigned>
+Scalar threeWay(X x) {
+  return resize(compare(isSigned ? LLVMIntSGT : LLVMIntUGT, x[0], x[1]), 64) -
+         resize(compare(isSigned ? LLVMIntSLT : LLVMIntULT, x[0], x[1]), 64);
+}
+
+struct OtherIntrinsic {
+  std::string_view stem;
+  uint32_t operands;
+  Scalar (*apply)(X);
+};
+
+constexpr OtherIntrinsic otherIntrinsics[] = {
+    {"fadd", 2, plain<LLVMFAdd>},
+    {"fsub", 2, plain<LLVMFSub>},
+    {"fmul", 2, plain<LLVMFMul>},
+    {"fdiv", 2, plain<LLVMFDiv>},
+    {"minimum", 2, propagating<false>},
+    {"maximum", 2, propagating<true>},
+    {"scmp", 2, threeWay<true>},
+    {"ucmp", 2, threeWay<false>},
+    {"bswap", 1, [](X x) { return intrinsic("llvm.bswap", x); }},
+    {"bitreverse", 1, [](X x) { return intrinsic("llvm.bitreverse", x); }},
+    {"fshl", 3, [](X x) { return intrinsic("llvm.fshl", x); }},
+    {"fshr", 3, [](X x) { return intrinsic("llvm.fshr", x); }},
+    {"canonicalize", 1, [](X x) { return x[0]; }},
+    {"expect", 1, [](X x) { return x[0]; }},
+};
+
+bool hasNoEffect(std::string_view stem) {
+  return stem == "assume" || stem == "lifetime" || stem == "dbg" || stem == "sideeffect" || stem == "donothing";
+}
+
+} // namespace
+
+bool isProvidedImport(const std::string& name) {
+  // A name that only a GPU's compiler could supply counts too: it is not simulated, rather than not linked.
+  return name.starts_with("llvm.") || name.starts_with("__builtin_IB_") || name.starts_with("__builtin_spirv_") ||
+         name.find("__spirv_") != std::string::npos || name == assertFail || name == toBfloat16 || name == fromBfloat16;
+}
+
+void Translator::callProvided(const Instruction& instruction, const std::string& name) {
+  const auto argument = [&](size_t index) { return scalar(instruction[3 + index]); };
+  if (name == assertFail) {
+    builder_.service(Service::Assert, 0, int64Type, {argument(0), argument(1), argument(2), argument(3)});
+    return;
+  }
+  if (name == toBfloat16)
+    return define(instruction, {floatToBfloat16(load(singleType, argument(0)))});
+  if (name == fromBfloat16)
+    return define(instruction, {bfloat16ToFloat(load(int16Type, argument(0)))});
+  if (!name.starts_with("llvm.") || name.find(".with.overflow.") != std::string::npos)
+    unsupported("the function {}", name);
+
+  const std::string_view stem = intrinsicStem(name);
+  if (hasNoEffect(stem))
+    return;
+  if (stem == "memcpy" || stem == "memmove")
+    return move(argument(0), argument(1), argument(2));
+  if (stem == "memset")
+    return fill(argument(0), argument(1), argument(2));
+  if (stem == "trap") {
+    const Scalar none = builder_.int64(0);
+    builder_.service(Service::Assert, 0, int64Type, {none, none, none, none});
+    return;
+  }
+  if (const std::optional<uint32_t> number = asOpenCl(stem))
+    return openCl(instruction, *number, 3);
+  const auto* other = std::ranges::find(otherIntrinsics, stem, &OtherIntrinsic::stem);
+  if (other == std::end(otherIntrinsics))
+    unsupported("the function {}", name);
+  map(instruction, 3, other->operands, [&](X x) {
+    const Scalar result = other->apply(x);
+    return result.type.isInteger() ? resize(result, resultType(instruction).scalar.bits) : result;
+  });
+}
+
+} // namespace zesim::kernel

@@ -1,0 +1,130 @@
+#pragma once
+
+#include "mockdriver/kernel/translate/builder.h"
+#include "mockdriver/kernel/translate/source_lines.h"
+#include "mockdriver/kernel/translate/translate.h"
+
+#include <functional>
+
+namespace zesim::kernel {
+
+using spirv::Id;
+using spirv::Instruction;
+
+/// What the translators of a kernel's functions share.
+struct Translation {
+  Builder builder;
+  const KernelPlan* plan = nullptr; ///< null while functions are only being checked
+  Variant variant;
+  SourceLines* lines = nullptr; ///< null if there is no debug information
+  std::map<Symbol, LLVMValueRef> functions;
+
+  /// A function takes the scalars of its parameters, after a pointer to its result if it has one.
+  LLVMValueRef declare(Symbol function);
+};
+
+/// Translates one function. Handlers that return bool say whether the instruction was theirs.
+class Translator {
+public:
+  Translator(Translation& translation, Symbol function, FunctionFacts& facts);
+  void translate();
+
+private:
+  struct Value {
+    const spirv::Type* type = nullptr;
+    Scalars leaves;
+  };
+  struct Block {
+    std::span<const Instruction> instructions;
+    LLVMBasicBlockRef first = nullptr; ///< null until something jumps here
+    LLVMBasicBlockRef last = nullptr;
+  };
+  /// Phis are variables, which each predecessor stores to.
+  struct Phi {
+    const Instruction* instruction;
+    Scalar variable;
+  };
+  using Operation = std::function<Scalar(const Scalars&)>;
+
+  // function.cpp
+  void bindParameters();
+  void findBlocks();
+  LLVMBasicBlockRef target(Id label);
+  void translateBlock(Block& block);
+  void translateInstruction(const Instruction& instruction);
+  bool control(const Instruction& instruction);
+  void multiwayBranch(const Instruction& instruction);
+  void call(const Instruction& instruction);
+  void extended(const Instruction& instruction);
+  void storePhis();
+
+  // values.cpp
+  Value value(Id id);
+  Scalar scalar(Id id);
+  Scalar addressOf(Id variable);
+  const spirv::Type& resultType(const Instruction& instruction) const { return unit_.type(instruction[0]); }
+  void define(const Instruction& instruction, Scalars leaves);
+  /// Applies the operation to each component of `count` operands. A scalar operand serves all components.
+  Scalars componentwise(const Instruction& instruction, size_t first, size_t count, const Operation& operation);
+  void map(const Instruction& instruction, size_t first, size_t count, const Operation& operation);
+  bool composite(const Instruction& instruction);
+
+  // arithmetic.cpp, conversions.cpp
+  bool arithmetic(const Instruction& instruction);
+  bool comparison(const Instruction& instruction);
+  bool multiword(const Instruction& instruction);
+  void integerDot(const Instruction& instruction);
+  bool conversion(const Instruction& instruction);
+
+  // memory.cpp
+  bool memory(const Instruction& instruction);
+  bool atomic(const Instruction& instruction);
+  Scalar accessChain(const Instruction& instruction, bool hasElement);
+  Scalars loadValue(const spirv::Type& type, Scalar pointer, bool isVolatile = false);
+  void storeValue(const Value& value, Scalar pointer, bool isVolatile = false);
+
+  // built_ins.cpp
+  Scalar builtInVariable(const spirv::GlobalVariable& variable);
+  Scalar builtIn(uint32_t which, unsigned component);
+  Scalar groupField(size_t offset, unsigned component = 0);
+  Scalar localId(unsigned dimension);
+  Scalar localLinearId();
+  Scalar lane();
+  Scalar subGroupSize();
+
+  // groups.cpp
+  bool synchronisation(const Instruction& instruction);
+  bool collective(const Instruction& instruction);
+  bool shuffle(const Instruction& instruction);
+  bool ballot(const Instruction& instruction);
+  void barrier(Id scope);
+  void gridBarrier();
+  void asyncCopy(const Instruction& instruction);
+  bool isSubGroupScope(Id scope);
+  Scalar combine(Id scope, Combiner combiner, Gathering gathering, Scalar value, Scalar clusterSize = {});
+  Scalar acrossWorkGroup(Combiner combiner, Gathering gathering, Scalar value, Scalar item);
+  Scalar fromLane(Scalar value, Scalar source);
+  Scalar lanesWhere(Scalar condition);
+
+  // opencl.cpp, imports.cpp
+  void openCl(const Instruction& instruction, uint32_t which, size_t first);
+  bool openClVector(const Instruction& instruction, uint32_t which);
+  void openClTwoResults(const Instruction& instruction, uint32_t which);
+  void print(const Instruction& instruction);
+  void callProvided(const Instruction& instruction, const std::string& name);
+
+  Translation& translation_;
+  Builder& builder_;
+  const spirv::Unit& unit_;
+  const spirv::Function& function_;
+  FunctionFacts& facts_;
+  LLVMValueRef output_;
+  Scalar result_;
+  std::unordered_map<Id, Value> values_;
+  std::unordered_map<Id, Scalar> builtIns_;
+  std::unordered_map<Id, Block> blocks_;
+  std::vector<Block*> reached_;
+  std::vector<Phi> phis_;
+};
+
+} // namespace zesim::kernel

@@ -1,0 +1,222 @@
+// Checked loads and stores, and calls of services.
+
+#include "mockdriver/kernel/errors.h"
+#include "mockdriver/kernel/widen/widener.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/MDBuilder.h>
+
+namespace zesim::kernel {
+
+using namespace llvm;
+
+namespace {
+
+constexpr int64_t maxInlineStride = 1 << 20;
+
+/// The innermost of the calls that led here which is not in a library's header.
+uint32_t sourceLineOf(const Instruction& instruction) {
+  uint32_t innermost = 0;
+  for (const DILocation* location = instruction.getDebugLoc(); location != nullptr;
+       location = location->getInlinedAt()) {
+    if (location->getLine() != 0 && location->getColumn() != libraryColumn)
+      return location->getLine();
+    innermost = innermost != 0 ? innermost : location->getLine();
+  }
+  return innermost;
+}
+
+MDNode* likely(LLVMContext& context) {
+  return MDBuilder(context).createLikelyBranchWeights();
+}
+
+} // namespace
+
+struct Widener::Access {
+  Value* pointer = nullptr; ///< of the item function
+  Shape shape;
+  Type* element = nullptr; ///< as it is in memory
+  uint64_t bytes = 0;
+  Value* stored = nullptr; ///< a scalar for a uniform address, else a vector; null for a load
+  bool isVolatile = false;
+  uint32_t site = 0;
+};
+
+uint32_t Widener::addSite(const Instruction& instruction, Site site) {
+  site.sourceLine = sourceLineOf(instruction);
+  code_.sites.push_back(site);
+  return static_cast<uint32_t>(code_.sites.size() - 1);
+}
+
+Value* Widener::operandSlot(unsigned index) {
+  return builder_.CreateConstGEP1_64(builder_.getInt64Ty(), step_->getArg(LanesArgument), uint64_t{index} * width_);
+}
+
+Value* Widener::firstActiveLane() {
+  return width_ == 1 ? builder_.getInt32(0)
+                     : builder_.CreateBinaryIntrinsic(Intrinsic::cttz, mask_, builder_.getTrue());
+}
+
+void Widener::serve(uint32_t site, Value* mask) {
+  Type* pointer = builder_.getPtrTy();
+  Type* int32 = builder_.getInt32Ty();
+  Value* served = builder_.CreateCall(FunctionType::get(int32, {pointer, pointer, int32, int32, pointer}, false),
+                                      field(GroupArgument, offsetof(GroupState, serve), pointer),
+                                      {step_->getArg(GroupArgument), step_->getArg(BatchArgument),
+                                       builder_.getInt32(site), mask, step_->getArg(LanesArgument)});
+  const Service service = code_.sites[site].service;
+  if (service >= Service::Math) // these cannot fault
+    return;
+  BasicBlock* next = newBlock();
+  builder_.CreateCondBr(builder_.CreateIsNotNull(served), next, faulted_, likely(builder_.getContext()));
+  builder_.SetInsertPoint(next);
+}
+
+Value* Widener::emitService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
+  const bool uniformResult = shapeOf(&call).isUniform();
+  Type* int64 = builder_.getInt64Ty();
+  if (primitive.service == Service::Shuffle && uniformResult) {
+    if (shapeOf(operands[0]).isUniform())
+      return first(operands[0]);
+    return builder_.CreateExtractElement(lanes(operands[0]), builder_.CreateAnd(first(operands[1]), width_ - 1));
+  }
+  const bool once = width_ == 1 || (uniformResult && primitive.service == Service::Math);
+  for (unsigned index = 0; index < operands.size(); ++index) {
+    Value* value = once ? first(operands[index]) : lanes(operands[index]);
+    builder_.CreateAlignedStore(builder_.CreateZExt(value, once ? int64 : vectorType(int64)), operandSlot(index),
+                                Align(8));
+  }
+  const Site site{.service = primitive.service,
+                  .type = primitive.type,
+                  .operation = primitive.index,
+                  .operands = static_cast<uint32_t>(operands.size())};
+  serve(addSite(call, site), once ? builder_.getInt32(1) : mask_);
+  if (!uniformResult)
+    return builder_.CreateAlignedLoad(vectorType(int64), operandSlot(0), Align(8));
+  return builder_.CreateLoad(int64,
+                             once ? operandSlot(0) : builder_.CreateGEP(int64, operandSlot(0), firstActiveLane()));
+}
+
+/// `host` is where lane 0's element is. Loads read every lane's, since all of them lie inside the window.
+Value* Widener::inlineAccess(const Access& access, Value* host) {
+  const auto transfer = [&](Type* type, Value* address, Value* stored) -> Value* {
+    if (stored != nullptr)
+      return builder_.CreateAlignedStore(stored, address, Align(1), access.isVolatile);
+    return builder_.CreateAlignedLoad(type, address, Align(1), access.isVolatile);
+  };
+  if (access.shape.isUniform())
+    return transfer(access.element, host, access.stored);
+  if (access.shape.stride == static_cast<int64_t>(access.bytes))
+    return transfer(vectorType(access.element), host, access.stored);
+  Value* result = PoisonValue::get(vectorType(access.element));
+  for (uint64_t lane = 0; lane < width_; ++lane) {
+    Value* address =
+        builder_.CreateConstGEP1_64(builder_.getInt8Ty(), host, lane * static_cast<uint64_t>(access.shape.stride));
+    if (access.stored != nullptr)
+      transfer(access.element, address, builder_.CreateExtractElement(access.stored, lane));
+    else
+      result = builder_.CreateInsertElement(result, transfer(access.element, address, nullptr), lane);
+  }
+  return result;
+}
+
+Value* Widener::servedAccess(const Access& access) {
+  const bool linear = code_.sites[access.site].linear;
+  builder_.CreateAlignedStore(linear ? first(access.pointer) : lanes(access.pointer), operandSlot(0), Align(8));
+  Value* data = operandSlot(1);
+  Value* mask = mask_;
+  Type* type = access.element;
+  if (access.shape.isUniform()) { // one lane acts for all
+    data = builder_.CreateGEP(access.element, data, firstActiveLane());
+    mask = builder_.CreateAnd(mask, builder_.CreateNeg(mask));
+  } else {
+    type = vectorType(type);
+  }
+  if (access.stored != nullptr)
+    builder_.CreateAlignedStore(access.stored, data, Align(1));
+  serve(access.site, mask);
+  return access.stored != nullptr ? nullptr : builder_.CreateAlignedLoad(type, data, Align(1));
+}
+
+void Widener::emitAccess(Instruction& instruction) {
+  const DataLayout& layout = item_.getDataLayout();
+  Type* type = scalarType(getLoadStoreType(&instruction));
+  Access access{.pointer = getLoadStorePointerOperand(&instruction), .isVolatile = instruction.isVolatile()};
+  access.shape = shapeOf(access.pointer);
+  access.bytes = layout.getTypeStoreSize(type);
+  if (access.bytes > 8)
+    unsupported("an access of {} bytes at once, which the optimiser made", access.bytes);
+  access.element = type->isIntegerTy() ? builder_.getIntNTy(static_cast<unsigned>(8 * bit_ceil(access.bytes))) : type;
+  const bool uniform = access.shape.isUniform();
+
+  if (auto* store = dyn_cast<StoreInst>(&instruction)) {
+    Value* value = store->getValueOperand();
+    access.stored = uniform && shapeOf(value).isUniform() ? first(value) : lanes(value);
+    if (uniform && !shapeOf(value).isUniform()) { // the last lane wins
+      Value* above = builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, mask_, builder_.getTrue());
+      access.stored = builder_.CreateExtractElement(access.stored, builder_.CreateXor(above, 31));
+    }
+    access.stored = builder_.CreateZExtOrBitCast(access.stored, uniform ? access.element : vectorType(access.element));
+  } else {
+    APInt constantOffset(64, 0);
+    const Value* base = access.pointer->stripAndAccumulateConstantOffsets(layout, constantOffset, true);
+    const int64_t offset = constantOffset.getSExtValue();
+    if (isa<Argument>(base) && offset >= 0 && static_cast<uint64_t>(offset) + access.bytes <= plan_.info.argumentBytes)
+      return define(instruction, field(ArgumentsArgument, static_cast<uint64_t>(offset), type));
+  }
+
+  const int64_t stride = access.shape.stride;
+  const bool inlined =
+      access.shape.linear && stride >= -maxInlineStride && stride <= maxInlineStride && has_single_bit(access.bytes);
+  const int64_t reach = inlined ? stride * (width_ - 1) : 0;
+  access.site = addSite(instruction, {.service = access.stored != nullptr ? Service::Store : Service::Load,
+                                      .linear = access.shape.linear && !access.shape.assumed,
+                                      .type = integerType(static_cast<unsigned>(8 * access.bytes)),
+                                      .operands = 2,
+                                      .stride = stride,
+                                      .span = static_cast<uint64_t>(std::abs(reach)) + access.bytes});
+  Value* result = nullptr;
+  if (inlined) {
+    const auto window = [&](size_t member) {
+      Value* address = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), step_->getArg(WindowsArgument),
+                                                   access.site * sizeof(SiteWindow) + member);
+      return builder_.CreateLoad(builder_.getInt64Ty(), address);
+    };
+    // One comparison covers the whole batch: its lowest address must leave room for the span.
+    Value* address = builder_.CreateFreeze(first(access.pointer));
+    Value* lowest = builder_.CreateAdd(address, builder_.getInt64(static_cast<uint64_t>(std::min<int64_t>(reach, 0))));
+    Value* distance = builder_.CreateSub(lowest, window(offsetof(SiteWindow, begin)));
+    Value* allowed = builder_.CreateICmpULT(distance, window(offsetof(SiteWindow, starts)));
+    if (access.shape.assumed)
+      allowed = builder_.CreateAnd(allowed, builder_.CreateFreeze(holds(access.pointer)));
+    if (access.stored != nullptr && !uniform)
+      allowed = builder_.CreateAnd(
+          allowed, builder_.CreateICmpEQ(mask_, builder_.getInt32(static_cast<uint32_t>(lowBits(width_)))));
+
+    BasicBlock* fast = newBlock();
+    BasicBlock* slow = newBlock();
+    BasicBlock* after = newBlock();
+    builder_.CreateCondBr(allowed, fast, slow, likely(builder_.getContext()));
+    builder_.SetInsertPoint(fast);
+    Value* host = builder_.CreateAdd(address, window(offsetof(SiteWindow, offset)));
+    Value* direct = inlineAccess(access, builder_.CreateIntToPtr(host, builder_.getPtrTy()));
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(slow);
+    Value* served = servedAccess(access);
+    slow = builder_.GetInsertBlock();
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+    if (served != nullptr) {
+      PHINode* either = builder_.CreatePHI(served->getType(), 2);
+      either->addIncoming(direct, fast);
+      either->addIncoming(served, slow);
+      result = either;
+    }
+  } else {
+    result = servedAccess(access);
+  }
+  if (result != nullptr)
+    define(instruction, builder_.CreateTruncOrBitCast(result, uniform ? type : vectorType(type)));
+}
+
+} // namespace zesim::kernel

@@ -1,0 +1,214 @@
+// Control flow of a batch: which block runs next, and with which lanes.
+
+#include "mockdriver/kernel/errors.h"
+#include "mockdriver/kernel/translate/translate.h"
+#include "mockdriver/kernel/widen/widener.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+namespace zesim::kernel {
+
+using namespace llvm;
+
+namespace {
+
+/// Above this, vector code takes longer to compile than most launches take to run.
+constexpr unsigned maxWidenedInstructions = 3000;
+constexpr unsigned assumedTripCountBits = 5;
+
+enum class Polling { None, Perhaps, LikeALock };
+
+Polling pollingOf(const Instruction& instruction) {
+  if (const auto* load = dyn_cast<LoadInst>(&instruction))
+    return load->isVolatile() && !isa<AllocaInst>(getUnderlyingObject(load->getPointerOperand())) ? Polling::Perhaps
+                                                                                                  : Polling::None;
+  const std::optional<Primitive> primitive = primitiveOf(instruction);
+  if (!primitive || primitive->kind != Primitive::Kind::Service || instruction.use_empty())
+    return Polling::None;
+  if (primitive->service == Service::Atomic && primitive->index >= static_cast<uint32_t>(AtomicOperation::Load))
+    return Polling::LikeALock;
+  return primitive->service == Service::Atomic || primitive->service == Service::GridBarrier ? Polling::Perhaps
+                                                                                             : Polling::None;
+}
+
+/// Makes every loop that may wait for another work-item yield once a turn.
+Polling addYields(Function& item, DominatorTree& dominators, LoopInfo& loops) {
+  Polling strongest = Polling::None;
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    if (!loop->isLoopSimplifyForm())
+      unsupported("a loop that has no single way back to its start");
+    Polling polling = Polling::None;
+    for (const BasicBlock* block : loop->blocks())
+      for (const Instruction& instruction : *block)
+        polling = std::max(polling, pollingOf(instruction));
+    strongest = std::max(strongest, polling);
+    if (polling == Polling::None)
+      continue;
+    BasicBlock* latch = SplitBlockPredecessors(loop->getHeader(), {loop->getLoopLatch()}, "", &dominators, &loops);
+    IRBuilder<> builder(latch->getTerminator());
+    builder.CreateCall(
+        item.getParent()->getOrInsertFunction(Primitive{Primitive::Kind::Yield}.name(), builder.getVoidTy()));
+  }
+  return strongest;
+}
+
+} // namespace
+
+void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code) {
+  Function& item = *unwrap(module)->getFunction(itemFunctionName);
+  DominatorTree dominators(item);
+  LoopInfo loops(dominators);
+  const Polling polling = addYields(item, dominators, loops);
+  code.polls = code.suspends = polling != Polling::None;
+  for (const BasicBlock& block : item) {
+    code.cost += uint64_t{block.size()} << assumedTripCountBits * std::min(loops.getLoopDepth(&block), 4U);
+    for (const Instruction& instruction : block)
+      code.suspends |= primitiveOf(instruction).value_or(Primitive{}).kind == Primitive::Kind::Barrier;
+  }
+  // Lanes that run in step cannot hand each other a lock.
+  const bool singleLane = polling == Polling::LikeALock || item.getInstructionCount() > maxWidenedInstructions;
+  code.width = singleLane && !plan.usesSubGroups ? 1 : variant.width;
+  Widener(item, loops, plan, code).run();
+  loops.releaseMemory();
+  item.eraseFromParent();
+}
+
+Widener::Widener(Function& item, const LoopInfo& loops, const KernelPlan& plan, Code& code)
+    : item_(item), loops_(loops), plan_(plan), code_(code), width_(code.width), divergence_(item, loops, code.width),
+      builder_(item.getContext()) {}
+
+BasicBlock* Widener::newBlock() {
+  return BasicBlock::Create(builder_.getContext(), "", step_);
+}
+
+AllocaInst* Widener::newVariable(Type* type) {
+  return IRBuilder<>(&step_->getEntryBlock(), step_->getEntryBlock().begin()).CreateAlloca(type);
+}
+
+void Widener::run() {
+  SmallVector<Type*> parameters(StateArgument, builder_.getPtrTy());
+  parameters.push_back(builder_.getInt32Ty());
+  step_ = Function::Create(FunctionType::get(builder_.getInt32Ty(), parameters, false), GlobalValue::ExternalLinkage,
+                           stepFunctionName, item_.getParent());
+  BasicBlock* entry = newBlock();
+  finished_ = newBlock();
+  faulted_ = newBlock();
+  IRBuilder<>(finished_).CreateRet(builder_.getInt32(Finished));
+  IRBuilder<>(faulted_).CreateRet(builder_.getInt32(Faulted));
+
+  builder_.SetInsertPoint(entry);
+  for (size_t position = 0; position < divergence_.order().size(); ++position) {
+    blocks_.push_back({.test = newBlock(), .body = newBlock(), .mask = newVariable(builder_.getInt32Ty())});
+    builder_.CreateStore(builder_.getInt32(0), blocks_.back().mask);
+  }
+  Value* present =
+      width_ == 1 ? builder_.getInt32(1) : field(BatchArgument, offsetof(Batch, mask), builder_.getInt32Ty());
+  builder_.CreateStore(present, blocks_[0].mask);
+  builder_.CreateBr(blocks_[0].body);
+  for (unsigned position = 0; position < blocks_.size(); ++position)
+    emitBlock(position);
+}
+
+BasicBlock* Widener::earliestOf(const SparseBitVector<>& positions) const {
+  return positions.empty() ? finished_ : blocks_[static_cast<size_t>(positions.find_first())].test;
+}
+
+SmallVector<Widener::Form, 3> Widener::formsOfPhi(const PHINode& phi) const {
+  const Shape shape = shapeOf(&phi);
+  if (shape.assumed)
+    return {First, Holds, Lanes};
+  return {shape.linear ? First : Lanes};
+}
+
+AllocaInst* Widener::phiVariable(const PHINode& phi, Form form) {
+  AllocaInst*& variable = phiVariables_[{&phi, form}];
+  if (variable == nullptr) {
+    Type* type = form == Lanes ? vectorType(phi.getType()) : scalarType(phi.getType());
+    variable = newVariable(form == Holds ? builder_.getInt1Ty() : type);
+  }
+  return variable;
+}
+
+void Widener::emitBlock(unsigned position) {
+  Block& block = blocks_[position];
+  BasicBlock& source = *divergence_.order()[position];
+  current_ = &source;
+
+  builder_.SetInsertPoint(block.test);
+  Value* waitingHere = builder_.CreateLoad(builder_.getInt32Ty(), block.mask);
+  builder_.CreateCondBr(builder_.CreateIsNotNull(waitingHere), block.body, earliestOf(divergence_.waiting(position)));
+
+  builder_.SetInsertPoint(block.body);
+  mask_ = builder_.CreateLoad(builder_.getInt32Ty(), block.mask);
+  builder_.CreateStore(builder_.getInt32(0), block.mask);
+  for (const PHINode& phi : source.phis()) {
+    for (const Form form : formsOfPhi(phi)) {
+      AllocaInst* variable = phiVariable(phi, form);
+      definitions_[{&phi, form}].value = builder_.CreateLoad(variable->getAllocatedType(), variable);
+      builder_.CreateStore(PoisonValue::get(variable->getAllocatedType()), variable); // so that it is not kept
+    }
+  }
+  for (Instruction& instruction : make_range(source.getFirstNonPHIIt(), source.getTerminator()->getIterator()))
+    emit(instruction);
+  block.end = builder_.GetInsertBlock();
+  BasicBlock* branch = newBlock();
+  builder_.CreateBr(branch);
+  builder_.SetInsertPoint(branch);
+  emitBranch(position);
+}
+
+/// Sends the lanes of the mask, which may be none, to wait at the successor with their values for its phis.
+void Widener::emitEdge(unsigned position, const BasicBlock& successor, Value* mask) {
+  const unsigned target = divergence_.positionOf(&successor);
+  const bool joinsOthers = divergence_.waiting(position).test(target);
+  for (const PHINode& phi : successor.phis()) {
+    Value* incoming = phi.getIncomingValueForBlock(current_);
+    for (const Form form : formsOfPhi(phi)) {
+      AllocaInst* variable = phiVariable(phi, form);
+      Value* value = form == Lanes ? lanes(incoming) : (form == First ? first(incoming) : holds(incoming));
+      if (joinsOthers)
+        value = choose(fromMask(mask), value, builder_.CreateLoad(variable->getAllocatedType(), variable));
+      builder_.CreateStore(value, variable);
+    }
+  }
+  if (joinsOthers)
+    mask = builder_.CreateOr(mask, builder_.CreateLoad(builder_.getInt32Ty(), blocks_[target].mask));
+  builder_.CreateStore(mask, blocks_[target].mask);
+}
+
+void Widener::emitBranch(unsigned position) {
+  SparseBitVector<> waiting = divergence_.waiting(position);
+  const auto* branch = dyn_cast<BranchInst>(current_->getTerminator());
+  if (branch == nullptr) {
+    builder_.CreateBr(earliestOf(waiting));
+    return;
+  }
+  const auto goTogether = [&](const BasicBlock& successor) {
+    emitEdge(position, successor, mask_);
+    const unsigned target = divergence_.positionOf(&successor);
+    const bool isNext = waiting.empty() || target <= static_cast<unsigned>(waiting.find_first());
+    builder_.CreateBr(isNext ? blocks_[target].body : earliestOf(waiting));
+  };
+  if (branch->isUnconditional() || branch->getSuccessor(0) == branch->getSuccessor(1))
+    return goTogether(*branch->getSuccessor(0));
+
+  if (divergence_.diverges(*current_)) {
+    Value* taken = builder_.CreateAnd(mask_, toMask(lanes(branch->getCondition())));
+    emitEdge(position, *branch->getSuccessor(0), taken);
+    emitEdge(position, *branch->getSuccessor(1), builder_.CreateXor(mask_, taken));
+    for (const BasicBlock* successor : branch->successors())
+      waiting.set(divergence_.positionOf(successor));
+    builder_.CreateBr(earliestOf(waiting));
+    return;
+  }
+  const std::array<BasicBlock*, 2> edges{newBlock(), newBlock()};
+  builder_.CreateCondBr(builder_.CreateFreeze(first(branch->getCondition())), edges[0], edges[1]);
+  for (unsigned index = 0; index < 2; ++index) {
+    builder_.SetInsertPoint(edges[index]);
+    goTogether(*branch->getSuccessor(index));
+  }
+}
+
+} // namespace zesim::kernel

@@ -1,0 +1,155 @@
+// Splits the step function at barriers, and loops over a work-group's batches between them.
+
+#include "mockdriver/kernel/widen/widen.h"
+
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+namespace zesim::kernel {
+
+using namespace llvm;
+
+namespace {
+
+constexpr uint64_t frameAlignment = 32;
+
+/// Turns each suspension into a return, and enters the function through a switch on where it last returned.
+void splitAtSuspensions(Function& step) {
+  SmallVector<CallInst*> suspensions;
+  for (Instruction& instruction : instructions(step))
+    if (auto* call = dyn_cast<CallInst>(&instruction);
+        call != nullptr && call->getCalledOperand()->getName() == suspendFunctionName)
+      suspensions.push_back(call);
+  if (suspensions.empty())
+    return;
+
+  BasicBlock* start = &step.getEntryBlock();
+  IRBuilder<> builder(BasicBlock::Create(step.getContext(), "", &step, start));
+  SwitchInst* dispatch = builder.CreateSwitch(builder.CreateLShr(step.getArg(StateArgument), resumeShift), start);
+  for (CallInst* call : suspensions) {
+    const unsigned number = dispatch->getNumCases() + 1;
+    BasicBlock* before = call->getParent();
+    dispatch->addCase(builder.getInt32(number), before->splitBasicBlock(call));
+    before->getTerminator()->eraseFromParent();
+    builder.SetInsertPoint(before);
+    builder.CreateRet(builder.CreateOr(call->getArgOperand(0), number << resumeShift));
+    call->eraseFromParent();
+  }
+}
+
+/// Passes every value that is used after a suspension through the batch's frame. Returns the size of that.
+uint64_t saveAcrossSuspensions(Function& step) {
+  const DominatorTree dominators(step);
+  std::vector<std::pair<Instruction*, SmallVector<Use*>>> crossing;
+  for (Instruction& instruction : instructions(step)) {
+    SmallVector<Use*> uses;
+    for (Use& use : instruction.uses())
+      if (!dominators.dominates(&instruction, use))
+        uses.push_back(&use);
+    if (!uses.empty())
+      crossing.emplace_back(&instruction, std::move(uses));
+  }
+
+  uint64_t size = 0;
+  IRBuilder<> builder(step.getContext());
+  for (const auto& [value, uses] : crossing) {
+    const uint64_t bytes = step.getDataLayout().getTypeStoreSize(value->getType());
+    const uint64_t offset = alignUp(size, std::min(bit_ceil(bytes), frameAlignment));
+    size = offset + bytes;
+    const auto slot = [&] {
+      return builder.CreateConstGEP1_64(builder.getInt8Ty(), step.getArg(FrameArgument), offset);
+    };
+    builder.SetInsertPoint(*value->getInsertionPointAfterDef());
+    builder.CreateAlignedStore(value, slot(), Align(1));
+    SmallDenseMap<BasicBlock*, Value*> onEdges; // a phi must get one value from each block
+    for (Use* use : uses) {
+      auto* phi = dyn_cast<PHINode>(use->getUser());
+      builder.SetInsertPoint(phi != nullptr ? phi->getIncomingBlock(*use)->getTerminator()
+                                            : cast<Instruction>(use->getUser()));
+      Value* reloaded = builder.CreateAlignedLoad(value->getType(), slot(), Align(1));
+      use->set(phi != nullptr ? onEdges.try_emplace(builder.GetInsertBlock(), reloaded).first->second : reloaded);
+    }
+  }
+  return alignUp(size, frameAlignment);
+}
+
+void addLoopOverBatches(Function& step, const Code& code) {
+  IRBuilder<> builder(step.getContext());
+  Type* int32 = builder.getInt32Ty();
+  Type* pointer = builder.getPtrTy();
+  Function* pass = Function::Create(FunctionType::get(int32, {pointer, int32}, false), GlobalValue::ExternalLinkage,
+                                    passFunctionName, step.getParent());
+  pass->addFnAttr(Attribute::NoUnwind);
+  pass->addFnAttr("no-builtins");
+  const auto newBlock = [&] { return BasicBlock::Create(step.getContext(), "", pass); };
+  const auto at = [&](Value* base, uint64_t offset) {
+    return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, offset);
+  };
+  const auto member = [&](size_t offset) { return builder.CreateLoad(pointer, at(pass->getArg(0), offset)); };
+  BasicBlock* entry = newBlock();
+  BasicBlock* head = newBlock();
+  BasicBlock* run = newBlock();
+  BasicBlock* next = newBlock();
+  BasicBlock* done = newBlock();
+
+  builder.SetInsertPoint(entry);
+  uint32_t operands = 1;
+  for (const Site& site : code.sites)
+    operands = std::max(operands, site.operands);
+  AllocaInst* lanes = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), uint64_t{operands} * code.width));
+  lanes->setAlignment(Align(frameAlignment));
+  Value* arguments = member(offsetof(GroupState, arguments));
+  Value* windows = member(offsetof(GroupState, windows));
+  Value* batches = member(offsetof(GroupState, batches));
+  Value* frames = member(offsetof(GroupState, frames));
+  builder.CreateBr(head);
+
+  builder.SetInsertPoint(head);
+  PHINode* batch = builder.CreatePHI(pointer, 2);
+  PHINode* frame = builder.CreatePHI(pointer, 2);
+  PHINode* flags = builder.CreatePHI(int32, 2);
+  Value* stateField = at(batch, offsetof(Batch, state));
+  Value* state = code.suspends ? static_cast<Value*>(builder.CreateLoad(int32, stateField)) : builder.getInt32(0);
+  builder.CreateCondBr(builder.CreateIsNull(builder.CreateAnd(state, pass->getArg(1))), run, next);
+
+  builder.SetInsertPoint(run);
+  Value* newState = builder.CreateCall(&step, {pass->getArg(0), batch, arguments, windows, lanes, frame, state});
+  if (code.suspends)
+    builder.CreateStore(newState, stateField);
+  builder.CreateCondBr(builder.CreateICmpEQ(newState, builder.getInt32(Faulted)), done, next);
+
+  builder.SetInsertPoint(next);
+  PHINode* latest = builder.CreatePHI(int32, 2);
+  latest->addIncoming(state, head);
+  latest->addIncoming(newState, run);
+  Value* allFlags = builder.CreateOr(flags, latest);
+  Value* nextBatch = at(batch, sizeof(Batch));
+  batch->addIncoming(batches, entry);
+  batch->addIncoming(nextBatch, next);
+  frame->addIncoming(frames, entry);
+  frame->addIncoming(at(frame, code.frameBytes), next);
+  flags->addIncoming(builder.getInt32(0), entry);
+  flags->addIncoming(allFlags, next);
+  builder.CreateCondBr(builder.CreateICmpEQ(nextBatch, member(offsetof(GroupState, batchesEnd))), done, head);
+
+  builder.SetInsertPoint(done);
+  PHINode* result = builder.CreatePHI(int32, 2);
+  result->addIncoming(builder.getInt32(Faulted), run);
+  result->addIncoming(allFlags, next);
+  builder.CreateRet(result);
+}
+
+} // namespace
+
+void addPassFunction(LLVMModuleRef module, Code& code) {
+  Function& step = *unwrap(module)->getFunction(stepFunctionName);
+  splitAtSuspensions(step);
+  code.frameBytes = saveAcrossSuspensions(step);
+  addLoopOverBatches(step, code);
+  step.setLinkage(GlobalValue::InternalLinkage);
+  step.addFnAttr(Attribute::AlwaysInline);
+}
+
+} // namespace zesim::kernel

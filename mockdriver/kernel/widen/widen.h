@@ -1,0 +1,34 @@
+#pragma once
+
+// From IR for one work-item to IR for a work-group.
+
+#include "mockdriver/kernel/plan.h"
+#include "mockdriver/kernel/primitive.h"
+
+#include <llvm-c/Types.h>
+
+namespace zesim::kernel {
+
+/// i32 step(ptr group, ptr batch, ptr arguments, ptr windows, ptr lanes, ptr frame, i32 state)
+inline constexpr const char* stepFunctionName = "step";
+enum StepArgument : unsigned {
+  GroupArgument,
+  BatchArgument,
+  ArgumentsArgument,
+  WindowsArgument,
+  LanesArgument,
+  FrameArgument,
+  StateArgument
+};
+
+/// void suspend(i32 flag), which stands for a barrier or a yield until addPassFunction.
+inline constexpr const char* suspendFunctionName = "suspend";
+
+/// Replaces the item function with a step function, which runs a batch and checks its accesses, and describes that in
+/// `code`. The item function must call only primitives and intrinsics, and have simple loops in closed SSA form.
+void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code);
+
+/// Makes the step function return at each suspension and resume after it, and adds the PassFunction that calls it.
+void addPassFunction(LLVMModuleRef module, Code& code);
+
+} // namespace zesim::kernel

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "mockdriver/kernel/widen/divergence.h"
+#include "mockdriver/kernel/widen/widen.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace zesim::kernel {
+
+/// Writes the step function from the item function. Pointers become 64-bit simulated addresses, and sets of lanes are
+/// the bits of 32-bit masks.
+class Widener {
+public:
+  Widener(llvm::Function& item, const llvm::LoopInfo& loops, const KernelPlan& plan, Code& code);
+  void run();
+
+private:
+  /// What stands for a value of the item function in the step function.
+  enum Form : unsigned {
+    First, ///< lane 0's, for a linear value
+    Holds, ///< whether an assumed shape is the true one
+    Lanes, ///< a vector, for a varying value or a phi whose shape is assumed
+  };
+  using Key = std::pair<const llvm::Value*, unsigned>;
+  struct Definition {
+    llvm::Value* value = nullptr;
+    llvm::AllocaInst* variable = nullptr; ///< carries it to other blocks
+  };
+  struct Block {
+    llvm::BasicBlock* test = nullptr; ///< skips the body if no lane waits here
+    llvm::BasicBlock* body = nullptr;
+    llvm::BasicBlock* end = nullptr; ///< where the body's instructions end and its branch starts
+    llvm::AllocaInst* mask = nullptr;
+  };
+
+  // control.cpp
+  void emitBlock(unsigned position);
+  void emitBranch(unsigned position);
+  void emitEdge(unsigned position, const llvm::BasicBlock& successor, llvm::Value* mask);
+  llvm::BasicBlock* earliestOf(const llvm::SparseBitVector<>& positions) const;
+  llvm::SmallVector<Form, 3> formsOfPhi(const llvm::PHINode& phi) const;
+  llvm::AllocaInst* phiVariable(const llvm::PHINode& phi, Form form);
+  llvm::AllocaInst* newVariable(llvm::Type* type);
+  llvm::BasicBlock* newBlock();
+
+  // values.cpp
+  llvm::Type* scalarType(llvm::Type* type);
+  llvm::Type* vectorType(llvm::Type* type);
+  llvm::Value* defined(const llvm::Instruction& instruction, Form form);
+  llvm::Value* first(llvm::Value* value);
+  llvm::Value* holds(llvm::Value* value);
+  llvm::Value* lanes(llvm::Value* value);
+  llvm::Value* splat(llvm::Value* scalar);
+  llvm::Value* choose(llvm::Value* condition, llvm::Value* whenTrue, llvm::Value* whenFalse);
+  llvm::Value* toMask(llvm::Value* conditions);
+  llvm::Value* fromMask(llvm::Value* mask);
+  llvm::Value* field(StepArgument record, uint64_t offset, llvm::Type* type);
+  llvm::Value* apply(const llvm::Instruction& instruction, llvm::ArrayRef<llvm::Value*> operands, bool wide);
+  llvm::Value* applyToLanes(const llvm::Instruction& instruction);
+  llvm::Value* safeDivisor(const llvm::Instruction& division, llvm::Value* dividend, llvm::Value* divisor);
+  llvm::Value* primitiveValue(const Primitive& primitive);
+  llvm::Value* privateAddress(const llvm::AllocaInst& variable);
+  void emitLinear(const llvm::Instruction& instruction);
+  void emit(llvm::Instruction& instruction);
+  void define(const llvm::Instruction& instruction, llvm::Value* value);
+
+  // accesses.cpp
+  struct Access;
+  void emitAccess(llvm::Instruction& instruction);
+  llvm::Value* inlineAccess(const Access& access, llvm::Value* host);
+  llvm::Value* servedAccess(const Access& access);
+  llvm::Value* emitService(const llvm::Instruction& call, const Primitive& primitive,
+                           llvm::ArrayRef<llvm::Value*> operands);
+  uint32_t addSite(const llvm::Instruction& instruction, Site site);
+  void serve(uint32_t site, llvm::Value* mask);
+  llvm::Value* operandSlot(unsigned index);
+  llvm::Value* firstActiveLane();
+
+  Shape shapeOf(const llvm::Value* value) const { return divergence_.shapeOf(value); }
+
+  llvm::Function& item_;
+  const llvm::LoopInfo& loops_;
+  const KernelPlan& plan_;
+  Code& code_;
+  const uint32_t width_;
+  const Divergence divergence_;
+  llvm::IRBuilder<> builder_;
+  llvm::Function* step_ = nullptr;
+  llvm::BasicBlock* finished_ = nullptr;
+  llvm::BasicBlock* faulted_ = nullptr;
+  std::vector<Block> blocks_;
+  llvm::DenseMap<Key, Definition> definitions_;
+  llvm::DenseMap<Key, llvm::AllocaInst*> phiVariables_;
+  llvm::DenseMap<std::pair<const llvm::BasicBlock*, const llvm::Value*>, llvm::Value*> rebuiltLanes_;
+  const llvm::BasicBlock* current_ = nullptr; ///< of the item function
+  llvm::Value* mask_ = nullptr;               ///< the lanes that run it; never none
+};
+
+} // namespace zesim::kernel
