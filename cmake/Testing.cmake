@@ -14,7 +14,8 @@ function(zesim_gtest name)
   # Test bodies take far longer to optimise than to run.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
+                        BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}) # where libze_sim_kernel.so is
   foreach(label sanitize threads)
     if(label IN_LIST arg_LABELS)
       add_dependencies(tests_${label} ${name})

@@ -11,7 +11,9 @@ add_library(zesim_api STATIC
   fabric.cpp
   instance.cpp
   ipc.cpp
+  kernel.cpp
   memory.cpp
+  module.cpp
   process.cpp
   queue.cpp
   simulation.cpp

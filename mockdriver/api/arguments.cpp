@@ -29,4 +29,11 @@ std::shared_ptr<model::Stream> streamFor(Machine& machine, ze_context_handle_t c
   return openStream(machine, machine.get<model::Context>(context), machine.get<model::Device>(device), *desc);
 }
 
+void giveString(Machine& machine, const std::string& text, size_t* size, char* out) {
+  size_t& room = required(machine, size, "pSize");
+  room = !out || room == 0 ? text.size() + 1 : std::min(room, text.size() + 1);
+  if (out)
+    out[text.copy(out, room - 1)] = '\0';
+}
+
 } // namespace zesim::api

@@ -91,6 +91,9 @@ void answer(Properties& properties, Properties values) {
   properties = values;
 }
 
+/// The size-then-text protocol: the size counts the terminating zero, and a size of 0 stands for enough.
+void giveString(Machine& machine, const std::string& text, size_t* size, char* out);
+
 /// Copies text into a fixed array, cut short if need be.
 template <size_t size>
 void copyText(char (&to)[size], std::string_view text) {

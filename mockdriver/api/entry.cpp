@@ -25,6 +25,8 @@ const EntryTable& entryTable() {
              addFabricEntries,
              addSysmanEntries,
              addSysmanComponentEntries,
+             addModuleEntries,
+             addKernelEntries,
          })
       add(entries);
     return entries;

@@ -77,5 +77,7 @@ void addEventEntries(EntryTable& table);
 void addFabricEntries(EntryTable& table);
 void addSysmanEntries(EntryTable& table);
 void addSysmanComponentEntries(EntryTable& table);
+void addModuleEntries(EntryTable& table);
+void addKernelEntries(EntryTable& table);
 
 } // namespace zesim::api

@@ -10,9 +10,14 @@ add_library(zesim_model STATIC
   host_threads.cpp
   host_wait.cpp
   ipc.cpp
+  kernel.cpp
+  kernel_faults.cpp
+  kernel_memory.cpp
+  launch.cpp
   links.cpp
   machine.cpp
   memory.cpp
+  module.cpp
   object.cpp
   operand.cpp
   order.cpp
@@ -24,4 +29,4 @@ add_library(zesim_model STATIC
   transfer.cpp
   virtual_memory.cpp
   workers.cpp)
-target_link_libraries(zesim_model PUBLIC zesim_support)
+target_link_libraries(zesim_model PUBLIC zesim_support ${CMAKE_DL_LIBS})

@@ -36,6 +36,7 @@ Scheduler::Scheduler(Machine& machine) : graph(machine), machine_(machine) {
 }
 
 Scheduler::~Scheduler() {
+  stopping = true;
   if (workers_)
     workers_->stop();
 }

@@ -66,6 +66,7 @@ public:
   void forked();
 
   CommandGraph graph;
+  std::atomic<bool> stopping = false; ///< the machine is being torn down; running kernels watch this
 
 private:
   using Clock = std::chrono::steady_clock;
