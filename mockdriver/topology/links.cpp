@@ -50,6 +50,7 @@ private:
     if (std::ranges::count(std::initializer_list<bool>{directed, !!between, !!mesh, !!ring}, true) != 1)
       entry.fail("a link takes exactly one of: 'accessor' with 'owner', 'between', 'mesh', 'ring'");
     const auto oneWay = entry.find("one_way");
+    const bool ringBothWays = !(oneWay && oneWay->boolean());
     if (oneWay && !ring)
       oneWay->fail("'one_way' goes with 'ring'; a single one-way link is written with 'accessor' and 'owner'");
 
@@ -71,10 +72,9 @@ private:
       names.fail(fmt::format("'between' takes two devices, not {}; for more, use 'mesh' or 'ring'", members.size()));
     if (members.size() < 2)
       names.fail("a mesh or ring needs at least two devices");
-    const bool bothWays = !(oneWay && oneWay->boolean());
     for (size_t i = 0; i < members.size(); ++i) {
       if (ring)
-        connect(members[i], members[(i + 1) % members.size()], bothWays);
+        connect(members[i], members[(i + 1) % members.size()], ringBothWays);
       else
         for (size_t j = i + 1; j < members.size(); ++j)
           connect(members[i], members[j], true);
