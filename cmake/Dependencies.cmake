@@ -35,7 +35,7 @@ add_library(zesim_level_zero_headers INTERFACE)
 target_include_directories(zesim_level_zero_headers SYSTEM INTERFACE ${ZESIM_LEVEL_ZERO_INCLUDE_DIR})
 find_library(ZESIM_SYSTEM_LOADER NAMES libze_loader.so.1 DOC "The system's Level Zero loader")
 
-set(oneapi_places $ENV{ONEAPI_ROOT}/compiler/2025.3 /opt/intel/oneapi/compiler/2025.3)
+set(oneapi_places ${ZESIM_INSTALLED_ONEAPI}) # from ./dev, which has checked its release
 if(NOT EXISTS ${ZESIM_DEPS_DIR}/oneapi.incomplete)
   list(PREPEND oneapi_places ${ZESIM_DEPS_DIR}/oneapi)
 endif()

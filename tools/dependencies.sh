@@ -89,10 +89,16 @@ install_level_zero_headers() {
   fi
 }
 
-# The same places as cmake/Dependencies.cmake looks in.
+# Prints the prefix of an installed oneAPI, if it has the header that the adapter is pinned to.
+installed_oneapi() {
+  local prefix=${ONEAPI_ROOT:-/opt/intel/oneapi}/compiler/${oneapi_version%.*} checksum
+  [[ -e $prefix/include/ur_api.h ]] || return 0
+  checksum=$(sha256sum <"$prefix/include/ur_api.h")
+  if grep -qF "${checksum%% *}" adapter/ur/RequirePinnedHeaders.cmake; then echo "$prefix"; fi
+}
+
 has_oneapi() {
-  [[ -e $deps_dir/oneapi/include/ur_api.h && ! -e $deps_dir/oneapi.incomplete ]] ||
-    [[ -e ${ONEAPI_ROOT:-/opt/intel/oneapi}/compiler/2025.3/include/ur_api.h ]]
+  [[ -e $deps_dir/oneapi/include/ur_api.h && ! -e $deps_dir/oneapi.incomplete ]] || [[ -n $(installed_oneapi) ]]
 }
 
 # Does nothing where there is no conda client.
