@@ -21,8 +21,12 @@ void zePhysicalMemCreate(Machine& machine, ze_context_handle_t context, ze_devic
   requireAtMost(machine, desc.flags, 3, "desc->flags");
   ze_physical_mem_handle_t& memory = required(machine, out, "phPhysicalMemory");
   model::Device* owner = (desc.flags & onHost) != 0 ? nullptr : &machine.get<model::Device>(device);
-  memory =
-      createPhysicalMemory(machine, machine.get<Context>(context), owner, desc.size).as<ze_physical_mem_handle_t>();
+  Context& within = machine.get<Context>(context);
+  const auto* file = findExtension<ze_external_memory_import_fd_t>(desc, ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC,
+                                                                   ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+  const PhysicalMemory& made = file ? machine.ipc.importPhysicalMemory(within, owner, file->fd, desc.size)
+                                    : createPhysicalMemory(machine, within, owner, desc.size);
+  memory = made.as<ze_physical_mem_handle_t>();
 }
 
 void zePhysicalMemDestroy(Machine& machine, ze_context_handle_t context, ze_physical_mem_handle_t memory) {

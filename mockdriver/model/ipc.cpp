@@ -3,6 +3,7 @@
 #include "mockdriver/model/machine.h"
 #include "mockdriver/model/operand.h"
 #include "mockdriver/model/shared_file.h"
+#include "mockdriver/model/virtual_memory.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -167,29 +168,31 @@ std::shared_ptr<SharedFile> Ipc::open(const IpcHandle& handle, bool events) {
   return file;
 }
 
+Device* Ipc::ownerOf(const SharedFile& file, Device* device) {
+  const SharedFile::Header& header = file.header();
+  if (header.type != ZE_MEMORY_TYPE_DEVICE)
+    return nullptr;
+  if (!device || header.owner >= machine_.cards.size())
+    machine_.refuse(invalid,
+                    {.rule = Rule::InvalidHandle, .message = "the exported memory is on no device of this machine"});
+  const Direction direction = from(device->card).to(machine_.cards[header.owner]);
+  if (const Route& route = machine_.links.route(direction); !route.works)
+    machine_.refuse(invalid, {.rule = route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable,
+                              .message = fmt::format("{} was asked to open memory of {}, which it cannot reach",
+                                                     device->name(), direction.owner->name),
+                              .direction = direction});
+  Device* owner = device->card.index == header.owner ? device : deviceOnCard(machine_, header.owner);
+  // Where a mask hides the exporter's card from this process, the memory counts as the opening device's.
+  return owner ? owner : device;
+}
+
 Allocation& Ipc::map(Context& context, Device* device, const std::shared_ptr<SharedFile>& file, Origin origin) {
   const SharedFile::Header& header = file->header();
-  Device* owner = nullptr;
-  if (header.type == ZE_MEMORY_TYPE_DEVICE) {
-    if (!device || header.owner >= machine_.cards.size())
-      machine_.refuse(invalid,
-                      {.rule = Rule::InvalidHandle, .message = "the exported memory is on no device of this machine"});
-    const Direction direction = from(device->card).to(machine_.cards[header.owner]);
-    if (const Route& route = machine_.links.route(direction); !route.works)
-      machine_.refuse(invalid, {.rule = route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable,
-                                .message = fmt::format("{} was asked to open memory of {}, which it cannot reach",
-                                                       device->name(), direction.owner->name),
-                                .direction = direction});
-    owner = device->card.index == header.owner ? device : deviceOnCard(machine_, header.owner);
-  }
-
-  // Where a mask hides the exporter's card from this process, the memory counts as the opening device's.
-  Allocation& allocation =
-      machine_.memory.allocate({.context = context,
-                                .type = header.type,
-                                .device = owner || header.type != ZE_MEMORY_TYPE_DEVICE ? owner : device,
-                                .size = header.size,
-                                .origin = origin});
+  Allocation& allocation = machine_.memory.allocate({.context = context,
+                                                     .type = header.type,
+                                                     .device = ownerOf(*file, device),
+                                                     .size = header.size,
+                                                     .origin = origin});
   allocation.file = file;
   file->mapAt(allocation.backing, header.size, 0, PROT_READ | PROT_WRITE);
   if (device) // opening imports it, so the device's kernels reach it as they do its own memory
@@ -204,6 +207,17 @@ Allocation& Ipc::openMemory(Context& context, Device& device, const IpcHandle& h
 
 Allocation& Ipc::importMemory(Context& context, Device* device, int fd) {
   return map(context, device, open(handleFor(fd), false), Origin::Imported);
+}
+
+PhysicalMemory& Ipc::importPhysicalMemory(Context& context, Device* device, int fd, uint64_t size) {
+  std::shared_ptr<SharedFile> file = open(handleFor(fd), false);
+  if (size == 0 || size > file->capacity())
+    machine_.refuse(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+                    {.rule = Rule::InvalidArgument, .message = "the size is 0, or more than was exported"});
+  auto memory = std::make_shared<PhysicalMemory>(context, ownerOf(*file, device), size);
+  memory->file = std::move(file);
+  memory->imported = true;
+  return machine_.handles.add(std::move(memory));
 }
 
 IpcHandle Ipc::exportEvents(EventPool& pool) {

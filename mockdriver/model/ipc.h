@@ -37,6 +37,7 @@ public:
   int exportDescriptor(Allocation& allocation);
   /// Maps exported memory from a descriptor, which stays the caller's.
   Allocation& importMemory(Context& context, Device* device, int fd);
+  PhysicalMemory& importPhysicalMemory(Context& context, Device* device, int fd, uint64_t size);
 
   /// What was exported is going away, so its handles are stale from now on.
   void withdraw(Allocation& allocation);
@@ -54,6 +55,8 @@ private:
   SharedFile& fileOf(Allocation& allocation);
   IpcHandle issue(const std::shared_ptr<SharedFile>& file, std::string name);
   std::shared_ptr<SharedFile> open(const IpcHandle& handle, bool events);
+  /// The device that holds the memory in a file; null for host memory. Refuses unless `device` reaches it.
+  Device* ownerOf(const SharedFile& file, Device* device);
   Allocation& map(Context& context, Device* device, const std::shared_ptr<SharedFile>& file, Allocation::Origin origin);
   void withdraw(SharedFile& file);
 

@@ -1,5 +1,7 @@
 #include "mockdriver/model/shared_file.h"
 
+#include "mockdriver/model/virtual_memory.h"
+
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,7 +28,7 @@ SharedFile::~SharedFile() {
 }
 
 std::shared_ptr<SharedFile> SharedFile::create(Holds holds, uint64_t size) {
-  const uint64_t fileSize = contentsOffset + roundUp(size, hostPageSize);
+  const uint64_t fileSize = roundUp(size, virtualPageSize(size)) + hostPageSize;
   const int fd = memfd_create("zesim", MFD_CLOEXEC);
   if (fd < 0)
     throw std::bad_alloc();
@@ -47,7 +49,8 @@ std::shared_ptr<SharedFile> SharedFile::adopt(int fd) {
     return nullptr;
   struct stat status{};
   uint64_t found = 0;
-  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || pread(fd, &found, sizeof found, 0) != sizeof found ||
+  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+      pread(fd, &found, sizeof found, status.st_size - static_cast<off_t>(hostPageSize)) != sizeof found ||
       found != magic) {
     close(fd);
     return nullptr;
@@ -56,7 +59,7 @@ std::shared_ptr<SharedFile> SharedFile::adopt(int fd) {
 }
 
 void SharedFile::mapAt(void* address, uint64_t size, uint64_t offset, int protection) const {
-  remap(address, roundUp(size, hostPageSize), protection, fd_, contentsOffset + offset);
+  remap(address, roundUp(size, hostPageSize), protection, fd_, offset);
 }
 
 } // namespace zesim::model

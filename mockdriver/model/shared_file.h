@@ -6,7 +6,8 @@
 
 namespace zesim::model {
 
-/// Memory in an anonymous file, which other mappings and other processes can share. Its first page describes it.
+/// Memory in an anonymous file, which other mappings and other processes can share. Its last page describes it:
+/// programs map an exported descriptor themselves, and expect the contents at offset 0.
 class SharedFile {
 public:
   enum class Holds : uint32_t { Memory, Events, PhysicalMemory };
@@ -20,7 +21,6 @@ public:
     topology::CardIndex owner;       ///< of device memory
     ze_event_pool_flags_t poolFlags; ///< of events
   };
-  static constexpr uint64_t contentsOffset = hostPageSize;
 
   /// Throws std::bad_alloc if the process is out of descriptors or memory.
   static std::shared_ptr<SharedFile> create(Holds holds, uint64_t size);
@@ -35,8 +35,10 @@ public:
   int fd() const { return fd_; }
   /// Tells this file from any other that a descriptor of the same number may have become.
   ino_t inode() const { return inode_; }
-  Header& header() const { return *reinterpret_cast<Header*>(mapping_); }
-  std::byte* contents() const { return mapping_ + contentsOffset; }
+  Header& header() const { return *reinterpret_cast<Header*>(mapping_ + capacity()); }
+  std::byte* contents() const { return mapping_; }
+  /// The size of the contents, rounded up to the pages in which a device maps them.
+  uint64_t capacity() const { return fileSize_ - hostPageSize; }
 
   /// Replaces the pages at `address` by those of the contents.
   void mapAt(void* address, uint64_t size, uint64_t offset, int protection) const;

@@ -53,7 +53,7 @@ void checkPhysicalContext(Machine& machine, const Context& context, const Physic
 void releaseIfUnused(Machine& machine, PhysicalMemory& memory) {
   if (!memory.destroyed || memory.mappings != 0)
     return;
-  if (memory.device)
+  if (memory.device && !memory.imported)
     machine.memory.refund(*memory.device, memory.size);
   memory.file.reset();
 }

@@ -17,6 +17,7 @@ public:
   uint64_t size;
   std::shared_ptr<SharedFile> file;
   uint32_t mappings = 0;
+  bool imported = false; ///< its bytes count against the exporter
 };
 
 /// The granularity of physical memory and mappings of that size.
