@@ -84,7 +84,10 @@ AddressSpace::Slot* AddressSpace::carve(uint64_t size, bool onDevice) {
   Slot& slot = slots_.emplace_back(Slot{.range = {chunk->range.begin + offset, chunk->range.begin + offset + size},
                                         .backing = chunk->backing + offset,
                                         .onDevice = onDevice});
-  chunk->slots.resize(chunk->slots.size() + size / granule, &slot);
+  if (chunk != current)
+    chunk->only = &slot;
+  else
+    chunk->slots.resize(chunk->slots.size() + size / granule, &slot);
   return &slot;
 }
 
@@ -141,6 +144,8 @@ AddressSpace::Slot* AddressSpace::slotOf(uintptr_t address) const {
   const Chunk* chunk = chunkOf(address);
   if (!chunk)
     return nullptr;
+  if (chunk->only)
+    return chunk->only;
   const size_t index = (address - chunk->range.begin) / granule;
   return index < chunk->slots.size() ? chunk->slots[index] : nullptr;
 }

@@ -48,6 +48,7 @@ private:
     std::byte* backing = nullptr;
     bool onDevice = false;
     std::vector<Slot*> slots; ///< by granule, as far as the chunk has been carved
+    Slot* only = nullptr; ///< instead, if one slot fills it: indexing a reservation of terabytes would take gigabytes
     const Chunk* older = nullptr;
     uint64_t room() const { return range.size() - slots.size() * granule; }
   };
