@@ -38,6 +38,11 @@ void zeContextGetStatus(Machine& machine, ze_context_handle_t context) {
   machine.get<Context>(context); // Intel's driver says SUCCESS even after a device is lost
 }
 
+/// Simulated devices have no caches, so whatever has been written is visible already.
+void zeContextSystemBarrier(Machine& machine, ze_context_handle_t context, ze_device_handle_t device) {
+  machine.checkMembership(machine.get<Context>(context), machine.get<Device>(device));
+}
+
 void zeContextMakeMemoryResident(Machine& machine, ze_context_handle_t context, ze_device_handle_t device,
                                  void* pointer, size_t size) {
   requirePointer(machine, pointer, "ptr");
@@ -58,6 +63,7 @@ void addContextEntries(EntryTable& table) {
   ZESIM_ENTRY(zeContextCreate);
   ZESIM_ENTRY(zeContextDestroy);
   ZESIM_ENTRY(zeContextGetStatus);
+  ZESIM_ENTRY(zeContextSystemBarrier);
   ZESIM_ENTRY(zeContextMakeMemoryResident);
   ZESIM_ENTRY(zeContextEvictMemory);
 }

@@ -1,5 +1,6 @@
 #include "mockdriver/api/arguments.h"
 #include "mockdriver/api/properties.h"
+#include "mockdriver/api/vendor.h"
 
 namespace zesim::api {
 namespace {
@@ -76,7 +77,10 @@ void zeDeviceGetModuleProperties(Machine& machine, ze_device_handle_t handle, ze
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD |
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE |
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
-    answer(*atomics, {.fp16Flags = all, .fp32Flags = all, .fp64Flags = fp64 ? all : 0});
+    // Loading and storing 64 bits takes no arithmetic.
+    constexpr ze_device_fp_atomic_ext_flags_t moves =
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE;
+    answer(*atomics, {.fp16Flags = all, .fp32Flags = all, .fp64Flags = fp64 ? all : moves});
   }
 }
 
@@ -232,6 +236,8 @@ void describeDevice(const Device& device, ze_device_properties_t& properties) {
       wantsFrequency ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
   if (auto* ip = findExtension<ze_device_ip_version_ext_t>(properties, own, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
     ip->ipVersion = card.ip.packed();
+  if (auto* readOnly = findExtension<ReadOnlyMemoryProperties>(properties, own, ReadOnlyMemoryProperties::type))
+    readOnly->capability = ReadOnlyMemoryProperties::enforced;
   if (auto* eus = findExtension<ze_eu_count_ext_t>(properties, own, ZE_STRUCTURE_TYPE_EU_COUNT_EXT))
     eus->numTotalEUs = properties.numSlices * card.subslicesPerSlice * card.eusPerSubslice;
   if (auto* timestamps = findExtension<ze_event_query_kernel_timestamps_ext_properties_t>(

@@ -36,6 +36,7 @@ constexpr std::string_view extensions[] = {
     "ZE_intel_get_driver_version_string",
     "ZE_experimental_bandwidth_properties",
     "ZE_experimental_fabric",
+    "ZE_experimental_event_query_timestamps",
 };
 
 ze_result_t zeInit(Machine& machine, ze_init_flags_t flags) {

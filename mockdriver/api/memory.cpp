@@ -44,7 +44,7 @@ void checkSize(Machine& machine, const model::AllocationRequest& request, Descri
                                  .hint = "ze_relaxed_allocation_limits_exp_desc_t lifts that limit"});
 }
 
-void allocate(Machine& machine, const model::AllocationRequest& request, Descriptors descriptors, void** out) {
+void allocate(Machine& machine, model::AllocationRequest request, Descriptors descriptors, void** out) {
   void*& pointer = required(machine, out, "pptr");
   pointer = nullptr;
   if (request.device && !machine.checkMembership(request.context, *request.device))
@@ -55,9 +55,12 @@ void allocate(Machine& machine, const model::AllocationRequest& request, Descrip
     return;
   }
   checkSize(machine, request, descriptors);
-  if (request.alignment != 0 && !std::has_single_bit(request.alignment))
-    refuseArgument(machine, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT,
-                   fmt::format("the alignment {} is not a power of two", request.alignment));
+  if (request.alignment != 0 && !std::has_single_bit(request.alignment)) {
+    // Intel's driver does not check, and programs have come to rely on that.
+    machine.report({.rule = Rule::InvalidArgument,
+                    .message = fmt::format("the alignment {} is not a power of two", request.alignment)});
+    request.alignment = std::bit_floor(request.alignment) * 2;
+  }
   pointer = machine.memory.allocate(request).pointer();
 }
 

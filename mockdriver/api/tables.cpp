@@ -83,6 +83,18 @@ struct Slot {
   ze_result_t (*fallback)();
 };
 
+/// A function whose slot may lie past the end of the table in the headers. Loaders of version 1.minor and later have
+/// it.
+struct LateSlot {
+  std::string_view table;
+  uint32_t minor;
+  size_t index;
+  Function function;
+};
+
+/// zeEventCounterBasedCreate is the extension under a new name, with the same descriptor.
+constexpr LateSlot lateSlots[] = {{"ze_event_dditable_t", 15, 11, Function::zexCounterBasedEventCreate2}};
+
 /// Always succeeds for a valid pointer, whatever the version: loaders drop a driver that refuses one table.
 ze_result_t fill(void* table, std::string_view name, ze_api_version_t version, std::initializer_list<Slot> slots) {
   if (!table)
@@ -94,6 +106,10 @@ ze_result_t fill(void* table, std::string_view name, ze_api_version_t version, s
     void* address = simulated ? simulated : reinterpret_cast<void*>(slot.fallback);
     std::memcpy(static_cast<void**>(table) + i, &address, sizeof address);
   }
+  for (const LateSlot& slot : lateSlots)
+    if (slot.table == name && ZE_MINOR_VERSION(version) >= slot.minor)
+      std::memcpy(static_cast<void**>(table) + slot.index, &entryTable()[static_cast<size_t>(slot.function)],
+                  sizeof(void*));
   return ZE_RESULT_SUCCESS;
 }
 

@@ -15,6 +15,14 @@ struct CounterEventDescriptor {
   ze_event_scope_flags_t signalScope, waitScope;
 };
 
+/// ze_device_readonly_memory_ext_properties_t, which is newer than the headers.
+struct ReadOnlyMemoryProperties {
+  static constexpr uint32_t type = 0x10015, enforced = 2;
+  uint32_t stype;
+  void* pNext;
+  uint32_t capability;
+};
+
 } // namespace zesim::api
 
 ze_result_t zeIntelGetDriverVersionString(ze_driver_handle_t driver, char* text, size_t* size);

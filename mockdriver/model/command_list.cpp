@@ -93,11 +93,11 @@ Stream& CommandList::requireStream() const {
 }
 
 void CommandList::requireOpen() const {
-  if (closed_)
-    machine_.refuse(invalid, {.rule = Rule::InvalidState,
-                              .message = fmt::format("a command is appended to {}, which is closed", name()),
-                              .object = this,
-                              .hint = "zeCommandListReset opens it again"});
+  if (closed_) // Intel's driver accepts the command, which never runs
+    machine_.refuse(ZE_RESULT_SUCCESS, {.rule = Rule::InvalidState,
+                                        .message = fmt::format("a command is appended to {}, which is closed", name()),
+                                        .object = this,
+                                        .hint = "zeCommandListReset opens it again"});
   if (stream)
     refuseIfLost(*stream);
 }

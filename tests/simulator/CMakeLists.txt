@@ -1,4 +1,5 @@
 zesim_gtest(inventory_test SOURCES fabric_test.cpp sysman_test.cpp LIBRARIES zesim_api LABELS sanitize)
+zesim_gtest(compatibility_test SOURCES compatibility_test.cpp LIBRARIES simulator_fixture LABELS sanitize)
 
 add_library(simulator_fixture STATIC gpu.cpp)
 target_compile_options(simulator_fixture PRIVATE -O0)

@@ -238,7 +238,7 @@ TEST(InvalidState, ClosingTwiceAppendingWhenClosedOrExecutingWhenOpen) {
   EXPECT_OK(zeCommandListClose(list));
   EXPECT_EQ(gpu.rules(), "");
   EXPECT_OK(zeCommandListClose(list));
-  EXPECT_RESULT(barrier(list), INVALID_ARGUMENT);
+  EXPECT_OK(barrier(list));
   EXPECT_RESULT(execute(gpu.queue(), gpu.regularList()), INVALID_ARGUMENT);
   EXPECT_RESULT(finish(list), INVALID_ARGUMENT);
   EXPECT_EQ(gpu.rules(), "invalid-state, invalid-state, invalid-state, invalid-state");
