@@ -9,3 +9,22 @@ zesim_gtest(simulator_test
   SOURCES command_test.cpp deadlock_test.cpp device_test.cpp memory_test.cpp race_test.cpp sharing_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(simulator_thread_test SOURCES thread_test.cpp LIBRARIES simulator_fixture LABELS sanitize threads)
+
+foreach(guest guest guest_address guest_thread)
+  add_executable(${guest} guest.cpp)
+  target_compile_options(${guest} PRIVATE -O0 -g)
+  target_link_libraries(${guest} PRIVATE zesim_header ${ZESIM_SYSTEM_LOADER})
+  set_target_properties(${guest} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  if(guest MATCHES "_(.*)")
+    target_compile_options(${guest} PRIVATE -fsanitize=${CMAKE_MATCH_1})
+    target_link_options(${guest} PRIVATE -fsanitize=${CMAKE_MATCH_1})
+    set_target_properties(${guest} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
+endforeach()
+
+zesim_gtest(process_test SOURCES process_test.cpp)
+target_compile_definitions(process_test PRIVATE
+  ZESIM_TEST_PATH="$<TARGET_FILE_DIR:zesim>:$<TARGET_FILE_DIR:guest>"
+  ZESIM_LIBRARY="$<TARGET_FILE:ze_sim>"
+  ZESIM_ONEAPI_DIR="${ZESIM_ONEAPI_DIR}")
+add_dependencies(process_test zesim ze_sim guest guest_address guest_thread peer_swap peer_fixed)

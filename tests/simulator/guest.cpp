@@ -1,0 +1,204 @@
+// A Level Zero program for process_test.cpp, on the stock loader. Its argument names what it does.
+
+#include <zesim/zesim.h>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+
+namespace {
+
+void require(bool condition, int line) {
+  if (!condition) {
+    std::fprintf(stderr, "guest.cpp:%d failed\n", line);
+    std::exit(1);
+  }
+}
+#define REQUIRE(condition) require(condition, __LINE__)
+#define OK(call) REQUIRE((call) == ZE_RESULT_SUCCESS)
+
+constexpr size_t size = 64;
+
+/// The first two devices, with a list and device memory on the first.
+struct Session {
+  Session() {
+    OK(zeInit(0));
+    uint32_t count = 1;
+    OK(zeDriverGet(&count, &driver));
+    count = 2;
+    OK(zeDeviceGet(driver, &count, devices));
+    const ze_context_desc_t contextDesc{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    OK(zeContextCreate(driver, &contextDesc, &context));
+    const ze_command_queue_desc_t queueDesc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
+    OK(zeCommandListCreateImmediate(context, devices[0], &queueDesc, &list));
+    const ze_device_mem_alloc_desc_t memoryDesc{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    OK(zeMemAllocDevice(context, &memoryDesc, size, 0, devices[0], &memory));
+    const ze_event_pool_desc_t poolDesc{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+                                        .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_IPC,
+                                        .count = 1};
+    OK(zeEventPoolCreate(context, &poolDesc, 0, nullptr, &pool));
+  }
+  ~Session() {
+    OK(zeEventPoolDestroy(pool));
+    OK(zeMemFree(context, memory));
+    OK(zeCommandListDestroy(list));
+    OK(zeContextDestroy(context));
+  }
+
+  static ze_event_handle_t eventIn(ze_event_pool_handle_t pool) {
+    const ze_event_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC};
+    ze_event_handle_t event = nullptr;
+    OK(zeEventCreate(pool, &desc, &event));
+    return event;
+  }
+
+  /// The first byte of device memory, once everything earlier has finished.
+  char read(void* from) const {
+    char byte = 0;
+    ze_event_handle_t done = eventIn(pool);
+    OK(zeCommandListAppendBarrier(list, nullptr, 0, nullptr));
+    OK(zeCommandListAppendMemoryCopy(list, &byte, from, 1, done, 0, nullptr));
+    OK(zeEventHostSynchronize(done, UINT64_MAX));
+    OK(zeEventDestroy(done));
+    return byte;
+  }
+
+  ze_driver_handle_t driver = nullptr;
+  ze_device_handle_t devices[2] = {};
+  ze_context_handle_t context = nullptr;
+  ze_command_list_handle_t list = nullptr;
+  ze_event_pool_handle_t pool = nullptr;
+  void* memory = nullptr;
+};
+
+void requireSuccessOf(pid_t child) {
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
+void useHeader() {
+  REQUIRE(!zesimIsSimulated() && zesimCallCount("zeInit") == -1);
+  const Session session;
+  REQUIRE(zesimIsSimulated());
+  OK(zeCommandListAppendMemoryFill(session.list, session.memory, "h", 1, size, nullptr, 0, nullptr));
+  REQUIRE(session.read(session.memory) == 'h');
+  REQUIRE(zesimBytesInUse(session.devices[0]) == size && zesimBytesInUse(session.devices[1]) == 0);
+  REQUIRE(zesimIsResident(session.memory, session.devices[1]) == 0);
+  OK(zeContextMakeMemoryResident(session.context, session.devices[1], session.memory, size));
+  REQUIRE(zesimIsResident(session.memory, session.devices[1]) == 1);
+  REQUIRE(zesimCallCount("zeContextMakeMemoryResident") == 1 && zesimCallCount("zeNonsense") == -1);
+  REQUIRE(zesimFindingCount(nullptr) == 0 && zesimFindingCount("nonsense") == -1);
+
+  const ze_sampler_desc_t desc{.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC};
+  ze_sampler_handle_t sampler = nullptr;
+  REQUIRE(zeSamplerCreate(session.context, session.devices[0], &desc, &sampler) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  REQUIRE(zesimFindingCount("unsupported") == 1 && zesimFindingCount("warning") == 1 && zesimFindingCount("error") == 0);
+}
+
+void touchDeviceMemory() {
+  const Session session;
+  static_cast<volatile char*>(session.memory)[5] = 1;
+}
+
+void faultElsewhere() {
+  std::signal(SIGSEGV, [](int) { _exit(7); });
+  const Session session;
+  char* volatile nowhere = nullptr;
+  *nowhere = 1;
+}
+
+void releaseAfterMain() {
+  static std::optional<Session> session; // destroyed after everything that the libraries register from here on
+  session.emplace();
+}
+
+void spinOnMemory(const Session& session) {
+  static char flag;
+  flag = 0;
+  OK(zeCommandListAppendMemoryFill(session.list, &flag, "s", 1, 1, nullptr, 0, nullptr));
+  while (__atomic_load_n(&flag, __ATOMIC_ACQUIRE) == 0)
+    usleep(1000);
+  session.read(session.memory);
+}
+
+void spinAcrossAFork() {
+  const Session session;
+  spinOnMemory(session);
+  const pid_t child = fork();
+  if (child == 0) {
+    spinOnMemory(Session());
+    std::exit(0); // leaving the parent's objects, which are no leak of the child's
+  }
+  requireSuccessOf(child);
+}
+
+void waitForNothing() {
+  const Session session;
+  const ze_event_pool_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 1};
+  ze_event_pool_handle_t pool = nullptr;
+  OK(zeEventPoolCreate(session.context, &desc, 0, nullptr, &pool));
+  std::printf("before the wait\n");
+  zeEventHostSynchronize(Session::eventIn(pool), UINT64_MAX);
+}
+
+struct Handles {
+  ze_ipc_mem_handle_t memory;
+  ze_ipc_event_pool_handle_t events;
+};
+
+/// Fills the other process's memory, signals its event, and never waits for either.
+void importingRank(int socket) {
+  Handles handles{};
+  REQUIRE(read(socket, &handles, sizeof handles) == sizeof handles);
+  const Session session;
+  void* memory = nullptr;
+  ze_event_pool_handle_t pool = nullptr;
+  OK(zeMemOpenIpcHandle(session.context, session.devices[0], handles.memory, 0, &memory));
+  OK(zeEventPoolOpenIpcHandle(session.context, handles.events, &pool));
+  ze_event_handle_t filled = Session::eventIn(pool);
+  OK(zeCommandListAppendMemoryFill(session.list, memory, "i", 1, size, filled, 0, nullptr));
+  REQUIRE(read(socket, &handles, 1) == 0);
+  OK(zeEventDestroy(filled));
+  OK(zeEventPoolCloseIpcHandle(pool));
+  OK(zeMemCloseIpcHandle(session.context, memory));
+}
+
+void shareBetweenProcesses() {
+  int ends[2];
+  REQUIRE(pipe(ends) == 0);
+  const pid_t child = fork();
+  close(ends[child == 0 ? 1 : 0]);
+  if (child == 0)
+    return importingRank(ends[0]);
+
+  const Session session;
+  ze_event_handle_t filled = Session::eventIn(session.pool);
+  Handles handles{};
+  OK(zeMemGetIpcHandle(session.context, session.memory, &handles.memory));
+  OK(zeEventPoolGetIpcHandle(session.pool, &handles.events));
+  REQUIRE(write(ends[1], &handles, sizeof handles) == sizeof handles);
+  OK(zeEventHostSynchronize(filled, UINT64_MAX));
+  OK(zeEventDestroy(filled));
+  REQUIRE(session.read(session.memory) == 'i');
+  close(ends[1]);
+  requireSuccessOf(child);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  const std::pair<std::string_view, void (*)()> actions[] = {
+      {"header", useHeader},     {"touch", touchDeviceMemory}, {"fault", faultElsewhere},     {"late", releaseAfterMain},
+      {"spin", spinAcrossAFork}, {"deadlock", waitForNothing}, {"ipc", shareBetweenProcesses}};
+  for (const auto& [name, action] : actions)
+    if (argc == 2 && name == argv[1]) {
+      action();
+      return 0;
+    }
+  return 2;
+}
