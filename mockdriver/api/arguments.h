@@ -85,10 +85,10 @@ Extension* findExtension(const Head& head, uint32_t own, uint32_t wanted) {
 
 /// Fills a properties structure, keeping the caller's `stype` and `pNext`.
 template <class Properties>
-void answer(Properties& properties, Properties values) {
-  std::memcpy(&values.stype, &properties.stype, sizeof values.stype);
-  values.pNext = properties.pNext;
-  properties = values;
+void answer(Properties& properties, const Properties& values) {
+  constexpr size_t head = sizeof(ze_base_properties_t);
+  std::memmove(reinterpret_cast<char*>(&properties) + head, reinterpret_cast<const char*>(&values) + head,
+               sizeof values - head);
 }
 
 /// The size-then-text protocol: the size counts the terminating zero, and a size of 0 stands for enough.
@@ -97,7 +97,7 @@ void giveString(Machine& machine, const std::string& text, size_t* size, char* o
 /// Copies text into a fixed array, cut short if need be.
 template <size_t size>
 void copyText(char (&to)[size], std::string_view text) {
-  std::fill(to + text.copy(to, size - 1), to + size, '\0');
+  to[text.copy(to, size - 1)] = '\0';
 }
 
 } // namespace zesim::api

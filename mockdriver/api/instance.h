@@ -59,6 +59,6 @@ public:
 Instance* defaultInstance();
 
 /// The newest Simulation of this thread.
-inline thread_local Instance* threadInstance = nullptr;
+ZESIM_THREAD_LOCAL inline Instance* threadInstance = nullptr;
 
 } // namespace zesim::api

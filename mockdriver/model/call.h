@@ -6,6 +6,10 @@
 #include <span>
 #include <vector>
 
+/// A thread-local in the static block. Those that the dynamic linker allocates on first use are slower, and can crash
+/// the LeakSanitizer of g++ 12 in the program that loaded the driver.
+#define ZESIM_THREAD_LOCAL [[gnu::tls_model("initial-exec")]] thread_local
+
 namespace zesim::model {
 
 /// Return addresses of the program's frames, innermost first. Stacks are interned and never freed.
@@ -47,7 +51,7 @@ public:
   Site site();
 
 private:
-  static inline thread_local Call* current_ = nullptr;
+  ZESIM_THREAD_LOCAL static inline Call* current_ = nullptr;
 
   Function function_;
   const void* frame_;

@@ -266,6 +266,7 @@ void CommandGraph::handOn(Command& command) {
     signal->order.forget(settled_);
     signal->order.join(command.order);
     signal->lastCommand = command.id;
+    signal->lastPlace = command.place;
     ++signal->completions;
     signal->state().startNs = command.startNs;
     signal->state().endNs = command.endNs;

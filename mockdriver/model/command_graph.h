@@ -45,7 +45,7 @@ public:
   /// For a wait whose extent the program cannot name, such as a blocking free. It errs towards order.
   void hostLearnedOfAllFinished();
   void signalFromHost(Signal& signal);
-  bool happenedBefore(Place place, const Order& order) const { return isSettled(place) || order.includes(place); }
+  bool hostKnowsOf(Place place) const { return isSettled(place) || host_.includes(place); }
   /// Whether the place precedes every pending and future command.
   bool isSettled(Place place) const { return place.position <= settled_[place.stream]; }
 

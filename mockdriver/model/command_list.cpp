@@ -120,7 +120,10 @@ EventUse CommandList::bindWait(Event& event) const {
   checkEvent(event);
   Signal& signal = *event.signal;
   // The driver skips a wait on a counter that the host has seen complete; otherwise it must import the counter.
-  if (signal.signalledOn && !signal.hasReached(signal.currentTurn())) {
+  const auto seen = [&] {
+    return signal.hasReached(signal.currentTurn()) && machine_.scheduler.graph.hostKnowsOf(signal.lastPlace);
+  };
+  if (signal.signalledOn && !seen()) {
     const Direction direction = from(device.card).to(*signal.signalledOn);
     if (const Route& route = machine_.links.route(direction); !route.works)
       machine_.refuse(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,

@@ -39,6 +39,7 @@ struct Signal {
   const Card* signalledOn = nullptr; ///< where a counter lives
   std::vector<Command*> signallers;  ///< pending commands that will signal it, oldest first
   Order order;                       ///< what a wait that passes comes after
+  Place lastPlace;                   ///< of the command that signalled it
   uint64_t lastCommand = 0;          ///< id of the command that signalled it; 0 for the host
 
   EventState ownState{};

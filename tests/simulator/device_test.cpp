@@ -163,16 +163,20 @@ TEST(PeerUnreachable, CopyNeedsALinkButNoResidency) {
   EXPECT_EQ(gpu.rules(), "peer-unreachable");
 }
 
-TEST(PeerUnreachable, OnlyCounterBasedEventsNeedALink) {
-  Gpu gpu("dual-dgpu-no-p2p");
-  ze_command_list_handle_t first = gpu.inOrderList(0), second = gpu.inOrderList(1);
-  ze_event_handle_t pooled = gpu.event(), counter = gpu.counterEvent();
-  EXPECT_OK(barrier(first, pooled));
-  EXPECT_OK(barrier(first, counter));
-  EXPECT_OK(barrier(second, nullptr, {pooled}));
-  EXPECT_EQ(gpu.rules(), "");
-  EXPECT_RESULT(barrier(second, nullptr, {counter}), OUT_OF_DEVICE_MEMORY);
-  EXPECT_EQ(gpu.rules(), "peer-unreachable");
+TEST(PeerUnreachable, OnlyCounterBasedEventsThatTheHostHasNotSeenNeedALink) {
+  for (const report::Schedule schedule : {report::Schedule::Late, report::Schedule::Eager}) {
+    Gpu gpu("dual-dgpu-no-p2p", {.schedule = schedule, .grace = {}});
+    ze_command_list_handle_t first = gpu.inOrderList(0), second = gpu.inOrderList(1);
+    ze_event_handle_t pooled = gpu.event(), seen = gpu.counterEvent(), unseen = gpu.counterEvent();
+    EXPECT_OK(barrier(first, seen));
+    EXPECT_OK(finish(first));
+    EXPECT_OK(barrier(first, pooled));
+    EXPECT_OK(barrier(first, unseen));
+    EXPECT_OK(barrier(second, nullptr, {pooled, seen}));
+    EXPECT_EQ(gpu.rules(), "");
+    EXPECT_RESULT(barrier(second, nullptr, {unseen}), OUT_OF_DEVICE_MEMORY);
+    EXPECT_EQ(gpu.rules(), "peer-unreachable");
+  }
 }
 
 TEST(PeerUnreachable, TilesOfACardNeedNoLink) {

@@ -97,7 +97,8 @@ void useHeader() {
   const ze_sampler_desc_t desc{.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC};
   ze_sampler_handle_t sampler = nullptr;
   REQUIRE(zeSamplerCreate(session.context, session.devices[0], &desc, &sampler) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
-  REQUIRE(zesimFindingCount("unsupported") == 1 && zesimFindingCount("warning") == 1 && zesimFindingCount("error") == 0);
+  REQUIRE(zesimFindingCount("unsupported") == 1 && zesimFindingCount("warning") == 1 &&
+          zesimFindingCount("error") == 0);
 }
 
 void touchDeviceMemory() {
@@ -193,8 +194,9 @@ void shareBetweenProcesses() {
 
 int main(int argc, char** argv) {
   const std::pair<std::string_view, void (*)()> actions[] = {
-      {"header", useHeader},     {"touch", touchDeviceMemory}, {"fault", faultElsewhere},     {"late", releaseAfterMain},
-      {"spin", spinAcrossAFork}, {"deadlock", waitForNothing}, {"ipc", shareBetweenProcesses}};
+      {"header", useHeader},         {"touch", touchDeviceMemory}, {"fault", faultElsewhere},
+      {"late", releaseAfterMain},    {"spin", spinAcrossAFork},    {"deadlock", waitForNothing},
+      {"ipc", shareBetweenProcesses}};
   for (const auto& [name, action] : actions)
     if (argc == 2 && name == argv[1]) {
       action();

@@ -16,8 +16,8 @@ protected:
   }
 
   void expectEveryModeWorks(const std::string& environment) {
-    for (const std::string mode : {"", "ZE_ENABLE_LOADER_INTERCEPT=1",
-                                   "ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1"}) {
+    for (const std::string mode :
+         {"", "ZE_ENABLE_LOADER_INTERCEPT=1", "ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1"}) {
       EXPECT_EQ(run("env " + environment + mode + " guest header"), 0) << mode << err;
       EXPECT_THAT(err, HasSubstr("warning[unsupported]: zeSamplerCreate is not simulated"));
     }
