@@ -12,7 +12,6 @@ namespace {
 
 using X = const Scalars&;
 
-constexpr std::string_view assertFail = "__devicelib_assert_fail";
 constexpr std::string_view toBfloat16 = "__devicelib_ConvertFToBF16INTEL";
 constexpr std::string_view fromBfloat16 = "__devicelib_ConvertBF16ToFINTEL";
 
@@ -90,12 +89,13 @@ bool hasNoEffect(std::string_view stem) {
 bool isProvidedImport(const std::string& name) {
   // A name that only a GPU's compiler could supply counts too: it is not simulated, rather than not linked.
   return name.starts_with("llvm.") || name.starts_with("__builtin_IB_") || name.starts_with("__builtin_spirv_") ||
-         name.find("__spirv_") != std::string::npos || name == assertFail || name == toBfloat16 || name == fromBfloat16;
+         name.find("__spirv_") != std::string::npos || name == assertFailName || name == toBfloat16 ||
+         name == fromBfloat16;
 }
 
 void Translator::callProvided(const Instruction& instruction, const std::string& name) {
   const auto argument = [&](size_t index) { return scalar(instruction[3 + index]); };
-  if (name == assertFail) {
+  if (name == assertFailName) {
     builder_.service(Service::Assert, 0, int64Type, {argument(0), argument(1), argument(2), argument(3)});
     return;
   }

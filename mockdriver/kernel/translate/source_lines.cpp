@@ -34,8 +34,10 @@ uint64_t number(const Unit& unit, const Instruction& instruction, size_t index) 
   return constant != nullptr ? constant->bits : 0;
 }
 
+/// DPC++ names the file's string where the specification wants a DebugSource.
 Id fileOfSource(const Unit& unit, Id source) {
-  return operand(unit.debugInstruction(source), 0);
+  const Instruction* instruction = unit.debugInstruction(source);
+  return instruction != nullptr ? operand(instruction, 0) : source;
 }
 
 Id fileOfScope(const Unit& unit, Id scope) {

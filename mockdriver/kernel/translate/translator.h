@@ -11,6 +11,8 @@ namespace zesim::kernel {
 using spirv::Id;
 using spirv::Instruction;
 
+inline constexpr std::string_view assertFailName = "__devicelib_assert_fail";
+
 /// What the translators of a kernel's functions share.
 struct Translation {
   Builder builder;
