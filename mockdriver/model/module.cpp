@@ -77,7 +77,14 @@ void Module::freeVariables() {
 }
 
 void Module::destroy() {
-  machine_.checkIdle(*this, "destroyed");
+  const auto needsThis = [&](const Command& command) {
+    return command.uses(*this) && !command.stream->device.card.lost;
+  };
+  if (const Command* user = machine_.scheduler.findPending(needsThis))
+    machine_.report({.rule = Rule::InUse,
+                     .message = fmt::format("{} is destroyed while pending work needs it", name()),
+                     .object = this,
+                     .pending = user});
   freeVariables();
   machine_.handles.remove(*this);
 }
