@@ -36,7 +36,14 @@ target_link_libraries(zesim_kernel_objects PUBLIC zesim_support ${llvm_libraries
 # These only drive LLVM, which is where a compilation's time goes. Optimising them would double the time to build.
 get_target_property(drivers_of_llvm zesim_kernel_objects SOURCES)
 list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit|translate|widen)/")
-set_source_files_properties(${drivers_of_llvm} PROPERTIES COMPILE_OPTIONS -Og)
+set_source_files_properties(${drivers_of_llvm} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+
+if(ZESIM_SANITIZERS MATCHES address)
+  target_compile_options(zesim_kernel_objects PRIVATE -fsanitize=fuzzer-no-link) # for tests/soak/spirv_fuzz.sh
+  # Under ASan, LLVM's inline allocators poison memory that its own uninstrumented code would never unpoison.
+  list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit/loader|widen/)")
+  set_property(SOURCE ${drivers_of_llvm} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
+endif()
 
 add_library(ze_sim_kernel MODULE)
 target_link_libraries(ze_sim_kernel PRIVATE zesim_kernel_objects)

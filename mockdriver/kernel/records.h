@@ -44,7 +44,7 @@ public:
   template <typename Plain>
   Plain value() {
     Plain plain;
-    std::memcpy(&plain, take(sizeof plain).data(), sizeof plain);
+    take(sizeof plain).copy(reinterpret_cast<char*>(&plain), sizeof plain);
     return plain;
   }
   std::string_view text() { return take(value<uint64_t>()); }

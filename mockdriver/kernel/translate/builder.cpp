@@ -114,7 +114,7 @@ Scalar Builder::call(const Primitive& primitive, std::vector<LLVMValueRef> opera
     callee =
         LLVMAddFunction(module_, name.c_str(), LLVMFunctionType(typeOf(result), types.data(), primitive.operands, 0));
     const auto add = [&](std::string_view attribute, uint64_t value = 0) {
-      addAttribute(callee, LLVMAttributeFunctionIndex, attribute, value);
+      addAttribute(callee, LLVMAttributeIndex(LLVMAttributeFunctionIndex), attribute, value);
     };
     const bool isService = primitive.kind == Kind::Service;
     const bool crossesLanes = isService && primitive.service >= Service::Shuffle;

@@ -54,7 +54,7 @@ Scalar integerToFloat(Scalar value, ScalarType type, bool isSigned, uint32_t rou
   const Scalar beyond = compare(LLVMRealOGE, nearest, nearest.real(rangeEnd(value.type.bits, isSigned)));
   const Scalar tooHigh = beyond | compare(isSigned ? LLVMIntSGT : LLVMIntUGT, back, value);
   const Scalar tooLow =
-      compare(LLVMRealOEQ, nearest, nearest.real(-INFINITY)) | compare(isSigned ? LLVMIntSLT : LLVMIntULT, back, value);
+      compare(LLVMRealOEQ, nearest, nearest.real(-HUGE_VAL)) | compare(isSigned ? LLVMIntSLT : LLVMIntULT, back, value);
   return redirect(nearest, tooHigh, tooLow, rounding);
 }
 

@@ -15,9 +15,9 @@ LLVMValueRef addFunction(Builder& builder, const char* name, std::vector<LLVMTyp
   LLVMValueRef function = LLVMAddFunction(builder.module(), name, type);
   // An access through a null pointer must stay in the kernel, to be reported.
   for (const char* attribute : {"nounwind", "convergent", "null_pointer_is_valid"})
-    builder.addAttribute(function, LLVMAttributeFunctionIndex, attribute);
+    builder.addAttribute(function, LLVMAttributeIndex(LLVMAttributeFunctionIndex), attribute);
   constexpr std::string_view noLibrary = "no-builtins";
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+  LLVMAddAttributeAtIndex(function, LLVMAttributeIndex(LLVMAttributeFunctionIndex),
                           LLVMCreateStringAttribute(builder.context(), noLibrary.data(), noLibrary.size(), "", 0));
   return function;
 }
@@ -124,7 +124,8 @@ void translateKernel(const KernelPlan& plan, Variant variant, const IrModule& mo
     FunctionFacts known;
     Translator(translation, function, known).translate();
     LLVMSetLinkage(translation.declare(function), LLVMInternalLinkage);
-    translation.builder.addAttribute(translation.declare(function), LLVMAttributeFunctionIndex, "alwaysinline");
+    translation.builder.addAttribute(translation.declare(function), LLVMAttributeIndex(LLVMAttributeFunctionIndex),
+                                     "alwaysinline");
   }
   addItemFunction(translation);
 }

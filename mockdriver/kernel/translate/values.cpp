@@ -59,17 +59,18 @@ Scalar Translator::scalar(Id id) {
   return found.leaves[0];
 }
 
-Scalar Translator::addressOf(Id id) {
-  const spirv::GlobalVariable& variable = unit_.variable(id);
-  if (variable.kind == spirv::GlobalVariable::Kind::BuiltIn)
-    return builtInVariable(variable);
-  facts_.variables.insert(id);
+Scalar Translator::addressOf(Id variable) {
+  const spirv::GlobalVariable& declared = unit_.variable(variable);
+  if (declared.kind == spirv::GlobalVariable::Kind::BuiltIn)
+    return builtInVariable(declared);
+  facts_.variables.insert(variable);
   const KernelPlan* plan = translation_.plan;
   if (plan == nullptr)
     return builder_.primitive(Primitive::Kind::Variable);
-  if (variable.kind == spirv::GlobalVariable::Kind::Local)
-    return builder_.primitive(Primitive::Kind::Local, indexOf(plan->locals, {&unit_, id}));
-  return builder_.primitive(Primitive::Kind::Variable, indexOf(plan->variables, plan->definitionOf({&unit_, id})));
+  if (declared.kind == spirv::GlobalVariable::Kind::Local)
+    return builder_.primitive(Primitive::Kind::Local, indexOf(plan->locals, {&unit_, variable}));
+  return builder_.primitive(Primitive::Kind::Variable,
+                            indexOf(plan->variables, plan->definitionOf({&unit_, variable})));
 }
 
 void Translator::define(const Instruction& instruction, Scalars leaves) {
