@@ -19,3 +19,17 @@ endfunction()
 zesim_benchmark(calls)
 zesim_benchmark(footprint)
 zesim_benchmark(properties zesim_proof)
+
+# The peer comes with DPC++, and so does the translator that makes the SPIR-V.
+if(TARGET kernel_fixture AND ZESIM_CLANG AND EXISTS ${ZESIM_ONEAPI_DIR}/lib/libOpenCL.so)
+  set(spirv ${CMAKE_CURRENT_BINARY_DIR}/kernels.spv)
+  add_custom_command(OUTPUT ${spirv} DEPENDS kernels.cl
+    COMMAND ${ZESIM_CLANG} --target=spir64 -O2 -c -emit-llvm ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl -o ${spirv}.bc
+    COMMAND ${ZESIM_LLVM_SPIRV} ${spirv}.bc -o ${spirv})
+  zesim_benchmark(kernels ${ZESIM_ONEAPI_DIR}/lib/libOpenCL.so)
+  target_sources(zesim_bench_kernels PRIVATE ${spirv})
+  target_compile_options(zesim_bench_kernels PRIVATE -idirafter ${ZESIM_ONEAPI_DIR}/include)
+  target_compile_definitions(zesim_bench_kernels PRIVATE KERNELS_SPIRV="${spirv}"
+                             OPENCL_VENDORS="${ZESIM_ONEAPI_DIR}/etc/OpenCL/vendors")
+  add_dependencies(zesim_bench_kernels ze_sim_kernel)
+endif()

@@ -36,6 +36,8 @@ Session::Session(const std::string& library) {
   load(loaded, "zeGetContextProcAddrTable", contextTable);
   load(loaded, "zeGetMemProcAddrTable", memoryTable);
   load(loaded, "zeGetCommandListProcAddrTable", listTable);
+  load(loaded, "zeGetModuleProcAddrTable", moduleTable);
+  load(loaded, "zeGetKernelProcAddrTable", kernelTable);
 
   ze_driver_handle_t driver = nullptr;
   uint32_t count = 1;

@@ -20,6 +20,8 @@ struct Session {
   ze_context_dditable_t contextTable{};
   ze_mem_dditable_t memoryTable{};
   ze_command_list_dditable_t listTable{};
+  ze_module_dditable_t moduleTable{};
+  ze_kernel_dditable_t kernelTable{};
 
   ze_context_handle_t context = nullptr;
   std::vector<ze_device_handle_t> devices;
