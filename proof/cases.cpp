@@ -3,6 +3,7 @@
 #include "proof/machines.h"
 #include "proof/scope.h"
 #include "proof/sequences.h"
+#include "support/text.h"
 
 #include <rapidcheck/Gen.h>
 #include <rapidcheck/seq/Create.h>
@@ -123,10 +124,19 @@ rc::Seq<Scenario> simplerScenarios(const Scenario& scenario) {
   return rc::seq::map(rc::seq::concat(std::move(withFewerSteps), std::move(withOtherChanges)), &repaired);
 }
 
+/// Now and then memory really runs out, or the driver gives its first peer answer for both directions.
+void addHardships(Dice& dice, topology::Topology& machine) {
+  if (dice.percent(5))
+    for (topology::Card& card : machine.cards)
+      card.properties.memory = card.properties.maxAllocation = dice.between<uint64_t>(1, 64) * 64 * KiB;
+  machine.quirks.symmetricPeerCache = dice.percent(4);
+}
+
 const rc::Gen<Scenario>& scenarios() {
   static const rc::Gen<Scenario> generator = [](const rc::Random& random, int size) {
     Dice dice(random);
     Scenario scenario{generateMachine(dice)};
+    addHardships(dice, scenario.machine);
     const Start start = generateStart(dice);
     scenario.steps = generateSteps(dice, scenario.machine, start, static_cast<size_t>(size));
     return rc::shrinkable::shrinkRecur(std::move(scenario), &simplerScenarios);

@@ -116,6 +116,8 @@ std::vector<SimplerMachine> simplerMachines(const Topology& machine) {
   if (std::ranges::any_of(machine.cards, [](const Card& card) { return card.driver != 0; }))
     for (Card& card : copy().cards)
       card.driver = 0;
+  if (machine.quirks != topology::Quirks{})
+    copy().quirks = {};
   for (std::ptrdiff_t index = 0; index < std::ssize(machine.faults.links); ++index) {
     std::vector<LinkFault>& lies = copy().faults.links;
     lies.erase(lies.begin() + index);
@@ -126,7 +128,7 @@ std::vector<SimplerMachine> simplerMachines(const Topology& machine) {
   }
   const Card& plain = catalogued("arc-a770");
   for (CardIndex card = 0; card < cards; ++card)
-    if (machine.cards[card].model != plain.model)
+    if (machine.cards[card].properties != plain.properties)
       makePlain(copy(), card, plain);
   for (size_t index = 0; index < machine.links.size(); ++index) {
     const Link& link = machine.links[index];

@@ -126,24 +126,46 @@ void Program::run(const Query& step) {
   outcome_->atomics = answer.atomics;
 }
 
-/// Each end is written and read on its own device, so only the copy itself can cross a link.
 void Program::run(const Copy& step) {
   checkCopiesTouching(step.from);
   checkCopiesTouching(step.to);
   const Allocation &from = allocations_.at(step.from), &to = allocations_.at(step.to);
   Handle copier = queue(to.context, step.device);
 
-  Bytes expected = freshBytes(std::min(step.size + guardBytes, to.size));
-  client().copy(queue(from.context, from.owner), from.address, expected.data(), step.size, true);
-  if (const uint64_t guard = expected.size() - step.size; guard > 0)
-    client().copy(queue(to.context, to.owner), to.address + step.size, &expected[step.size], guard, true);
-  {
+  UncheckedCopy unchecked{step, freshBytes(std::min(step.size + guardBytes, to.size))};
+  if (const uint64_t guard = unchecked.expected.size() - step.size; guard > 0)
+    client().copy(queue(to.context, to.owner), to.address + step.size, &unchecked.expected[step.size], guard, true);
+  if (step.wait) {
+    // Each end is written and read on its own device, so that only the copy itself can cross a link.
+    client().copy(queue(from.context, from.owner), from.address, unchecked.expected.data(), step.size, true);
     const auto measured = window();
-    client().copy(copier, to.address, from.address, step.size, step.wait);
+    client().copy(copier, to.address, from.address, step.size, true);
+  } else {
+    enqueueBetweenWriteAndRead(copier, unchecked);
   }
-  unchecked_.push_back({step, std::move(expected)});
+  unchecked_.push_back(std::move(unchecked));
   if (step.wait)
     checkCopiesTouching(step.to);
+}
+
+/// Nothing but the queue's order keeps the three apart.
+void Program::enqueueBetweenWriteAndRead(Handle copier, UncheckedCopy& unchecked) {
+  const Copy& step = unchecked.copy;
+  uint8_t* from = allocations_.at(step.from).address;
+  uint8_t* to = allocations_.at(step.to).address;
+  unchecked.readInOrder = unchecked.expected;
+  std::fill_n(unchecked.readInOrder.begin(), step.size, 0);
+  client().copy(copier, from, unchecked.expected.data(), step.size, false);
+  try {
+    {
+      const auto measured = window();
+      client().copy(copier, to, from, step.size, false);
+    }
+    client().copy(copier, unchecked.readInOrder.data(), to, step.size, false);
+  } catch (const CallFailed&) {
+    client().finish(copier);
+    throw;
+  }
 }
 
 void Program::checkCopiesTouching(const std::string& allocation) {
@@ -157,8 +179,10 @@ void Program::checkCopiesTouching(const std::string& allocation) {
   unchecked_.erase(found);
 
   const Allocation& to = allocations_.at(unchecked.copy.to);
-  if (!unchecked.copy.wait)
+  if (!unchecked.copy.wait) {
     client().finish(queue(to.context, unchecked.copy.device));
+    compare(unchecked.copy, unchecked.expected, unchecked.readInOrder);
+  }
   Bytes actual(unchecked.expected.size());
   client().copy(queue(to.context, to.owner), actual.data(), to.address, actual.size(), true);
   compare(unchecked.copy, unchecked.expected, actual);

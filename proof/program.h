@@ -40,7 +40,8 @@ private:
   };
   struct UncheckedCopy {
     Copy copy;
-    Bytes expected; ///< with the guard bytes that follow the copied ones
+    Bytes expected;    ///< with the guard bytes that follow the copied ones
+    Bytes readInOrder; ///< where the command after a queued copy reads its destination to
   };
 
   void run(const Start&) {}
@@ -60,6 +61,7 @@ private:
   Client& client() { return rig_.client(); }
   Handle queue(const std::string& context, const Device& device);
   Bytes freshBytes(uint64_t size);
+  void enqueueBetweenWriteAndRead(Handle copier, UncheckedCopy& unchecked);
   void checkCopiesTouching(const std::string& allocation);
   void compare(const Operation& operation, const Bytes& expected, const Bytes& actual);
 

@@ -168,7 +168,7 @@ private:
     using enum Function;
     using Functions = std::vector<Function>;
     const bool isSwitch = std::holds_alternative<Enable>(operation) || std::holds_alternative<Disable>(operation);
-    if (!dice_.percent(isSwitch ? 25 : 10))
+    if (!dice_.percent(isSwitch ? 25 : 15))
       return std::nullopt;
     const Functions functions = std::visit(
         Overloaded{[](const CreateContext&) { return Functions{zeContextCreateEx}; },
@@ -191,15 +191,27 @@ private:
                    [](const Copy&) {
                      return Functions{zeCommandListAppendMemoryCopy,
                                       zeCommandListAppendMemoryCopy,
-                                      zeMemAllocHost,
+                                      zeCommandListAppendMemoryCopy,
+                                      zeCommandListAppendBarrier,
                                       zeCommandListCreateImmediate,
+                                      zeCommandListHostSynchronize,
+                                      zeEventHostSynchronize,
                                       zeEventCreate,
                                       zeEventPoolCreate,
+                                      zeEventHostReset,
+                                      zeMemAllocHost,
                                       zeDeviceCanAccessPeer};
                    },
                    [](const Move&) {
-                     return Functions{zeCommandListAppendMemoryCopy, zeMemAllocDevice, zeContextMakeMemoryResident,
-                                      zeMemAllocHost, zeEventCreate};
+                     return Functions{zeCommandListAppendMemoryCopy,
+                                      zeMemAllocDevice,
+                                      zeContextMakeMemoryResident,
+                                      zeMemAllocHost,
+                                      zeEventCreate,
+                                      zeCommandListAppendBarrier,
+                                      zeCommandListCreateImmediate,
+                                      zeCommandListHostSynchronize,
+                                      zeEventHostSynchronize};
                    },
                    [](const auto&) { return Functions{}; }},
         operation);
