@@ -38,19 +38,23 @@ void* Memory::allocate(const MemoryRequest& request) {
   require(!request.pool || &request.pool->context() == &context_, Status::InvalidContext,
           "the pool belongs to another context");
 
+  // The driver's first device sets the limit for host memory.
+  const Device& limiter = request.device ? *request.device : *context_.platform().devices().front();
+  const uint64_t largestBlock = limiter.properties().maxMemAllocSize;
+  require(request.size <= largestBlock, Status::InvalidUsmSize,
+          "the size is above the device's limit for one allocation");
+
   const PoolLimits limits = request.pool ? request.pool->limits() : PoolLimits{};
   const bool pooled = context_.adapter().options().pooling && request.kind != MemoryKind::Shared &&
                       request.size <= limits.largestPooled && request.alignment <= largestPooledAlignment;
   if (pooled) {
     const size_t pieceSize = std::bit_ceil(std::max({request.size, request.alignment, smallestPiece}));
-    const std::lock_guard lock(mutex_);
-    return allocatePiece(request, pieceSize, std::max(pieceSize, limits.smallestSlab));
+    if (const size_t slabSize = std::max(pieceSize, limits.smallestSlab); slabSize <= largestBlock) {
+      const std::lock_guard lock(mutex_);
+      return allocatePiece(request, pieceSize, slabSize);
+    }
   }
 
-  // The driver's first device sets the limit for host memory.
-  const Device& limiter = request.device ? *request.device : *context_.platform().devices().front();
-  require(request.size <= limiter.properties().maxMemAllocSize, Status::InvalidUsmSize,
-          "the size is above the device's limit for one allocation");
   const std::lock_guard lock(mutex_);
   Block& block = addBlock(request, request.size, request.alignment);
   block.requested = {request.size};
