@@ -24,3 +24,5 @@ foreach(program corpus corpus_debug device_globals)
   set_tests_properties(sycl.reference.${program} PROPERTIES LABELS sycl TIMEOUT 600
     ENVIRONMENT "ONEAPI_DEVICE_SELECTOR=opencl:cpu;OCL_ICD_VENDORS=${ZESIM_ONEAPI_DIR}/etc/OpenCL/vendors")
 endforeach()
+
+include(Runs.cmake)

@@ -1,4 +1,4 @@
-// Sections that are run one to a process: they make a mistake on purpose, or outlive main.
+// Sections that are run one to a process: they show a mistake on purpose, or outlive main.
 
 #include "tests/sycl/usm_array.h"
 
@@ -45,6 +45,17 @@ void failingAssert() {
   queue.wait_and_throw();
 }
 
+// Correct, but Intel's v2 adapter orders only one of an out-of-order queue's four lists after the barrier.
+void queueBarrier() {
+  sycl::queue queue;
+  const UsmArray<char> memory(queue, 1);
+  char byte = 0;
+  queue.memset(memory.data(), 1, 1);
+  queue.ext_oneapi_submit_barrier();
+  queue.memcpy(&byte, memory.data(), 1).wait();
+  expect("the copy follows the fill", byte == 1);
+}
+
 /// Constructed before main, so it calls the driver after the driver's own static objects are gone.
 struct LateUser {
   std::optional<sycl::queue> queue;
@@ -70,6 +81,7 @@ const Sections edgeCases{{"peer-pointer", peerPointer},
                          {"enabled-peer-pointer", enabledPeerPointer},
                          {"overrun", overrun},
                          {"failing-assert", failingAssert},
+                         {"queue-barrier", queueBarrier},
                          {"global-queue", globalQueue}};
 
 } // namespace
