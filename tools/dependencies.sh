@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs what the build needs, where it is missing. Sourced by ./dev.
+# Installs what the build needs, where it is missing. Sourced by ./dev and .ci/run.
 
 deps_dir=${XDG_CACHE_HOME:-$HOME/.cache}/zesim
 
@@ -11,6 +11,7 @@ declare -A packages=(
   [tests]="clang-19 spirv-tools libgtest-dev libgmock-dev libbenchmark-dev libvalijson-dev patch"
   [sanitizers]="clang-19 libclang-rt-19-dev lld-19"
   [lint]="clang-format-19 clang-tidy-19 shellcheck git"
+  [ci]="ccache"
   [packaging]="dpkg-dev file git"
 )
 
@@ -18,6 +19,12 @@ level_zero_version=1.20.6-1
 level_zero_sha256=7119f3a3a8ca46ce7891515188e61f5e694af154699a016569f2bd12ab725255
 oneapi_version=2025.3.2
 conda_packages=(level-zero=1.33.1 "intel-sycl-rt=$oneapi_version" "dpcpp_linux-64=$oneapi_version")
+
+note() { printf 'dev: %s\n' "$*" >&2; }
+die() {
+  note "$@"
+  exit 1
+}
 
 apt_install() {
   local as_root=()

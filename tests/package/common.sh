@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the checks of installed copies share. They run from the root, after ./dev package.
 
-work=$(mktemp -d)
+work=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$work"' EXIT
 
 fail() {
@@ -12,11 +12,18 @@ fail() {
 # The value that the main build has for a CMake variable.
 cached() { sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; }
 
-# test_example_project BUILD_FOLDER [CMAKE_OPTION...]
-test_example_project() {
+# shellcheck disable=SC2034 # for the scripts that source this
+from_git=(-DZESIM_GIT_URL="file://$PWD" -DZESIM_GIT_TAG="$(git rev-parse HEAD)")
+
+# configure_example_project BUILD_FOLDER [CMAKE_OPTION...]
+configure_example_project() {
   cp -r examples/cmake_project "$1-source"
   cmake -S "$1-source" -B "$1" -G Ninja --log-level=WARNING \
     -DLEVEL_ZERO_INCLUDE_DIR="$(cached ZESIM_LEVEL_ZERO_INCLUDE_DIR)" "${@:2}"
+}
+
+# test_example_project BUILD_FOLDER
+test_example_project() {
   cmake --build "$1" | tail -n 20
   ctest --test-dir "$1" --output-on-failure >"$1.log" || fail "$(<"$1.log")"
   # One case for each machine, and none of zesim's own.
@@ -30,4 +37,12 @@ does_main_job() {
   "$1/bin/zesim" run -t "$1/share/zesim/topologies/igpu-dgpu.yaml" -- build/bin/peer_swap 2>"$work/log" || status=$?
   ((status == 66)) || fail "exit status $status: $(<"$work/log")"
   grep -q 'error\[peer-unreachable\]' "$work/log" || fail "$(<"$work/log")"
+}
+
+# outlives_its_sources BUILD_FOLDER FOLDER_TO_DELETE
+outlives_its_sources() {
+  cmake --install "$1" --prefix "$work/installed" >/dev/null
+  rm -rf "$2"
+  mv "$work/installed" "$work/moved"
+  does_main_job "$work/moved"
 }

@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
-# FetchContent builds the last commit from a git URL; installed and moved, that copy outlives its checkout.
-# It is built without optimisation, kernels or oneAPI, which is the quickest way and that of a plain Debian.
-# An argument names other Level Zero headers to build against: the folder that holds level_zero/.
+# FetchContent takes the last commit from a git URL; built, installed and moved, that copy outlives its checkout.
 set -euo pipefail
 source tests/package/common.sh
 
-test_example_project "$work/user" -DZESIM_GIT_URL="file://$PWD" -DZESIM_GIT_TAG="$(git rev-parse HEAD)" \
-  -DZESIM_KERNELS=OFF -DZESIM_ONEAPI_DIR=OFF -DZESIM_INSTALL=ON \
-  -DZESIM_LEVEL_ZERO_INCLUDE_DIR="${1:-$(cached ZESIM_LEVEL_ZERO_INCLUDE_DIR)}"
-[[ ! -e $work/user/_deps/zesim-build/tests ]] || fail "the subproject built its tests"
+configure_example_project "$work/user" "${from_git[@]}"
+cmake --build "$work/user" --target sharing_test
+[[ ! -e $work/user/_deps/zesim-build/tests ]] || fail "the subproject has its own tests"
+cases=$(ctest --test-dir "$work/user" --show-only)
+[[ $cases == *sharing.workstation*"Total Tests: 4" ]] || fail "$cases"
 
-cmake --install "$work/user" --prefix "$work/installed" >/dev/null
-rm -rf "$work/user"
-mv "$work/installed" "$work/moved"
-does_main_job "$work/moved"
+# Built in the same layout as the main build, it takes its objects from the ccache that .ci/run fills.
+# tests/soak/subproject.sh compiles it in place as a subproject, which takes minutes.
+checkout=$work/user/_deps/zesim-src
+cmake -S "$checkout" --preset default --log-level=WARNING -DZESIM_BUILD_TESTS=OFF
+CCACHE_BASEDIR=$checkout cmake --build "$checkout/build" --target zesim_products | tail -n 20
+outlives_its_sources "$checkout/build" "$work/user"
 echo "A build from git works."

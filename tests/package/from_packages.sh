@@ -17,7 +17,7 @@ diff <(printf '%s\n' bin/zesim "${libraries[@]#build/}" | sort) \
   <(cd "$prefix" && find bin lib -path lib/cmake -prune -o ! -type d -print | sort)
 diff -r "$prefix/include" mockdriver/include
 dynamic_sections=$(readelf --dynamic "$prefix/bin/zesim" "$prefix"/lib/*.so)
-if grep -E 'R(UN)?PATH.*[[:]/' <<<"$dynamic_sections"; then fail "a search path is absolute"; fi
+if grep -E 'R(UN)?PATH.*(\[|:)/' <<<"$dynamic_sections"; then fail "a search path is absolute"; fi
 
 does_main_job "$prefix"
 if [[ -x build/tests/sycl/tour ]]; then
@@ -29,5 +29,6 @@ if [[ -x build/tests/sycl/tour ]]; then
 else
   echo "skipped: a kernel on the packaged adapter, as the SYCL tests are not built"
 fi
-test_example_project "$work/user" -DCMAKE_PREFIX_PATH="$prefix"
+configure_example_project "$work/user" -DCMAKE_PREFIX_PATH="$prefix"
+test_example_project "$work/user"
 echo "The packages work."
