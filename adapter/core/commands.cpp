@@ -63,11 +63,31 @@ bool takesHints(Queue& queue, const void* address, size_t size) {
           device.platform().peers().canAccess(Link(Accessor(&device), Owner(allocation->device))));
 }
 
+bool isInAnotherContext(const Place& place, const Queue& queue) {
+  return place.buffer && &place.buffer->context() != &queue.context();
+}
+
+/// Contexts share neither memory nor events, so the host waits, and carries the bytes from one to the other.
+Ref<Event> copyAcrossContexts(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order) {
+  const auto queueFor = [&queue](const Place& place) {
+    if (!isInAnotherContext(place, queue))
+      return Ref(queue);
+    return make<Queue>(place.buffer->context(), *place.buffer->context().devices().front());
+  };
+  barrier(queue, {.after = order.after, .blocking = true});
+  std::vector<std::byte> carried(extent.width * extent.height * extent.depth);
+  copy(*queueFor(from), Place(carried.data()), from, extent, {.blocking = true});
+  copy(*queueFor(to), to, Place(carried.data()), extent, {.blocking = true});
+  return barrier(queue, order);
+}
+
 } // namespace
 
 Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order) {
   requireValid(to, extent);
   requireValid(from, extent);
+  if (isInAnotherContext(to, queue) || isInAnotherContext(from, queue))
+    return copyAcrossContexts(queue, to, from, extent, order);
   Submission submission(queue, order);
   if (!isEmpty(extent)) {
     const Span target = destination(submission, to, extent);

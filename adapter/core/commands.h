@@ -41,7 +41,7 @@ struct Place {
 };
 
 /// Direct if the queue's device reaches both ends; otherwise the owners do it, through the host if there are two.
-/// Throws InvalidSize if the box leaves a buffer.
+/// Throws InvalidSize if the box leaves a buffer. With a buffer of another context, the call blocks.
 Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order = {});
 /// Repeats a pattern of any size along the rows of a box that is one slice deep.
 Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> pattern, Extent extent,

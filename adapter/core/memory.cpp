@@ -302,7 +302,8 @@ std::vector<Allocation> Memory::removeMappings(const void* base, size_t size) {
   return removed;
 }
 
-UsmPool::UsmPool(Context& context, PoolLimits limits) : Object(context.dispatch()), context_(context), limits_(limits) {
+UsmPool::UsmPool(Context& context, PoolLimits limits, bool zeroed)
+    : Object(context.dispatch()), context_(context), limits_(limits), zeroed_(zeroed) {
   // Beyond this, rounding up to a power of two could pass the device's limit, and a slab's records grow large.
   constexpr size_t largestSlab = 256 * MiB;
   limits_.largestPooled = std::min(limits.largestPooled, largestSlab);

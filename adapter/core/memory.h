@@ -117,15 +117,18 @@ private:
 /// A pool that the program made. It keeps its allocations apart from others.
 class UsmPool : public Object {
 public:
-  UsmPool(Context& context, PoolLimits limits);
+  UsmPool(Context& context, PoolLimits limits, bool zeroed = false);
   ~UsmPool();
 
   Context& context() const { return *context_; }
   const PoolLimits& limits() const { return limits_; }
+  /// Whether the front end is to clear what it allocates here.
+  bool zeroed() const { return zeroed_; }
 
 private:
   Ref<Context> context_;
   PoolLimits limits_;
+  bool zeroed_;
 };
 
 } // namespace zesim::adapter

@@ -9,7 +9,7 @@ namespace zesim::adapter::ur {
 /// The output of a ...GetInfo call, with its size protocol. Each method names the type that the specification gives.
 class Answer {
 public:
-  /// Refuses a combination of the three that asks for nothing, or gives no room.
+  /// Refuses a size without a buffer, and a buffer without a size.
   Answer(size_t capacity, void* value, size_t* sizeOut);
 
   template <class T>

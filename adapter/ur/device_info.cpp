@@ -194,7 +194,9 @@ Reply execution(Device& device, ur_device_info_t query, const Answer& answer) {
         device.computeGroup().cooperative ? uint32_t{UR_KERNEL_LAUNCH_PROPERTIES_FLAG_COOPERATIVE} : 0);
   case UR_DEVICE_INFO_QUEUE_PROPERTIES:
   case UR_DEVICE_INFO_QUEUE_ON_HOST_PROPERTIES:
-    return answer.as<uint32_t>(UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE | UR_QUEUE_FLAG_PROFILING_ENABLE);
+    return answer.as<uint32_t>(UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE | UR_QUEUE_FLAG_PROFILING_ENABLE |
+                               UR_QUEUE_FLAG_PRIORITY_LOW | UR_QUEUE_FLAG_PRIORITY_HIGH |
+                               UR_QUEUE_FLAG_SUBMISSION_IMMEDIATE);
   case UR_DEVICE_INFO_EXECUTION_CAPABILITIES:
     return answer.as<uint32_t>(UR_DEVICE_EXEC_CAPABILITY_FLAG_KERNEL);
   default:

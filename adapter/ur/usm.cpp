@@ -12,6 +12,16 @@ void allocate(ur_context_handle_t context, MemoryKind kind, Device* device, cons
   // SYCL's allocators look at the pointer, not at the result.
   *notNull(out) = nullptr;
   *out = memory.allocate({kind, device, size, description ? description->align : 0, objectOrNull(pool)});
+  if (!pool || !object(pool).zeroed())
+    return;
+  try {
+    const std::byte zero{};
+    Queue queue(object(context), device ? *device : *object(context).devices().front());
+    fill(queue, Place(*out), {&zero, 1}, {size}, {.blocking = true});
+  } catch (...) {
+    memory.freeOrWarn(std::exchange(*out, nullptr));
+    throw;
+  }
 }
 
 ur_usm_type_t typeOf(const std::optional<Allocation>& allocation) {
@@ -69,13 +79,12 @@ ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t hContext, const void* pMem,
 ur_result_t urUSMPoolCreate(ur_context_handle_t hContext, ur_usm_pool_desc_t* pPoolDesc, ur_usm_pool_handle_t* ppPool) {
   return guard([&] {
     Context& context = object(hContext);
-    demand((notNull(pPoolDesc)->flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK) == 0,
-           UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "pools do not clear their memory");
+    const bool zeroed = (notNull(pPoolDesc)->flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK) != 0;
     PoolLimits limits;
     if (const auto* given =
             findInChain<ur_usm_pool_limits_desc_t>(pPoolDesc->pNext, UR_STRUCTURE_TYPE_USM_POOL_LIMITS_DESC))
       limits = {.largestPooled = given->maxPoolableSize, .smallestSlab = given->minDriverAllocSize};
-    handOut(ppPool, make<UsmPool>(context, limits));
+    handOut(ppPool, make<UsmPool>(context, limits, zeroed));
   });
 }
 
