@@ -35,7 +35,9 @@ void probeSlots(const char* intercept) {
   for (size_t position = 1; position < adapterFunctionCount; ++position) {
     const std::string name(functionNames[position]);
     const Any second = name == "urContextCreate" || name == "urEventWait" ? &handle : handle;
-    const int reached = symbol<int(Any, Any, Any, Any)>(UR_LOADER, name)(handle, second, handle, handle);
+    // Handles come among the first four arguments. The loader itself writes through later ones of urProgramLink*.
+    const int reached = symbol<int(Any, Any, Any, Any, Any, Any, Any)>(UR_LOADER, name)(handle, second, handle, handle,
+                                                                                        nullptr, nullptr, nullptr);
     if (reached != static_cast<int>(position + 1) && ++misrouted)
       std::fprintf(stderr, "%s reached %d\n", name.c_str(), reached);
   }
