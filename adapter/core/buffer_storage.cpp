@@ -132,6 +132,11 @@ const std::byte* BufferStorage::anywhere(Submission& submission) {
   Replica* replica = validReplica(submission.device());
   if (!replica)
     return local(submission, Access::Read);
+  // Reading another card's replica stands for a move, and is ordered like one.
+  if (replica != replicaOn(submission.device()))
+    for (const Use& use : uses_)
+      if (use.writes)
+        submission.waitFor(*use.done);
   submission.uses(*this, *replica, false);
   return replica->memory;
 }

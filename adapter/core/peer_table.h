@@ -3,8 +3,8 @@
 #include "adapter/core/driver.h"
 #include "support/roles.h"
 
-#include <map>
 #include <mutex>
+#include <unordered_map>
 
 namespace zesim::adapter {
 
@@ -46,6 +46,13 @@ private:
     bool condemned = false;
   };
 
+  using Pair = std::pair<const Device*, const Device*>;
+  struct PairHash {
+    size_t operator()(Pair pair) const noexcept {
+      return reinterpret_cast<uintptr_t>(pair.first) * 31 + reinterpret_cast<uintptr_t>(pair.second);
+    }
+  };
+
   Capabilities capabilities(Link link);
   Entry& entry(Link link);
   bool askCanAccess(Link link) const;
@@ -53,7 +60,7 @@ private:
 
   const Driver& ze_;
   std::mutex mutex_; ///< held across driver calls, so that two threads never ask the same question
-  std::map<std::pair<const Device*, const Device*>, Entry> entries_;
+  std::unordered_map<Pair, Entry, PairHash> entries_;
 };
 
 } // namespace zesim::adapter

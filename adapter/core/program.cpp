@@ -73,11 +73,12 @@ Program::~Program() {
 }
 
 void Program::setConstant(uint32_t id, std::span<const uint8_t> value) {
+  require(value.size() <= sizeof(uint64_t), Status::InvalidValue, "a specialisation constant has at most 8 bytes");
   const std::lock_guard lock(mutex_);
   Bytes& stored = constants_[id];
   stored.assign(value.begin(), value.end());
   // The driver is not told the size, and reads as much as the constant's type has.
-  stored.resize(std::max(stored.size(), sizeof(uint64_t)));
+  stored.resize(sizeof(uint64_t));
 }
 
 void Program::compile(const std::vector<Device*>& devices, const std::string& options) {

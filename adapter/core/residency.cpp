@@ -42,6 +42,7 @@ bool Residency::restricted() const {
 void Residency::admit(const DeviceBlock& newcomer) {
   const std::lock_guard lock(mutex_);
   Block block{newcomer, {}};
+  block.holders.reserve(block.context->devices().size());
   for (Device* accessor : accessorsOf(block)) {
     const ze_result_t result = makeResident(block, *accessor);
     if (!restricted() && blameLink(*block.context, Link(Accessor(accessor), Owner(block.owner)), result))
@@ -58,6 +59,7 @@ void Residency::forget(const void* base) {
 
 std::vector<Device*> Residency::accessorsOf(const DeviceBlock& block) {
   std::vector<Device*> accessors;
+  accessors.reserve(block.context->devices().size());
   if (restricted()) {
     for (Device* device : enabledAccessors_[block.owner])
       if (block.context->contains(*device))

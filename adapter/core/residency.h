@@ -3,6 +3,7 @@
 #include "adapter/core/options.h"
 #include "adapter/core/peer_table.h"
 
+#include <map>
 #include <shared_mutex>
 #include <vector>
 

@@ -135,8 +135,6 @@ Reply partitioning(Device& device, ur_device_info_t query, const Answer& answer)
                                                 {.affinity_domain = UR_DEVICE_AFFINITY_DOMAIN_FLAG_NUMA}};
     return answer.list(std::vector(device.parent() ? 1 : 0, byTile));
   }
-  case UR_DEVICE_INFO_COMPONENT_DEVICES:
-    return answer.list(std::vector<ur_device_handle_t>());
   case UR_DEVICE_INFO_COMPOSITE_DEVICE:
     return answer.as<ur_device_handle_t>(nullptr);
   default:

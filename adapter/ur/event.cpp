@@ -5,6 +5,26 @@
 using namespace zesim::adapter;
 using namespace zesim::adapter::ur;
 
+namespace {
+
+uint64_t timeOf(Event& event, ur_profiling_info_t moment) {
+  switch (moment) {
+  case UR_PROFILING_INFO_COMMAND_QUEUED:
+  case UR_PROFILING_INFO_COMMAND_SUBMIT:
+    return event.submitNs();
+  case UR_PROFILING_INFO_COMMAND_START:
+    // A recorded timestamp is one instant.
+    return event.origin().command == UR_COMMAND_TIMESTAMP_RECORDING_EXP ? event.endNs() : event.startNs();
+  case UR_PROFILING_INFO_COMMAND_END:
+  case UR_PROFILING_INFO_COMMAND_COMPLETE:
+    return event.endNs();
+  default:
+    refuse(UR_RESULT_ERROR_INVALID_ENUMERATION, "no such profiling query");
+  }
+}
+
+} // namespace
+
 ur_result_t urEventGetInfo(ur_event_handle_t hEvent, ur_event_info_t propName, size_t propSize, void* pPropValue,
                            size_t* pPropSizeRet) {
   return guard([&] {
@@ -32,19 +52,8 @@ ur_result_t urEventGetProfilingInfo(ur_event_handle_t hEvent, ur_profiling_info_
   return guard([&] {
     Event& event = object(hEvent);
     demand(!pPropValue || propSize > 0, UR_RESULT_ERROR_INVALID_VALUE, "a buffer was given with a size of zero");
-    const Answer answer(propSize, pPropValue, pPropSizeRet);
-    switch (propName) {
-    case UR_PROFILING_INFO_COMMAND_QUEUED:
-    case UR_PROFILING_INFO_COMMAND_SUBMIT:
-      return answer.as<uint64_t>(event.submitNs());
-    case UR_PROFILING_INFO_COMMAND_START:
-      return answer.as<uint64_t>(event.startNs());
-    case UR_PROFILING_INFO_COMMAND_END:
-    case UR_PROFILING_INFO_COMMAND_COMPLETE:
-      return answer.as<uint64_t>(event.endNs());
-    default:
-      return UR_RESULT_ERROR_INVALID_ENUMERATION;
-    }
+    const uint64_t time = timeOf(event, propName);
+    return Answer(propSize, pPropValue, pPropSizeRet).as<uint64_t>(time);
   });
 }
 

@@ -13,6 +13,10 @@ if(NOT TARGET zesim_adapter_ur)
 endif()
 
 zesim_gtest(adapter_ur_test SOURCES ur_test.cpp LIBRARIES zesim_adapter_ur adapter_rig LABELS sanitize)
+target_compile_definitions(adapter_ur_test PRIVATE ZESIM_KERNELS=$<BOOL:${ZESIM_KERNELS}>)
+if(ZESIM_KERNELS)
+  add_dependencies(adapter_ur_test ze_sim_kernel)
+endif()
 
 foreach(module probe_adapter later_loader)
   add_library(${module} MODULE ${module}.cpp)

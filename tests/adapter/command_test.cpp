@@ -142,6 +142,15 @@ TEST(Buffers, AreMappedOnOneDeviceAndUnmappedOnAnother) {
   });
 }
 
+TEST(Buffers, AreReadOnAnotherCardAfterTheWritesSoFar) {
+  Rig rig("dual-dgpu");
+  const std::string data = sample(bytes);
+  const auto buffer = make<Buffer>(*rig.context, bytes);
+  const auto writer = rig.queue(0);
+  copy(*writer, Place(*buffer), Place(data.data()), {bytes});
+  EXPECT_EQ(rig.read(*rig.queue(1), Place(*buffer), bytes), data);
+}
+
 TEST(Buffers, CopyBetweenContexts) {
   Rig rig("dual-dgpu-no-p2p");
   std::string data = sample(bytes);

@@ -87,7 +87,7 @@ TEST(UrPeerQueries, KeepPlatformsApart) {
   EXPECT_EQ(urUsmP2PEnablePeerAccessExp(session.devices[0], session.devices[1]), UR_RESULT_ERROR_INVALID_DEVICE);
 }
 
-TEST(UrDevices, AdvertisePeerAccessBothWaysAndAnswerEmptyLists) {
+TEST(UrDevices, AdvertisePeerAccessBothWays) {
   const Session session("single");
   ur_bool_t supported = 0;
   std::array<char, 1024> extensions{};
@@ -95,7 +95,6 @@ TEST(UrDevices, AdvertisePeerAccessBothWaysAndAnswerEmptyLists) {
   EXPECT_UR(urDeviceGetInfo(session.devices[0], UR_DEVICE_INFO_EXTENSIONS, 1024, extensions.data(), nullptr));
   EXPECT_EQ(supported, 1);
   EXPECT_THAT(extensions.data(), testing::HasSubstr(" ur_exp_usm_p2p "));
-  EXPECT_UR(urDeviceGetInfo(session.devices[0], UR_DEVICE_INFO_COMPONENT_DEVICES, 0, nullptr, nullptr));
 }
 
 TEST(UrErrors, ThatOnlyTheDriverHasAreExplained) {
@@ -110,6 +109,23 @@ TEST(UrErrors, ThatOnlyTheDriverHasAreExplained) {
   EXPECT_UR(urAdapterGetLastError(session.instance.handle(), &message, &code));
   EXPECT_STREQ(message, "zeMemAllocDevice returned NOT_AVAILABLE");
   EXPECT_EQ(code, ZE_RESULT_ERROR_NOT_AVAILABLE);
+}
+
+TEST(UrEvents, RecordATimestampAsOneInstantOnAQueueThatDoesNotProfile) {
+  const Session session("single");
+  ur_event_handle_t event = nullptr;
+  uint64_t start = 0;
+  uint64_t end = 0;
+  EXPECT_UR(urEnqueueTimestampRecordingExp(session.queues[0], false, 0, nullptr, &event));
+  EXPECT_UR(urEventGetProfilingInfo(event, UR_PROFILING_INFO_COMMAND_START, sizeof start, &start, nullptr));
+  EXPECT_UR(urEventGetProfilingInfo(event, UR_PROFILING_INFO_COMMAND_END, sizeof end, &end, nullptr));
+  EXPECT_UR(urEventRelease(event));
+  EXPECT_GT(start, 0U);
+  EXPECT_EQ(start, end);
+  EXPECT_UR(urEnqueueEventsWait(session.queues[0], 0, nullptr, &event));
+  EXPECT_EQ(urEventGetProfilingInfo(event, UR_PROFILING_INFO_COMMAND_END, 8, nullptr, nullptr),
+            UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE);
+  EXPECT_UR(urEventRelease(event));
 }
 
 TEST(UrPools, ClearReusedMemoryWhenAskedTo) {
@@ -142,12 +158,16 @@ TEST(UrNativeHandles, BuffersOverAnAllocationLeaveTheirContentsThere) {
 }
 
 TEST(UrKernels, KeepTheirArgumentsOnEveryDeviceAndOutliveTheirRelease) {
+  if (!ZESIM_KERNELS)
+    GTEST_SKIP() << "ZESIM_KERNELS is off";
   const Session session("dual-dgpu-no-p2p");
   ur_program_handle_t program = nullptr;
   ur_kernel_handle_t kernel = nullptr;
   ur_mem_handle_t buffer = nullptr;
   EXPECT_UR(urProgramCreateWithIL(session.context, putKernel, sizeof putKernel, nullptr, &program));
   EXPECT_EQ(urKernelCreate(program, "put", &kernel), UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE);
+  const ur_specialization_constant_info_t tooLarge{0, sizeof putKernel, putKernel};
+  EXPECT_EQ(urProgramSetSpecializationConstants(program, 1, &tooLarge), UR_RESULT_ERROR_INVALID_VALUE);
   ASSERT_EQ(urProgramBuild(session.context, program, nullptr), UR_RESULT_SUCCESS);
   ASSERT_EQ(urKernelCreate(program, "put", &kernel), UR_RESULT_SUCCESS);
   EXPECT_UR(urMemBufferCreate(session.context, UR_MEM_FLAG_READ_WRITE, sizeof(int), nullptr, &buffer));
