@@ -123,7 +123,8 @@ ze_result_t zeCommandListAppendSignalEvent(Machine& machine, ze_command_list_han
 ze_result_t zeCommandListAppendWaitOnEvents(Machine& machine, ze_command_list_handle_t handle, uint32_t count,
                                             ze_event_handle_t* events) {
   CommandList& list = machine.get<CommandList>(handle);
-  requirePointer(machine, events, "phEvents");
+  if (count != 0) // Intel's v2 adapter appends empty waits, and its driver takes them
+    requirePointer(machine, events, "phEvents");
   return list.appendWait(eventsOf(machine, nullptr, count, events));
 }
 

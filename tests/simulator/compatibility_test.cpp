@@ -56,6 +56,15 @@ TEST(Compatibility, ACommandAppendedToAClosedListIsReportedAndNeverRuns) {
   EXPECT_EQ(gpu.rules(), "invalid-state");
 }
 
+TEST(Compatibility, AWaitOnNoEventsNeedsNoArray) {
+  Gpu gpu("single");
+  ze_command_list_handle_t list = gpu.inOrderList();
+  EXPECT_OK(zeCommandListAppendWaitOnEvents(list, 0, nullptr));
+  EXPECT_OK(finish(list));
+  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_RESULT(zeCommandListAppendWaitOnEvents(list, 1, nullptr), INVALID_NULL_POINTER);
+}
+
 TEST(Compatibility, AnExportedDescriptorMapsItsContentsAtOffsetZero) {
   Gpu gpu("single");
   const int fd = exportFilled(gpu);
