@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace zesim::inventory {
+namespace zesim::test {
 namespace {
 
 using api::Simulation;
@@ -10,22 +10,22 @@ using testing::IsEmpty;
 using Vertex = ze_fabric_vertex_handle_t;
 
 std::vector<Vertex> vertices() {
-  return list<Vertex>(SIMULATED(zeFabricVertexGetExp), coreDrivers().front());
+  return list<Vertex>(zeFabricVertexGetExp, coreDrivers().front());
 }
 
 std::vector<ze_fabric_edge_handle_t> edges(Vertex a, Vertex b) {
-  return list<ze_fabric_edge_handle_t>(SIMULATED(zeFabricEdgeGetExp), a, b);
+  return list<ze_fabric_edge_handle_t>(zeFabricEdgeGetExp, a, b);
 }
 
 ze_fabric_edge_exp_properties_t edge(Vertex a, Vertex b) {
-  return get(SIMULATED(zeFabricEdgeGetPropertiesExp), edges(a, b).at(0));
+  return get(zeFabricEdgeGetPropertiesExp, edges(a, b).at(0));
 }
 
 ze_device_p2p_bandwidth_exp_properties_t peerBandwidth(ze_device_handle_t accessor, ze_device_handle_t owner) {
   ze_device_p2p_bandwidth_exp_properties_t figures{.stype = ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES,
                                                    .logicalBandwidth = 999};
   ze_device_p2p_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES, .pNext = &figures};
-  EXPECT_EQ(SIMULATED(zeDeviceGetP2PProperties)(accessor, owner, &properties), ZE_RESULT_SUCCESS);
+  EXPECT_EQ(zeDeviceGetP2PProperties(accessor, owner, &properties), ZE_RESULT_SUCCESS);
   return figures;
 }
 
@@ -35,12 +35,12 @@ TEST(Fabric, EachDeviceHasOneVertexThatLeadsBackToIt) {
   const auto all = vertices();
   ASSERT_EQ(all.size(), 12U);
   for (size_t i = 0; i < all.size(); ++i) {
-    EXPECT_EQ(get(SIMULATED(zeFabricVertexGetDeviceExp), all[i]), devices[i]);
-    EXPECT_EQ(get(SIMULATED(zeDeviceGetFabricVertexExp), devices[i]), all[i]);
-    const auto vertex = get(SIMULATED(zeFabricVertexGetPropertiesExp), all[i]);
+    EXPECT_EQ(get(zeFabricVertexGetDeviceExp, all[i]), devices[i]);
+    EXPECT_EQ(get(zeDeviceGetFabricVertexExp, devices[i]), all[i]);
+    const auto vertex = get(zeFabricVertexGetPropertiesExp, all[i]);
     EXPECT_EQ(vertex.type, ZE_FABRIC_VERTEX_EXP_TYPE_DEVICE);
-    EXPECT_THAT(vertex.uuid.id, testing::ElementsAreArray(get(SIMULATED(zeDeviceGetProperties), devices[i]).uuid.id));
-    EXPECT_EQ(vertex.address.bus, get(SIMULATED(zeDevicePciGetPropertiesExt), devices[i]).address.bus);
+    EXPECT_THAT(vertex.uuid.id, testing::ElementsAreArray(get(zeDeviceGetProperties, devices[i]).uuid.id));
+    EXPECT_EQ(vertex.address.bus, get(zeDevicePciGetPropertiesExt, devices[i]).address.bus);
   }
 }
 
@@ -75,7 +75,7 @@ TEST(Fabric, EdgesKeepTheirHandlesAndHaveDistinctIdentifiers) {
       }
       EXPECT_EQ(edges(a, b), edges(a, b));
       std::pair<Vertex, Vertex> ends;
-      EXPECT_EQ(SIMULATED(zeFabricEdgeGetVerticesExp)(edges(a, b).at(0), &ends.first, &ends.second), ZE_RESULT_SUCCESS);
+      EXPECT_EQ(zeFabricEdgeGetVerticesExp(edges(a, b).at(0), &ends.first, &ends.second), ZE_RESULT_SUCCESS);
       EXPECT_EQ(ends, std::pair(a, b));
       const ze_uuid_t uuid = edge(a, b).uuid;
       identifiers.emplace(std::begin(uuid.id), std::end(uuid.id));
@@ -89,9 +89,9 @@ TEST(Fabric, CompositeCardsHaveSubVerticesAndAddUpTheirLinks) {
   const auto cards = vertices();
   ASSERT_EQ(cards.size(), 6U);
   EXPECT_EQ(edge(cards[0], cards[1]).bandwidth, 2 * 26U);
-  const auto tiles = list<Vertex>(SIMULATED(zeFabricVertexGetSubVerticesExp), cards[0]);
+  const auto tiles = list<Vertex>(zeFabricVertexGetSubVerticesExp, cards[0]);
   ASSERT_EQ(tiles.size(), 2U);
-  EXPECT_EQ(get(SIMULATED(zeFabricVertexGetPropertiesExp), tiles[1]).type, ZE_FABRIC_VERTEX_EXP_TYPE_SUBDEVICE);
+  EXPECT_EQ(get(zeFabricVertexGetPropertiesExp, tiles[1]).type, ZE_FABRIC_VERTEX_EXP_TYPE_SUBDEVICE);
   EXPECT_THAT(edges(cards[0], tiles[0]), IsEmpty());
 }
 
@@ -121,4 +121,4 @@ links: [{accessor: b, owner: a, kind: xelink, bandwidth: 40 GB/s}]
 }
 
 } // namespace
-} // namespace zesim::inventory
+} // namespace zesim::test

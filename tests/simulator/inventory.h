@@ -1,19 +1,16 @@
 // Helpers for tests that only list and query a machine.
 #pragma once
 
-#include "mockdriver/api/simulation.h"
 #include "mockdriver/topology/reader.h"
+#include "tests/simulator/gpu.h"
 
 #include <gmock/gmock.h>
 
-/// The simulator's entry point of that name.
-#define SIMULATED(name) reinterpret_cast<decltype(&::name)>(zesim::api::findEntryPoint(#name))
-
-namespace zesim::inventory {
+namespace zesim::test {
 
 /// Asks for the count, then the items.
-template <class Item, class Function, class... Parents>
-std::vector<Item> list(Function function, Parents... parents) {
+template <class Item, class Call, class... Parents>
+std::vector<Item> list(Call function, Parents... parents) {
   uint32_t count = 0;
   EXPECT_EQ(function(parents..., &count, nullptr), ZE_RESULT_SUCCESS);
   std::vector<Item> items(count);
@@ -21,22 +18,23 @@ std::vector<Item> list(Function function, Parents... parents) {
   return items;
 }
 
-template <class Handle, class Answer>
-Answer get(ze_result_t (*function)(Handle, Answer*), Handle handle, std::type_identity_t<Answer> answer = {}) {
+template <Function name, class Handle, class Answer>
+Answer get(Entry<name, ze_result_t(Handle, Answer*)> function, Handle handle,
+           std::type_identity_t<Answer> answer = {}) {
   EXPECT_EQ(function(handle, &answer), ZE_RESULT_SUCCESS);
   return answer;
 }
 
 inline std::vector<ze_driver_handle_t> coreDrivers() {
-  return list<ze_driver_handle_t>(SIMULATED(zeDriverGet));
+  return list<ze_driver_handle_t>(zeDriverGet);
 }
 
 /// The top-level devices of every driver handle.
 inline std::vector<ze_device_handle_t> coreDevices() {
   std::vector<ze_device_handle_t> all;
   for (ze_driver_handle_t driver : coreDrivers())
-    std::ranges::copy(list<ze_device_handle_t>(SIMULATED(zeDeviceGet), driver), std::back_inserter(all));
+    std::ranges::copy(list<ze_device_handle_t>(zeDeviceGet, driver), std::back_inserter(all));
   return all;
 }
 
-} // namespace zesim::inventory
+} // namespace zesim::test

@@ -1,13 +1,11 @@
 #include "tests/simulator/inventory.h"
 
-#include <level_zero/zes_api.h>
-
 #include <bit>
 #include <map>
 
 #include <unistd.h>
 
-namespace zesim::inventory {
+namespace zesim::test {
 namespace {
 
 using api::Simulation;
@@ -15,14 +13,14 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 zes_driver_handle_t sysmanDriver() {
-  EXPECT_EQ(SIMULATED(zesInit)(0), ZE_RESULT_SUCCESS);
-  const auto drivers = list<zes_driver_handle_t>(SIMULATED(zesDriverGet));
+  EXPECT_EQ(zesInit(0), ZE_RESULT_SUCCESS);
+  const auto drivers = list<zes_driver_handle_t>(zesDriverGet);
   EXPECT_EQ(drivers.size(), 1U);
   return drivers.at(0);
 }
 
 std::vector<zes_device_handle_t> cards() {
-  return list<zes_device_handle_t>(SIMULATED(zesDeviceGet), sysmanDriver());
+  return list<zes_device_handle_t>(zesDeviceGet, sysmanDriver());
 }
 
 struct Location {
@@ -33,9 +31,9 @@ struct Location {
 };
 
 Location locate(ze_device_handle_t device) {
-  const auto uuid = std::bit_cast<zes_uuid_t>(get(SIMULATED(zeDeviceGetProperties), device).uuid);
+  const auto uuid = std::bit_cast<zes_uuid_t>(get(zeDeviceGetProperties, device).uuid);
   Location found;
-  EXPECT_EQ(SIMULATED(zesDriverGetDeviceByUuidExp)(sysmanDriver(), uuid, &found.card, &found.onTile, &found.tile),
+  EXPECT_EQ(zesDriverGetDeviceByUuidExp(sysmanDriver(), uuid, &found.card, &found.onTile, &found.tile),
             ZE_RESULT_SUCCESS);
   return found;
 }
@@ -43,8 +41,8 @@ Location locate(ze_device_handle_t device) {
 /// For each memory module of the device.
 std::vector<uint64_t> bytesUsed(zes_device_handle_t device) {
   std::vector<uint64_t> used;
-  for (zes_mem_handle_t module : list<zes_mem_handle_t>(SIMULATED(zesDeviceEnumMemoryModules), device)) {
-    const zes_mem_state_t state = get(SIMULATED(zesMemoryGetState), module);
+  for (zes_mem_handle_t module : list<zes_mem_handle_t>(zesDeviceEnumMemoryModules, device)) {
+    const zes_mem_state_t state = get(zesMemoryGetState, module);
     used.push_back(state.size - state.free);
   }
   return used;
@@ -56,13 +54,12 @@ public:
   HeldMemory(ze_device_handle_t device, size_t size) {
     const ze_context_desc_t contextDesc{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     const ze_device_mem_alloc_desc_t memoryDesc{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
-    EXPECT_EQ(SIMULATED(zeContextCreateEx)(coreDrivers().front(), &contextDesc, 1, &device, &context_),
-              ZE_RESULT_SUCCESS);
-    EXPECT_EQ(SIMULATED(zeMemAllocDevice)(context_, &memoryDesc, size, 0, device, &memory_), ZE_RESULT_SUCCESS);
+    EXPECT_EQ(zeContextCreateEx(coreDrivers().front(), &contextDesc, 1, &device, &context_), ZE_RESULT_SUCCESS);
+    EXPECT_EQ(zeMemAllocDevice(context_, &memoryDesc, size, 0, device, &memory_), ZE_RESULT_SUCCESS);
   }
   ~HeldMemory() {
-    EXPECT_EQ(SIMULATED(zeMemFree)(context_, memory_), ZE_RESULT_SUCCESS);
-    EXPECT_EQ(SIMULATED(zeContextDestroy)(context_), ZE_RESULT_SUCCESS);
+    EXPECT_EQ(zeMemFree(context_, memory_), ZE_RESULT_SUCCESS);
+    EXPECT_EQ(zeContextDestroy(context_), ZE_RESULT_SUCCESS);
   }
 
 private:
@@ -77,12 +74,11 @@ TEST(Sysman, ListsWholeCardsWhateverTheMaskAndHierarchy) {
   ASSERT_EQ(cards().size(), 6U);
   ASSERT_EQ(coreDevices().size(), 1U);
   EXPECT_EQ(locate(coreDevices()[0]), (Location{cards()[2], true, 1}));
-  EXPECT_EQ(get(SIMULATED(zesDeviceGetProperties), cards()[0]).numSubdevices, 2U);
+  EXPECT_EQ(get(zesDeviceGetProperties, cards()[0]).numSubdevices, 2U);
 
-  const auto tiles = list<zes_subdevice_exp_properties_t>(SIMULATED(zesDeviceGetSubDevicePropertiesExp), cards()[2]);
+  const auto tiles = list<zes_subdevice_exp_properties_t>(zesDeviceGetSubDevicePropertiesExp, cards()[2]);
   ASSERT_EQ(tiles.size(), 2U);
-  EXPECT_THAT(tiles[1].uuid.id,
-              testing::ElementsAreArray(get(SIMULATED(zeDeviceGetProperties), coreDevices()[0]).uuid.id));
+  EXPECT_THAT(tiles[1].uuid.id, testing::ElementsAreArray(get(zeDeviceGetProperties, coreDevices()[0]).uuid.id));
 }
 
 TEST(Sysman, OrderDiffersFromTheCoreOrderAcrossDriverHandles) {
@@ -95,18 +91,18 @@ devices: [{name: igpu, model: uhd-770, driver: 1}, {name: dgpu, model: arc-a770,
   EXPECT_EQ(locate(coreDevices().at(1)), Location{cards().at(0)});
 
   zes_device_ext_properties_t more{ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES};
-  const auto igpu = get(SIMULATED(zesDeviceGetProperties), cards()[0], {ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES, &more});
+  const auto igpu = get(zesDeviceGetProperties, cards()[0], {ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES, &more});
   EXPECT_THAT(igpu.modelName, testing::HasSubstr("UHD Graphics 770"));
   EXPECT_EQ(igpu.numSubdevices, 0U);
   EXPECT_EQ(more.flags, ZES_DEVICE_PROPERTY_FLAG_INTEGRATED);
-  EXPECT_EQ(get(SIMULATED(zesDevicePciGetProperties), cards()[1]).address.bus,
-            get(SIMULATED(zeDevicePciGetPropertiesExt), coreDevices()[0]).address.bus);
+  EXPECT_EQ(get(zesDevicePciGetProperties, cards()[1]).address.bus,
+            get(zeDevicePciGetPropertiesExt, coreDevices()[0]).address.bus);
 }
 
 TEST(Sysman, AnUnknownUuidIsRefusedWithoutAFinding) {
   const Simulation machine(topology::load("single"));
   Location found;
-  EXPECT_EQ(SIMULATED(zesDriverGetDeviceByUuidExp)(sysmanDriver(), {}, &found.card, &found.onTile, &found.tile),
+  EXPECT_EQ(zesDriverGetDeviceByUuidExp(sysmanDriver(), {}, &found.card, &found.onTile, &found.tile),
             ZE_RESULT_ERROR_INVALID_ARGUMENT);
   EXPECT_THAT(machine.findings(), IsEmpty());
 }
@@ -114,7 +110,7 @@ TEST(Sysman, AnUnknownUuidIsRefusedWithoutAFinding) {
 TEST(Sysman, FreeMemoryAndProcessesFollowAllocations) {
   const Simulation machine(topology::load("aurora"));
   const auto processes = [](zes_device_handle_t card) {
-    return list<zes_process_state_t>(SIMULATED(zesDeviceProcessesGetState), card);
+    return list<zes_process_state_t>(zesDeviceProcessesGetState, card);
   };
   {
     const HeldMemory memory(coreDevices().at(3), blockSize);
@@ -135,8 +131,8 @@ TEST(Sysman, CoreHandlesServeWithoutZesInit) {
     const HeldMemory memory(tile, blockSize);
     EXPECT_THAT(bytesUsed(tile), ElementsAre(blockSize));
   }
-  EXPECT_THAT(list<zes_fan_handle_t>(SIMULATED(zesDeviceEnumFans), tile), IsEmpty());
-  EXPECT_EQ(get(SIMULATED(zesDeviceGetState), tile).reset, 0U);
+  EXPECT_THAT(list<zes_fan_handle_t>(zesDeviceEnumFans, tile), IsEmpty());
+  EXPECT_EQ(get(zesDeviceGetState, tile).reset, 0U);
   machine.checkLeaks();
   EXPECT_THAT(machine.findings(), IsEmpty());
 }
@@ -144,7 +140,7 @@ TEST(Sysman, CoreHandlesServeWithoutZesInit) {
 TEST(Sysman, ASysmanHandleIsNoCoreHandle) {
   const Simulation machine(topology::load("single"));
   ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-  EXPECT_NE(SIMULATED(zeDeviceGetProperties)(cards().at(0), &properties), ZE_RESULT_SUCCESS);
+  EXPECT_NE(zeDeviceGetProperties(cards().at(0), &properties), ZE_RESULT_SUCCESS);
   EXPECT_THAT(machine.findings(), ElementsAre(testing::Field(&report::Finding::rule, report::Rule::InvalidHandle)));
 }
 
@@ -159,9 +155,9 @@ std::map<std::pair<size_t, size_t>, int64_t> bandwidthByPorts(size_t tilesPerCar
   std::map<PortId, std::pair<size_t, zes_fabric_port_state_t>> ports;
   const auto all = cards();
   for (size_t card = 0; card < all.size(); ++card) {
-    for (auto* port : list<zes_fabric_port_handle_t>(SIMULATED(zesDeviceEnumFabricPorts), all[card])) {
-      const auto properties = get(SIMULATED(zesFabricPortGetProperties), port);
-      const std::pair entry(card * tilesPerCard + properties.subdeviceId, get(SIMULATED(zesFabricPortGetState), port));
+    for (auto* port : list<zes_fabric_port_handle_t>(zesDeviceEnumFabricPorts, all[card])) {
+      const auto properties = get(zesFabricPortGetProperties, port);
+      const std::pair entry(card * tilesPerCard + properties.subdeviceId, get(zesFabricPortGetState, port));
       EXPECT_TRUE(ports.emplace(keyOf(properties.portId), entry).second);
     }
   }
@@ -191,7 +187,7 @@ TEST(Sysman, PortsRebuildTheTopologysLinks) {
 TEST(Sysman, AFastLinkTakesSeveralPortsAndPcieNone) {
   {
     const Simulation machine(topology::load("max1100x4"));
-    EXPECT_EQ(list<zes_fabric_port_handle_t>(SIMULATED(zesDeviceEnumFabricPorts), cards()[0]).size(), 3U * 2);
+    EXPECT_EQ(list<zes_fabric_port_handle_t>(zesDeviceEnumFabricPorts, cards()[0]).size(), 3U * 2);
     EXPECT_EQ(bandwidthByPorts(1).at({0, 3}), 52'000'000'000);
   }
   const Simulation machine(topology::load("dual-dgpu"));
@@ -199,4 +195,4 @@ TEST(Sysman, AFastLinkTakesSeveralPortsAndPcieNone) {
 }
 
 } // namespace
-} // namespace zesim::inventory
+} // namespace zesim::test
