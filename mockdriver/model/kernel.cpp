@@ -56,15 +56,17 @@ void Kernel::setArgument(uint32_t index, size_t size, const void* value) {
     std::ranges::fill(slot, std::byte{});
   } else {
     if (size != slot.size() && !slot.empty()) {
-      // Intel's driver takes the first bytes of a value that is too long, which is often what was meant.
-      const Misuse misuse{.rule = size < slot.size() ? Rule::InvalidArgument : Rule::Suspicious,
+      // Intel's driver cuts a value or pads it with zeros, which is often what was meant. Part of a pointer never is.
+      const bool refused = size < slot.size() && (size == 0 || parameter.kind == kernel::Parameter::Kind::Pointer);
+      const Misuse misuse{.rule = refused ? Rule::InvalidArgument : Rule::Suspicious,
                           .message = fmt::format("argument {} of kernel {} has {} bytes, but {} are given", index,
                                                  readableName(info()), slot.size(), size)};
-      if (size < slot.size())
+      if (refused)
         machine_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, misuse);
       machine_.report(misuse);
     }
-    std::copy_n(static_cast<const std::byte*>(value), slot.size(), slot.begin());
+    std::ranges::fill(slot, std::byte{});
+    std::copy_n(static_cast<const std::byte*>(value), std::min(size, slot.size()), slot.begin());
   }
   isSet_[index] = true;
 }

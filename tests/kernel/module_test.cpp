@@ -161,6 +161,17 @@ TEST(Kernel, DescribesItselfAndHoldsToItsGroupSize) {
   EXPECT_RESULT(zeKernelSetArgumentValue(kernel, 0, 4, &size), INVALID_KERNEL_ARGUMENT_SIZE);
 }
 
+TEST(Kernel, AValueOfTheWrongSizeIsCutOrPaddedWithAWarning) {
+  KernelGpu gpu("single");
+  ze_kernel_handle_t kernel = gpu.kernel({.parameters = {"p_i32", "i32"}, .body = "OpStore %a0 %a1"});
+  const std::span result = gpu.zeros(1);
+  gpu.run(kernel, {}, {result, uint64_t{0x1122334455667788}});
+  EXPECT_EQ(result[0], 0x55667788U);
+  gpu.run(kernel, {}, {result, uint8_t{0x99}});
+  EXPECT_EQ(result[0], 0x99U);
+  EXPECT_TRUE(contains(gpu.text(), "warning[suspicious]: argument 1 of kernel test has 4 bytes, but 8 are given"));
+}
+
 TEST(Kernel, SuggestedGroupSizesDivideTheLaunch) {
   KernelGpu gpu("single");
   ze_kernel_handle_t kernel = gpu.kernel(Assembly{});
