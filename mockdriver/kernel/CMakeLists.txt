@@ -45,9 +45,9 @@ if(ZESIM_SANITIZERS MATCHES address)
   set_property(SOURCE ${drivers_of_llvm} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
 endif()
 
-add_library(ze_sim_kernel MODULE)
+add_library(ze_sim_kernel MODULE no_destructors.cpp)
 target_link_libraries(ze_sim_kernel PRIVATE zesim_kernel_objects)
 # LLVM stays hidden from a program that has its own. Threads of the library may outlive the last dlclose.
 target_link_options(ze_sim_kernel PRIVATE -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections
-                    LINKER:--as-needed LINKER:--build-id LINKER:-z,nodelete)
+                    LINKER:--as-needed LINKER:--build-id LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit)

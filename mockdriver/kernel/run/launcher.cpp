@@ -27,14 +27,18 @@ private:
   unsigned saved_ = _mm_getcsr();
 };
 
-/// Kept between launches so that a small launch allocates nothing. There is no lock that a fork could leave held.
-std::array<std::atomic<Group*>, 64> spareGroups;
+/// Kept between launches so that a small launch allocates nothing. Nobody waits for the lock, which a fork could have
+/// left held.
+struct {
+  std::mutex mutex;
+  std::array<Group*, 64> groups{};
+  size_t count = 0;
+} spares;
 
 std::unique_ptr<Group> takeGroup(Run& run) {
   std::unique_ptr<Group> group;
-  for (auto* spare = spareGroups.begin(); group == nullptr && spare != spareGroups.end(); ++spare)
-    if (spare->load(std::memory_order_relaxed) != nullptr)
-      group.reset(spare->exchange(nullptr));
+  if (const std::unique_lock lock(spares.mutex, std::try_to_lock); lock && spares.count > 0)
+    group.reset(spares.groups[--spares.count]);
   if (group == nullptr)
     group = std::make_unique<Group>();
   group->join(run);
@@ -43,12 +47,9 @@ std::unique_ptr<Group> takeGroup(Run& run) {
 
 void putBack(std::unique_ptr<Group> group) {
   group->leave();
-  if (group->storageBytes() > maxSpareStorage)
-    return;
-  Group* offered = group.release();
-  for (auto* spare = spareGroups.begin(); offered != nullptr && spare != spareGroups.end(); ++spare)
-    offered = spare->exchange(offered);
-  delete offered;
+  const std::unique_lock lock(spares.mutex, std::try_to_lock);
+  if (lock && spares.count < spares.groups.size() && group->storageBytes() <= maxSpareStorage)
+    spares.groups[spares.count++] = group.release();
 }
 
 bool abandoned(const Run& run) {
