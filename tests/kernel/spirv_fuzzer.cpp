@@ -5,8 +5,24 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <random>
 
 using namespace zesim::kernel;
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t maxSize);
+
+/// Most changes to bytes break the framing, so mostly this puts a word, or only its low half, in the place of another.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t maxSize, unsigned seed) {
+  std::minstd_rand random(seed);
+  const size_t words = size / 4;
+  if (words == 0 || random() % 4 == 0)
+    return LLVMFuzzerMutate(data, size, maxSize);
+  const size_t target = random() % words;
+  const size_t source = (random() % 2 == 0 ? random() : target + words - random() % 32) % words;
+  std::memmove(data + 4 * target, data + 4 * source, random() % 2 == 0 ? 4 : 2);
+  return size;
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   constexpr uint64_t largestPlaced = 1 << 20;
