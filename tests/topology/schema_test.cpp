@@ -72,13 +72,14 @@ protected:
 
   /// The part of the schema that describes the value.
   const Json& resolve(const Json& node, const Json& value) const {
+    const Json* part = &node;
     if (node.contains("$ref"))
-      return schema_.at(Pointer(node["$ref"].get<std::string>().substr(1)));
+      part = &schema_.at(Pointer(node["$ref"].get<std::string>().substr(1)));
     if (value.contains("do"))
       for (const Json& step : node["oneOf"])
         if (std::ranges::count(step["properties"]["do"]["enum"], value["do"]) == 1)
-          return step;
-    return node;
+          part = &step;
+    return *part;
   }
 
   void compareKeys(const Json& properties, const Pointer& place) const {
