@@ -44,6 +44,10 @@ if(ZESIM_SANITIZERS MATCHES address)
   list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit/loader|widen/)")
   set_property(SOURCE ${drivers_of_llvm} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
 endif()
+if(ZESIM_SANITIZERS MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # This check reads a signature from just before the callee, and generated code starts its mapping.
+  set_property(SOURCE run/group.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
+endif()
 
 add_library(ze_sim_kernel MODULE no_destructors.cpp)
 target_link_libraries(ze_sim_kernel PRIVATE zesim_kernel_objects)
