@@ -30,7 +30,7 @@ void check(ur_result_t result) {
 template <class Item, class Getter>
 std::vector<Item> enumerate(Getter get) {
   uint32_t count = 0;
-  check(get(0, nullptr, &count));
+  check(get(0U, nullptr, &count));
   std::vector<Item> items(count);
   if (count > 0)
     check(get(count, items.data(), nullptr));
