@@ -50,8 +50,8 @@ std::vector<Step> stepsFor(const LinkModel& links, const PeerPair& pair, uint64_
     mustWork(Allocate{"far", "both", pair.owner, size});
     mayFail(Enable{pair});
     mustWork(Allocate{"near", "both", pair.accessor, size});
-    // The first copy pays for making command lists.
-    mustWork(Copy{"far", "near", pair.accessor, 1});
+    // The first copy pays for making command lists and for backing the memory. The last one each way is measured.
+    mustWork(Copy{"far", "near", pair.accessor, size});
     mustWork(Copy{"far", "near", pair.accessor, size});
     mustWork(Copy{"near", "far", pair.accessor, size, mode == Mode::Default});
     mayFail(Disable{pair});
@@ -83,10 +83,10 @@ PairCheck checkPair(const topology::Topology& machine, const adapter::Driver& dr
   check.scenario = {machine, stepsFor(links, pair, bytes)};
   const auto measure = [&](const Step& step, const Outcome& outcome) {
     const auto* copy = std::get_if<Copy>(&step.operation);
-    if (!copy || copy->size != bytes || outcome.result != Result::Success)
+    if (!copy || !copy->wait || copy->size != bytes || outcome.result != Result::Success)
       return;
     std::optional<double>& speed = copy->from == "far" ? check.readSpeed : check.writeSpeed;
-    speed = speed.value_or(static_cast<double>(bytes) / outcome.seconds);
+    speed = static_cast<double>(bytes) / outcome.seconds;
   };
   check.failure = run(check.scenario, {.installed = &driver, .watch = measure});
   check.seconds = secondsSince(start);
