@@ -27,6 +27,11 @@ auto entryAround(Map& map, const void* pointer) {
 
 } // namespace
 
+size_t Memory::allocationLimit(const Device* device) const {
+  // The driver's first device sets the limit for host memory.
+  return (device ? *device : *context_.platform().devices().front()).properties().maxMemAllocSize;
+}
+
 void* Memory::allocate(const MemoryRequest& request) {
   require(request.size > 0, Status::InvalidUsmSize, "the size of an allocation must not be zero");
   require(request.alignment == 0 || std::has_single_bit(request.alignment), Status::InvalidValue,
@@ -38,9 +43,7 @@ void* Memory::allocate(const MemoryRequest& request) {
   require(!request.pool || &request.pool->context() == &context_, Status::InvalidContext,
           "the pool belongs to another context");
 
-  // The driver's first device sets the limit for host memory.
-  const Device& limiter = request.device ? *request.device : *context_.platform().devices().front();
-  const uint64_t largestBlock = limiter.properties().maxMemAllocSize;
+  const size_t largestBlock = allocationLimit(request.device);
   require(request.size <= largestBlock, Status::InvalidUsmSize,
           "the size is above the device's limit for one allocation");
 

@@ -52,6 +52,8 @@ public:
 
   explicit Memory(Context& context) : context_(context) {}
 
+  /// The most that one allocation can have on the device, or on the host if that is null.
+  size_t allocationLimit(const Device* device) const;
   /// If the driver is out of memory and there are empty slabs, frees those and tries once more.
   void* allocate(const MemoryRequest& request);
   /// Throws InvalidValue for a pointer that is not the start of an allocation.

@@ -85,7 +85,8 @@ void copyOn(Device& runner, Submission& submission, Span to, Span from, Extent e
 /// Each owner moves its end to or from the host. Two buffers take turns, so one fills while the other drains.
 void copyThroughHost(Submission& submission, Device& writer, Span to, Device& reader, Span from, Extent extent) {
   Context& context = submission.context();
-  const size_t chunkBytes = context.adapter().options().stagingChunkBytes;
+  const size_t chunkBytes =
+      std::min(context.adapter().options().stagingChunkBytes, context.memory().allocationLimit(nullptr));
   const Ref<Event> start = submission.checkpoint();
   size_t turn = 0;
   forEachPart(to, from, extent, chunkBytes, [&](Span partTo, Span partFrom, Extent part, bool isLast) {

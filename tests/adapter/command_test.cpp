@@ -78,6 +78,14 @@ TEST(Copies, AreDirectOverALinkAndInBoundedChunksWithout) {
   EXPECT_EQ(rig.simulation.calls(Function::zeCommandListAppendMemoryCopy), 1U + 2 * 10);
 }
 
+TEST(Copies, AreStagedWhereOneAllocationIsSmallerThanAChunk) {
+  Rig rig("devices: [{name: a, model: arc-a770, memory: 1 MiB}, {name: b, model: arc-a770}]");
+  char* to = rig.allocate(1, bytes);
+  const auto queue = rig.queue(0);
+  copy(*queue, Place(to), Place(rig.upload(0, sample(bytes))), {bytes});
+  EXPECT_EQ(rig.read(*queue, Place(to), bytes), sample(bytes));
+}
+
 TEST(Copies, ThatFailPartWayLeaveNothingPending) {
   Rig rig("dual-dgpu-no-p2p", {.pooling = false, .stagingChunkBytes = chunk});
   char* from = rig.upload(0, sample(bytes));
