@@ -35,7 +35,7 @@ target_compile_definitions(kernel_fixture PRIVATE OPENCL_MODULES="$<$<BOOL:${mod
 target_link_libraries(kernel_fixture PUBLIC simulator_fixture PRIVATE ${ZESIM_SPIRV_TOOLS_LIBRARY})
 add_dependencies(kernel_fixture ze_sim_kernel kernel_test_modules)
 
-zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp language_test.cpp module_test.cpp
+zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp language_test.cpp module_test.cpp pattern_test.cpp
             LIBRARIES kernel_fixture)
 zesim_gtest(kernel_results_test SOURCES control_flow_test.cpp numbers_test.cpp LIBRARIES kernel_fixture)
 

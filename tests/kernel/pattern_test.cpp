@@ -44,13 +44,15 @@ TEST_P(Pattern, CopiesBetweenCardsWithoutAsking) {
       source = staged;
     }
     const bool caught = faulty && !linked;
-    EXPECT_EQ(copy(gpu.inOrderList(1), target, source, 64), caught ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_SUCCESS);
+    EXPECT_EQ(copy(gpu.inOrderList(1), target, source, 64),
+              caught ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_SUCCESS);
     EXPECT_EQ(gpu.rules(), caught ? "peer-unreachable" : "");
   }
 }
 
 TEST_P(Pattern, MakesEveryAllocationResidentOnBothCards) {
-  Gpu gpu("devices: [{name: gpu, model: arc-b580, count: 2}]\nlinks: [{mesh: gpu}]\nquirks: {peer_residency_budget: 4 GiB}");
+  Gpu gpu("devices: [{name: gpu, model: arc-b580, count: 2}]\nlinks: [{mesh: gpu}]\nquirks: {peer_residency_budget: 4 "
+          "GiB}");
   ze_result_t last = ZE_RESULT_SUCCESS;
   for (int i = 0; i < 5; ++i)
     if (char* memory = gpu.deviceMemory(0, GiB); faulty || i == 0)
@@ -165,7 +167,9 @@ TEST_P(Pattern, NeverDestroysInternalEvents) {
   EXPECT_OK(zeEventPoolDestroy(pool));
   EXPECT_OK(zeContextDestroy(gpu.context));
   gpu.checkLeaks();
-  EXPECT_EQ(static_cast<bool>(contains(gpu.text(), "warning[leak]: event#1 is never destroyed\n  call      zeEventCreate at ")), faulty);
+  EXPECT_EQ(static_cast<bool>(
+                contains(gpu.text(), "warning[leak]: event#1 is never destroyed\n  call      zeEventCreate at ")),
+            faulty);
   EXPECT_EQ(gpu.findings().empty(), !faulty);
 }
 
