@@ -209,7 +209,7 @@ Command& CommandGraph::yieldToRivals(Command& runnable, Search& search) {
   return *first;
 }
 
-Command* CommandGraph::anyRunnable(std::mt19937_64* random) {
+Command* CommandGraph::anyRunnable(const std::function<uint64_t()>& random) {
   Command* chosen = nullptr;
   uint64_t candidates = 0;
   for (const std::shared_ptr<Stream>& stream : busy_) {
@@ -217,7 +217,7 @@ Command* CommandGraph::anyRunnable(std::mt19937_64* random) {
     for (Command& command : stream->pending) {
       if (canRun(command)) {
         ++found;
-        if (random ? (*random)() % ++candidates == 0 : !chosen || command.id < chosen->id)
+        if (random ? random() % ++candidates == 0 : !chosen || command.id < chosen->id)
           chosen = &command;
       }
       if (command.step.holdsLater || found == (random ? randomWindow : 1))

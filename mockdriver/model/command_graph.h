@@ -2,7 +2,7 @@
 
 #include "mockdriver/model/command.h"
 
-#include <random>
+#include <functional>
 #include <tuple>
 
 namespace zesim::model {
@@ -38,7 +38,7 @@ public:
   /// bytes goes first: the two race, and this way the checker sees both and the program gets the data that it meant.
   Command& yieldToRivals(Command& runnable, Search& search);
   /// Any command that can run now: the oldest, or with a generator a random one.
-  Command* anyRunnable(std::mt19937_64* random);
+  Command* anyRunnable(const std::function<uint64_t()>& random);
 
   /// The host has seen that all of this has happened, so whatever it submits from now on comes after.
   void hostLearned(const Order& order);

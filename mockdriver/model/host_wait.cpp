@@ -89,7 +89,7 @@ ze_result_t Scheduler::wait(HostWait& wait, uint64_t timeoutNs) {
   Clock::time_point nextLook;
   while (!isOver(wait)) {
     wait.stuckAt.reset();
-    if (Command* other = random_ ? graph.anyRunnable(random_.get()) : nullptr; other && Clock::now() < patience) {
+    if (Command* other = random_ ? graph.anyRunnable(random_) : nullptr; other && Clock::now() < patience) {
       start(*other, std::min(patience, Clock::now() + randomPatience));
       continue;
     }

@@ -5,6 +5,7 @@
 #include "mockdriver/model/machine.h"
 #include "mockdriver/model/workers.h"
 
+#include <random>
 #include <utility>
 
 namespace zesim::model {
@@ -31,7 +32,7 @@ bool mightReach(const Command& command, const Allocation& allocation) {
 
 Scheduler::Scheduler(Machine& machine) : graph(machine), machine_(machine) {
   if (machine.options.schedule == Schedule::Random)
-    random_ = std::make_unique<std::mt19937_64>(machine.options.seed);
+    random_ = std::mt19937_64(machine.options.seed);
   forked();
 }
 
@@ -87,8 +88,8 @@ void Scheduler::signalFromHost(Signal& signal) {
 void Scheduler::followSchedule() {
   announceChange();
   while (machine_.options.schedule == Schedule::Eager || graph.pendingCount() > maxPending ||
-         (random_ && (*random_)() % 2 == 0)) {
-    Command* command = graph.anyRunnable(random_.get());
+         (random_ && random_() % 2 == 0)) {
+    Command* command = graph.anyRunnable(random_);
     if (!command)
       break;
     start(*command, Clock::now() + submissionPatience);

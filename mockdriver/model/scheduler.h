@@ -92,7 +92,7 @@ private:
   Workers& workers();
 
   Machine& machine_;
-  std::unique_ptr<std::mt19937_64> random_; ///< only under the random schedule
+  std::function<uint64_t()> random_; ///< only under the random schedule
   std::vector<HostWait*> hostWaits_;
   size_t running_ = 0, sleepers_ = 0;
   uint64_t versionAtLastTick_ = 0;
