@@ -11,7 +11,6 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-
 option(ZESIM_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 # Level Zero and UR descriptors are filled by designated initialisers that name few of their members.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers $<$<BOOL:${ZESIM_WERROR}>:-Werror>)
