@@ -40,6 +40,9 @@ Scheduler::~Scheduler() {
   stopping = true;
   if (workers_)
     workers_->stop();
+  // A pending command can hold its own stream, through a fence and its queue.
+  for (const std::shared_ptr<Stream>& stream : graph.busyStreams())
+    stream->pending.clear();
 }
 
 void Scheduler::forked() {
