@@ -12,7 +12,7 @@ install(DIRECTORY mockdriver/include/zesim DESTINATION include)
 install(DIRECTORY topologies DESTINATION share/zesim)
 install(DIRECTORY docs DESTINATION share/doc/zesim)
 install(FILES LICENSE DESTINATION share/doc/zesim)
-install(FILES README.md DESTINATION share/doc/zesim OPTIONAL)
+install(FILES README.md DESTINATION share/doc/zesim)
 
 write_basic_package_version_file(zesimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT zesimTargets NAMESPACE zesim:: DESTINATION lib/cmake/zesim)
