@@ -127,7 +127,7 @@ EventUse CommandList::bindWait(Event& event) const {
     const Direction direction = from(device.card).to(*signal.signalledOn);
     if (const Route& route = machine_.links.route(direction); !route.works)
       machine_.refuse(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                      {.rule = route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable,
+                      {.rule = ruleForUsing(route),
                        .message = fmt::format("{} waits for a counter-based event on {}, which it cannot reach",
                                               device.name(), signal.signalledOn->name),
                        .object = &event,

@@ -177,7 +177,7 @@ Device* Ipc::ownerOf(const SharedFile& file, Device* device) {
                     {.rule = Rule::InvalidHandle, .message = "the exported memory is on no device of this machine"});
   const Direction direction = from(device->card).to(machine_.cards[header.owner]);
   if (const Route& route = machine_.links.route(direction); !route.works)
-    machine_.refuse(invalid, {.rule = route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable,
+    machine_.refuse(invalid, {.rule = ruleForUsing(route),
                               .message = fmt::format("{} was asked to open memory of {}, which it cannot reach",
                                                      device->name(), direction.owner->name),
                               .direction = direction});

@@ -10,6 +10,11 @@ using report::Rule;
 struct Allocation;
 struct Command;
 
+/// The rule broken by using a route that does not work. A program that believed the driver gets only a warning.
+inline Rule ruleForUsing(const Route& route) {
+  return route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable;
+}
+
 /// The facts of a mistake. The checker turns them into a finding.
 struct Misuse {
   Rule rule{};

@@ -71,7 +71,7 @@ Reach checkReach(Machine& machine, const Allocation& allocation, const Device& d
   const Route& route = machine.links.route(direction);
   if (route.works)
     return Reach::Works;
-  machine.report({.rule = route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable,
+  machine.report({.rule = ruleForUsing(route),
                   .message = fmt::format("{} {} {}", device.name(), action,
                                          route.claimed ? "over a link that the driver claims and then refuses"
                                                        : "that it cannot reach"),
