@@ -103,14 +103,14 @@ void zeDeviceGetMemoryProperties(Machine& machine, ze_device_handle_t handle, ui
   enumerate(machine, count, out, 1, [&](ze_device_memory_properties_t& properties, size_t) {
     answer(properties,
            {.maxClockRate = device.properties().clockMhz, .maxBusWidth = 64, .totalSize = device.memorySize()});
-    copyText(properties.name, hasHbm(device.properties()) ? "HBM" : "DDR");
+    copyText(properties.name, device.properties().ip.isMaxGpu() ? "HBM" : "DDR");
     if (auto* detail = findExtension<ze_device_memory_ext_properties_t>(
             properties, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES)) {
       const auto bandwidth =
           static_cast<uint32_t>(device.properties().memoryBandwidth / nanosecondsPerSecond) * tileCount(device);
-      answer(*detail, {.type = device.properties().integrated ? ZE_DEVICE_MEMORY_EXT_TYPE_DDR5
-                               : hasHbm(device.properties())  ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM2
-                                                              : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6,
+      answer(*detail, {.type = device.properties().integrated      ? ZE_DEVICE_MEMORY_EXT_TYPE_DDR5
+                               : device.properties().ip.isMaxGpu() ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM2
+                                                                   : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6,
                        .physicalSize = device.memorySize(),
                        .readBandwidth = bandwidth,
                        .writeBandwidth = bandwidth,
@@ -203,10 +203,6 @@ void zeDeviceGetGlobalTimestamps(Machine& machine, ze_device_handle_t handle, ui
 }
 
 } // namespace
-
-bool hasHbm(const topology::Properties& card) {
-  return card.ip.architecture == 12 && card.ip.release == 60;
-}
 
 void describeDevice(const Device& device, ze_device_properties_t& properties) {
   const topology::Properties& card = device.properties();

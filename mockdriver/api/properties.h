@@ -6,7 +6,6 @@
 namespace zesim::api {
 
 void describeDevice(const model::Device& device, ze_device_properties_t& properties);
-bool hasHbm(const topology::Properties& card);
 std::string driverVersionText();
 
 /// Fills the peer bandwidth extension. Only Xe Link has figures.

@@ -15,9 +15,7 @@ using report::Hierarchy;
 Hierarchy effectiveHierarchy(Hierarchy requested, std::span<const Card> cards) {
   if (requested != Hierarchy::Default)
     return requested;
-  const bool hasMaxGpu = std::ranges::any_of(cards, [](const Card& card) {
-    return card.properties->ip.architecture == 12 && card.properties->ip.release == 60;
-  });
+  const bool hasMaxGpu = std::ranges::any_of(cards, [](const Card& card) { return card.properties->ip.isMaxGpu(); });
   return hasMaxGpu ? Hierarchy::Flat : Hierarchy::Composite;
 }
 

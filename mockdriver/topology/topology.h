@@ -18,6 +18,8 @@ struct IpVersion {
   uint32_t architecture = 0, release = 0, revision = 0;
   /// The form that ze_device_ip_version_ext_t reports.
   uint32_t packed() const { return architecture << 22 | release << 14 | revision; }
+  /// The Data Center GPU Max series (Ponte Vecchio), which has HBM.
+  bool isMaxGpu() const { return architecture == 12 && release == 60; }
   bool operator==(const IpVersion&) const = default;
 };
 
