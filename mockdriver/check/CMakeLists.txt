@@ -2,6 +2,7 @@ find_library(ZESIM_DW_LIBRARY dw REQUIRED)
 
 add_library(zesim_check STATIC
   checker.cpp
+  function_names.cpp
   leaks.cpp
   races.cpp
   reporter.cpp

@@ -1,13 +1,13 @@
 #include "mockdriver/check/symbols.h"
 
-#include <cxxabi.h>
+#include "mockdriver/check/function_names.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <memory>
 #include <mutex>
 #include <unordered_map>
 
@@ -23,44 +23,10 @@ std::string_view baseName(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
-/// "void ns::f<int>(int) const" gives "ns::f".
-std::string bareName(std::string_view signature) {
-  constexpr std::string_view unnamed = "(anonymous namespace)::";
-  std::string name;
-  int depth = 0;
-  for (size_t i = 0; i < signature.size(); ++i) {
-    const char c = signature[i];
-    if (signature.substr(i).starts_with(unnamed))
-      i += unnamed.size() - 1;
-    else if (depth == 0 && name.ends_with("operator"))
-      return name += signature.substr(i, signature.find('(', i + 1) - i);
-    else if (c == '<' || c == '(' || c == '[')
-      ++depth;
-    else if (c == '>' || c == ')' || c == ']')
-      --depth;
-    else if (depth == 0 && signature.substr(i).starts_with(" const"))
-      i += 5;
-    else if (depth == 0 && c == ' ' && i + 1 < signature.size() && signature[i + 1] != '[')
-      name.clear(); // what came before was the return type
-    else if (depth == 0 && c != ' ')
-      name += c;
-  }
-  return name;
-}
-
-std::string readableName(const char* symbol) {
-  if (!symbol)
-    return {};
-  if (!std::string_view(symbol).starts_with("_Z"))
-    return symbol;
-  const std::unique_ptr<char, decltype(&free)> demangled(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), free);
-  return demangled ? bareName(demangled.get()) : symbol;
-}
-
 std::string nameOf(Dwarf_Die& function) {
   Dwarf_Attribute attribute;
   const char* linkageName = dwarf_formstring(dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute));
-  return readableName(linkageName ? linkageName : dwarf_diename(&function));
+  return functionNameOf(linkageName ? linkageName : dwarf_diename(&function));
 }
 
 uint64_t numberOf(Dwarf_Die& entry, unsigned name) {
@@ -188,7 +154,7 @@ private:
         GElf_Off offset = 0;
         GElf_Sym symbol{};
         const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-        frame.function = readableName(offset < symbol.st_size ? name : nullptr);
+        frame.function = functionNameOf(offset < symbol.st_size ? name : nullptr);
         entry->second = withDebugInformation(std::move(frame), module, address);
       }
     }

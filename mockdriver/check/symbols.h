@@ -9,7 +9,7 @@ namespace zesim::check {
 /// A stack as a finding shows it.
 struct Location {
   std::string place;   ///< the innermost frame that is the program's own: "make_resident (pool.cpp:88)"
-  std::string runtime; ///< the runtime function that the program's call led to: "urEnqueueUSMMemcpy (libur...)"
+  std::string runtime; ///< the runtime function that the program's call led to: "urEnqueueUSMMemcpy in libur..."
   std::string key;     ///< equal for the same place in any process
   std::vector<std::string> functions; ///< innermost first
 };

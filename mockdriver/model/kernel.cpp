@@ -1,12 +1,12 @@
 #include "mockdriver/model/kernel.h"
 
 #include "mockdriver/model/machine.h"
+#include "support/demangle.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
-#include <cxxabi.h>
 
 namespace zesim::model {
 namespace {
@@ -28,9 +28,7 @@ std::string readableName(const kernel::KernelInfo& info) {
   if (!info.name.starts_with("_Z"))
     return info.name;
   const char* mangled = info.name.c_str() + (info.name.starts_with(typeName) ? typeName.size() : 0);
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr),
-                                                     std::free);
-  return plain ? plain.get() : info.name;
+  return demangle(mangled).value_or(info.name);
 }
 
 Kernel::Kernel(Machine& machine, Module& module, std::shared_ptr<kernel::Kernel> code)

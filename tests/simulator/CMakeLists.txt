@@ -3,7 +3,8 @@ target_compile_options(simulator_fixture PRIVATE -O0)
 target_link_libraries(simulator_fixture PUBLIC zesim_api GTest::gtest)
 
 zesim_gtest(simulator_test
-  SOURCES command_test.cpp deadlock_test.cpp device_test.cpp memory_test.cpp race_test.cpp sharing_test.cpp
+  SOURCES command_test.cpp deadlock_test.cpp device_test.cpp function_names_test.cpp memory_test.cpp race_test.cpp
+          sharing_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp sysman_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
