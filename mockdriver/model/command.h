@@ -65,7 +65,7 @@ struct Command {
   std::list<Command>::iterator self;
 
   uint64_t startNs = 0, endNs = 0;
-  std::vector<uint64_t> waitedFor; ///< ids of the commands whose signals it passed; kept only for a trace
+  std::vector<uint64_t> waitedFor; ///< ids of the commands whose signals held it back; kept only for a trace
 
   /// A kernel's operation fills these in: the bytes that it touched, if they were watched, and whether it may have
   /// written memory that the host can read.

@@ -61,6 +61,14 @@ Command* blockerInStream(Command& command) {
   return held ? stream.holders.front() : nullptr;
 }
 
+/// In a timeline, what a bare wait waited for belongs to the command that it holds back.
+void passArrowsOn(Command& command) {
+  const auto next = std::next(command.self);
+  if (command.step.holdsLater && !command.step.operation && !command.step.signal &&
+      next != command.stream->pending.end())
+    next->waitedFor = std::exchange(command.waitedFor, {});
+}
+
 } // namespace
 
 bool Command::uses(const Allocation& allocation) const {
@@ -246,6 +254,7 @@ void CommandGraph::run(Command& command, bool hostMayWatch) {
     machine_.observer->starting(command);
     operation->run(machine_, command);
   }
+  passArrowsOn(command);
   machine_.observer->finished(command);
 
   command.order.add(command.place);

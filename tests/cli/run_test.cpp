@@ -186,7 +186,7 @@ TEST_F(ZesimRun, TracesEnginesArrowsAndMemory) {
   const Json &fill = slices.at("fill"), &copy = slices.at("copy"), &tail = events["s"].at(0), &head = events["f"].at(0);
   EXPECT_EQ(tail["id"], head["id"]);
   EXPECT_EQ(std::tie(tail["tid"], tail["ts"]), std::tie(fill["tid"], fill["ts"]));
-  EXPECT_EQ(head["pid"], copy["pid"]);
+  EXPECT_EQ(std::tie(head["tid"], head["ts"]), std::tie(copy["tid"], copy["ts"]));
   EXPECT_NE(fill["pid"], copy["pid"]);
   EXPECT_GE(copy["ts"].get<double>() + 0.001, fill["ts"].get<double>() + fill["dur"].get<double>());
   // 1 MiB at 20 GB/s, and 10 us of latency.
