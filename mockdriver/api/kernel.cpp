@@ -122,7 +122,9 @@ void zeKernelGetProperties(Machine& machine, ze_kernel_handle_t handle, ze_kerne
 }
 
 void zeKernelGetName(Machine& machine, ze_kernel_handle_t kernel, size_t* size, char* name) {
-  giveString(machine, machine.get<Kernel>(kernel).info().name, size, name);
+  const std::string& text = machine.get<Kernel>(kernel).info().name;
+  const bool asksForSize = required(machine, size, "pSize") == 0; // to Intel's driver, even beside a buffer
+  giveString(machine, text, size, asksForSize ? nullptr : name);
 }
 
 ze_result_t zeCommandListAppendLaunchKernel(Machine& machine, ze_command_list_handle_t listHandle,

@@ -38,6 +38,10 @@ std::byte* reserve(uint64_t size, int protection) {
 
 } // namespace
 
+void discardPages(const Allocation& allocation) {
+  madvise(allocation.backing, roundUp(allocation.range.size(), hostPageSize), MADV_DONTNEED);
+}
+
 void remap(void* address, uint64_t size, int protection, int fd, uint64_t offset) {
   const int flags = MAP_FIXED | (fd < 0 ? anonymous : MAP_SHARED);
   if (mmap(address, size, protection, flags, fd, static_cast<off_t>(offset)) == MAP_FAILED)
@@ -120,7 +124,7 @@ void AddressSpace::release(Allocation& allocation) {
   if (allocation.file)
     remap(allocation.backing, pages, PROT_READ | PROT_WRITE);
   else if (pages >= smallestReturned && (allocation.touched || allocation.hostCanAccess()))
-    madvise(allocation.backing, pages, MADV_DONTNEED);
+    discardPages(allocation);
   allocation.file.reset();
 
   quarantine_.push_back(slotOf(allocation.range.begin));

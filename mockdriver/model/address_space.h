@@ -22,7 +22,8 @@ public:
   AddressSpace(const AddressSpace&) = delete;
   AddressSpace& operator=(const AddressSpace&) = delete;
 
-  /// Sets the allocation's range and backing. False if the process has no address space left.
+  /// Sets the allocation's range and backing, which may still hold an earlier allocation's bytes. False if the process
+  /// has no address space left.
   bool place(const std::shared_ptr<Allocation>& allocation, uint64_t size, uint64_t alignment);
   /// Returns the allocation's pages to the system and starts its quarantine.
   void release(Allocation& allocation);
@@ -75,6 +76,9 @@ inline uint64_t roundUp(uint64_t value, uint64_t multiple) {
 }
 
 inline constexpr uint64_t hostPageSize = 4 * KiB;
+
+/// Returns the pages of an allocation that no file backs to the system. They then read as zeros.
+void discardPages(const Allocation& allocation);
 
 /// Replaces whatever is mapped at `address` by fresh private pages, or by a file's if `fd` is not negative.
 void remap(void* address, uint64_t size, int protection, int fd = -1, uint64_t offset = 0);

@@ -58,6 +58,7 @@ Module::Module(Machine& machine, Context& context, Device& device, std::unique_p
                                                     .size = std::max<uint64_t>(variable.size, 1),
                                                     .alignment = variable.alignment,
                                                     .origin = Allocation::Origin::ModuleVariable});
+      discardPages(memory); // a variable starts as zeros
       memory.touched = true;
       variables_.push_back(memory.shared_from_this());
       machine.memory.back(memory);

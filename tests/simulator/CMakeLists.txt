@@ -11,6 +11,9 @@ zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp sysman
 zesim_gtest(entry_points_test SOURCES entry_points_test.cpp LIBRARIES zesim_api ze_sim)
 target_compile_definitions(entry_points_test PRIVATE ZESIM_CONFORMANCE_PAGE="${PROJECT_SOURCE_DIR}/docs/conformance.md")
 zesim_gtest(simulator_thread_test SOURCES thread_test.cpp LIBRARIES simulator_fixture LABELS sanitize threads)
+if(ZESIM_KERNELS)
+  zesim_gtest(simulator_module_test SOURCES module_test.cpp LIBRARIES kernel_fixture)
+endif()
 
 foreach(guest guest guest_address guest_thread)
   add_executable(${guest} guest.cpp)

@@ -1,0 +1,43 @@
+// What the driver itself does for modules and kernels. The compiler's tests are in tests/kernel.
+
+#include "tests/kernel/kernel_gpu.h"
+
+#include <set>
+
+namespace zesim::test {
+namespace {
+
+TEST(ModuleVariables, StartAsZerosInRecycledMemory) {
+  KernelGpu gpu("single");
+  ze_command_list_handle_t list = gpu.immediateList(0, {.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS});
+  std::set<void*> dirty;
+  for (int i = 0; i < 3000; ++i) { // more than the quarantine holds
+    char* memory = gpu.deviceMemory(0, 4);
+    EXPECT_OK(fill(list, memory, 'x', 4));
+    EXPECT_OK(zeMemFree(gpu.context, memory));
+    dirty.insert(memory);
+  }
+  ze_module_handle_t module =
+      gpu.build(assemble(Assembly{.annotations = R"(OpDecorate %count LinkageAttributes "count" Export)",
+                                  .declarations = R"(%zero = OpConstantNull %i32
+                                                                     %count = OpVariable %p_i32 CrossWorkgroup %zero)"}));
+  void* variable = nullptr;
+  EXPECT_OK(zeModuleGetGlobalPointer(module, "count", nullptr, &variable));
+  ASSERT_TRUE(dirty.contains(variable));
+  EXPECT_EQ(gpu.read(variable, 4), std::string(4, '\0'));
+}
+
+TEST(KernelName, ASizeOfZeroAsksForTheSizeAndWritesNothing) {
+  KernelGpu gpu("single");
+  ze_kernel_handle_t kernel = gpu.kernel(Assembly{});
+  char name[] = "unset";
+  size_t size = 0;
+  EXPECT_OK(zeKernelGetName(kernel, &size, name));
+  EXPECT_EQ(size, 5);
+  EXPECT_STREQ(name, "unset");
+  EXPECT_OK(zeKernelGetName(kernel, &size, name));
+  EXPECT_STREQ(name, "test");
+}
+
+} // namespace
+} // namespace zesim::test
