@@ -18,8 +18,9 @@ struct EventState {
   uint64_t startNs, endNs;
 };
 
-/// What commands signal and waits wait for. A pool event or a fence has one for life. A counter-based event gets a
-/// new one from each command that signals it, so that a wait stays bound to the signal that was current.
+/// What commands signal and waits wait for. A pool event has one for life. A counter-based event gets a new one from
+/// each command that signals it, and a fence from a submission before which it was not reset, so that a wait stays
+/// bound to the signal that was current.
 struct Signal {
   Signal() = default;
   Signal(const Signal&) = delete;

@@ -19,8 +19,10 @@ ze_result_t execute(Machine& machine, Queue& queue, std::span<CommandList* const
   for (CommandList* list : lists)
     list->submitTo(stream);
   if (fence) {
-    // Intel's driver ties a fence to its latest submission, whether or not the program reset it.
-    fence->signal = std::make_shared<Signal>();
+    // Intel's driver ties a fence to its latest submission, whether or not the program reset it. An idle
+    // fence keeps its signal, for which another thread may already be waiting.
+    if (fence->signal->state().isSet != 0 || !fence->signal->signallers.empty())
+      fence->signal = std::make_shared<Signal>();
     machine.scheduler.submit(stream, {.label = "fence",
                                       .site = here(),
                                       .signal = {fence->shared_from_this(), fence->signal},
