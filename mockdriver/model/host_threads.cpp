@@ -25,11 +25,13 @@ std::map<std::string, std::string> readStatus(const fs::path& task) {
 }
 
 /// Whether the thread is in a mutex, condition variable or join that has no time-out and is private to the process.
-bool sleepsUntilWoken(const fs::path& task) {
+bool sleepsUntilWoken(const fs::path& task, const std::mutex& held) {
   std::ifstream file(task / "syscall");
   long number = 0;
   uint64_t address = 0, operation = 0, expected = 0, timeout = 0;
   if (!(file >> number >> std::hex >> address >> operation >> expected >> timeout) || number != SYS_futex)
+    return false;
+  if (address - reinterpret_cast<uintptr_t>(&held) < sizeof held)
     return false;
   const uint64_t command = operation & static_cast<uint32_t>(FUTEX_CMD_MASK);
   if ((command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) || timeout != 0)
@@ -41,7 +43,7 @@ bool sleepsUntilWoken(const fs::path& task) {
 
 } // namespace
 
-std::optional<uint64_t> sleepingThreadsStamp(std::span<const pid_t> except) {
+std::optional<uint64_t> sleepingThreadsStamp(std::span<const pid_t> except, const std::mutex& held) {
   std::error_code error;
   const fs::directory_iterator tasks("/proc/self/task", error);
   if (error)
@@ -54,7 +56,7 @@ std::optional<uint64_t> sleepingThreadsStamp(std::span<const pid_t> except) {
     std::map<std::string, std::string> status = readStatus(task);
     if (status["Name"] == Workers::threadName || status["State"].starts_with('Z'))
       continue;
-    if (!status["State"].starts_with('S') || !sleepsUntilWoken(task))
+    if (!status["State"].starts_with('S') || !sleepsUntilWoken(task, held))
       return std::nullopt;
     stamp = stamp * 31 + static_cast<uint64_t>(thread) + std::hash<std::string>()(status["voluntary_ctxt_switches"]);
   }

@@ -85,8 +85,6 @@ ze_result_t Scheduler::wait(HostWait& wait, uint64_t timeoutNs) {
       forever ? Clock::time_point::max() : Clock::now() + std::chrono::nanoseconds(timeoutNs);
   const Clock::time_point patience = timeoutNs == 0 ? deadline + pollPatience : deadline;
 
-  std::optional<uint64_t> standstill;
-  Clock::time_point nextLook;
   while (!isOver(wait)) {
     wait.stuckAt.reset();
     if (Command* other = random_ ? graph.anyRunnable(random_) : nullptr; other && Clock::now() < patience) {
@@ -98,7 +96,9 @@ ze_result_t Scheduler::wait(HostWait& wait, uint64_t timeoutNs) {
       needed = &graph.yieldToRivals(*needed, search);
       if (forever)
         runHere(*needed);
-      else if (start(*needed, patience); !isOver(wait) && Clock::now() >= patience + pollPatience)
+      else
+        start(*needed, patience);
+      if (!forever && !isOver(wait) && Clock::now() >= patience + pollPatience)
         return ZE_RESULT_NOT_READY;
       continue;
     }
@@ -107,21 +107,23 @@ ze_result_t Scheduler::wait(HostWait& wait, uint64_t timeoutNs) {
     const Clock::time_point now = Clock::now();
     if (now >= deadline)
       return ZE_RESULT_NOT_READY;
-    if (forever && !search.blockedByRunning && !search.blockedByOtherProcess) {
-      wait.stuckAt = graph.version();
-      wait.thread = gettid();
-      if (now >= nextLook) {
-        nextLook = now + standstillTick;
-        const std::optional<uint64_t> previous = std::exchange(standstill, standstillStamp());
-        if (standstill && standstill == previous) {
-          machine_.observer->deadlocked();
-          return ZE_RESULT_ERROR_DEVICE_LOST;
-        }
-      }
+    if (forever && !search.blockedByRunning && !search.blockedByOtherProcess && isDeadlocked(wait, now)) {
+      machine_.observer->deadlocked();
+      return ZE_RESULT_ERROR_DEVICE_LOST;
     }
     sleepUntil(std::min(deadline, search.blockedByOtherProcess ? now + sharedEventTick : now + standstillTick));
   }
   return ZE_RESULT_SUCCESS;
+}
+
+bool Scheduler::isDeadlocked(HostWait& wait, Clock::time_point now) {
+  wait.stuckAt = graph.version();
+  wait.thread = gettid();
+  if (now < wait.nextLook)
+    return false;
+  wait.nextLook = now + standstillTick;
+  const std::optional<uint64_t> previous = std::exchange(wait.standstill, standstillStamp());
+  return wait.standstill && wait.standstill == previous;
 }
 
 std::optional<uint64_t> Scheduler::standstillStamp() const {
@@ -131,7 +133,7 @@ std::optional<uint64_t> Scheduler::standstillStamp() const {
       return std::nullopt;
     stuck.push_back(wait->thread);
   }
-  const std::optional<uint64_t> others = running_ == 0 ? sleepingThreadsStamp(stuck) : std::nullopt;
+  const std::optional<uint64_t> others = running_ == 0 ? sleepingThreadsStamp(stuck, machine_.mutex) : std::nullopt;
   return others ? std::optional(*others + graph.version()) : std::nullopt;
 }
 

@@ -18,6 +18,8 @@ struct HostWait {
   pid_t thread = 0; ///< set once it sleeps
   /// The graph's version when it last found that only the host could end it, and that it would wait for ever.
   std::optional<uint64_t> stuckAt;
+  std::optional<uint64_t> standstill; ///< the stamp that its last look for a deadlock saw
+  std::chrono::steady_clock::time_point nextLook;
 };
 
 class Workers;
@@ -76,6 +78,8 @@ private:
   ze_result_t wait(HostWait& wait, uint64_t timeoutNs);
   Command* runnableFor(HostWait& wait, Search& search);
   Command* runnableForAny(const std::function<bool(const Command&)>& matches, Search& search);
+  /// For a wait that only the host can end: notes that, and says whether nothing has moved since its last look.
+  bool isDeadlocked(HostWait& wait, Clock::time_point now);
   /// Changes whenever anything happens. Nothing if some thread or command could still act.
   std::optional<uint64_t> standstillStamp() const;
 

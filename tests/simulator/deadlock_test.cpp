@@ -1,6 +1,9 @@
 // Inside a test's process a deadlock fails the wait; in a real one it ends the run.
 
+#include "mockdriver/model/host_threads.h"
 #include "tests/simulator/gpu.h"
+
+#include <unistd.h>
 
 #include <thread>
 
@@ -39,6 +42,17 @@ TEST(Deadlock, WorkThatAFaultHangs) {
   EXPECT_RESULT(zeCommandListHostSynchronize(list, 0), NOT_READY);
   EXPECT_RESULT(finish(list), DEVICE_LOST);
   EXPECT_TRUE(contains(gpu.text(), "never completes"));
+}
+
+TEST(Deadlock, AThreadThatWaitsToEnterTheDriverCanStillAct) {
+  std::mutex driver, unrelated;
+  std::unique_lock held(driver);
+  const std::jthread caller([&] { const std::lock_guard lock(driver); });
+  const pid_t self[] = {gettid()};
+  while (!model::sleepingThreadsStamp(self, unrelated))
+    std::this_thread::yield();
+  EXPECT_EQ(model::sleepingThreadsStamp(self, driver), std::nullopt);
+  held.unlock();
 }
 
 } // namespace
