@@ -84,7 +84,7 @@ Operand resolveOperand(Machine& machine, const Context& context, const Device& d
                        std::string_view role, std::vector<Touch>& touches) {
   const Range whole = touch.hull;
   if (!machine.memory.addresses.isOurs(whole.begin)) {
-    if (!isMappedOnHost(whole))
+    if (!isMappedOnHost(whole) || machine.memory.addresses.isOurs(whole.end - 1))
       refuseOutOfBounds(machine, whole, role, nullptr);
     touches.push_back(std::move(touch));
     return {.bytes = reinterpret_cast<std::byte*>(whole.begin)};

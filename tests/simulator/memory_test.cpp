@@ -202,6 +202,14 @@ TEST(OutOfBounds, ByOneByte) {
   EXPECT_TRUE(contains(gpu.text(), "error[out-of-bounds]: the source is not in any allocation"));
 }
 
+TEST(OutOfBounds, FromPlainHostMemoryIntoAnAllocation) {
+  Gpu gpu("single");
+  static char plain; // the program's data lies below all that is mapped later
+  const size_t size = reinterpret_cast<uintptr_t>(gpu.hostMemory()) + 1 - reinterpret_cast<uintptr_t>(&plain);
+  EXPECT_RESULT(fill(gpu.regularList(), &plain, 0, size), INVALID_ARGUMENT);
+  EXPECT_EQ(gpu.rules(), "out-of-bounds");
+}
+
 TEST(InUse, FreeOrEvictionUnderAQueuedCopy) {
   Gpu gpu("dual-dgpu");
   char *memory = gpu.deviceMemory(0), *host = gpu.hostMemory();
