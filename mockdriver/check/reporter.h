@@ -22,7 +22,10 @@ public:
   const std::unordered_map<report::Rule, uint64_t>& counts() const { return counts_; }
 
   /// In the child of a fork, whose sink starts afresh.
-  void forked() { known_.clear(); }
+  void forked() {
+    known_.clear();
+    counts_.clear();
+  }
 
 private:
   void report(const model::Misuse& misuse, Function function, const Location& location, const model::Call* call);

@@ -99,6 +99,11 @@ void useHeader() {
   REQUIRE(zeSamplerCreate(session.context, session.devices[0], &desc, &sampler) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   REQUIRE(zesimFindingCount("unsupported") == 1 && zesimFindingCount("warning") == 1 &&
           zesimFindingCount("error") == 0);
+
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(zesimFindingCount(nullptr) == 0 && zesimCallCount("zeSamplerCreate") == 0 ? 0 : 1);
+  requireSuccessOf(child);
 }
 
 void touchDeviceMemory() {
