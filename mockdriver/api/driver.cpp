@@ -15,6 +15,9 @@ using model::Driver;
 /// Runtimes choose code paths by this; it is new enough for immediate and in-order lists.
 constexpr uint32_t versionMajor = 1, versionMinor = 6, versionBuild = 33578;
 
+/// Claiming the version of newer headers would invite runtimes to call functions that are not simulated.
+constexpr auto newestSimulated = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, 12));
+
 /// ZE_extension_driver_ddi_handles must stay out: its layout differs between loaders.
 constexpr std::string_view extensions[] = {
     "ZE_experimental_event_pool_counter_based",
@@ -62,7 +65,7 @@ ze_result_t zeInitDrivers(Machine& machine, uint32_t* count, ze_driver_handle_t*
 
 void zeDriverGetApiVersion(Machine& machine, ze_driver_handle_t driver, ze_api_version_t* version) {
   machine.get<Driver>(driver);
-  required(machine, version, "version") = ZE_API_VERSION_CURRENT;
+  required(machine, version, "version") = std::min(ZE_API_VERSION_CURRENT, newestSimulated);
 }
 
 void zeDriverGetProperties(Machine& machine, ze_driver_handle_t handle, ze_driver_properties_t* out) {
