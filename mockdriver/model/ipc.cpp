@@ -123,7 +123,8 @@ void Ipc::withdraw(EventPool& pool) {
 
 SharedFile& Ipc::fileOf(Allocation& allocation) {
   // A copy that another thread is running would lose what it writes while the bytes move.
-  machine_.scheduler.waitWhileRunning([&] { return !allocation.file && allocation.pendingUses != 0; });
+  if (!allocation.file)
+    machine_.scheduler.waitForRunningUsersOf(allocation);
   if (!allocation.file) {
     const uint64_t size = allocation.range.size();
     auto file = SharedFile::create(SharedFile::Holds::Memory, size);
@@ -194,9 +195,14 @@ Allocation& Ipc::map(Context& context, Device* device, const std::shared_ptr<Sha
                                                      .size = header.size,
                                                      .origin = origin});
   allocation.file = file;
-  file->mapAt(allocation.backing, header.size, 0, PROT_READ | PROT_WRITE);
-  if (device) // opening imports it, so the device's kernels reach it as they do its own memory
-    machine_.residency.hold(allocation, device->card);
+  try {
+    file->mapAt(allocation.backing, header.size, 0, PROT_READ | PROT_WRITE);
+    if (device) // opening imports it, so the device's kernels reach it as they do its own memory
+      machine_.residency.hold(allocation, device->card);
+  } catch (...) {
+    machine_.memory.free(allocation);
+    throw;
+  }
   return allocation;
 }
 

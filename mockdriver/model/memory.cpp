@@ -52,7 +52,7 @@ bool isMappedOnHost(Range range) {
 
 std::shared_ptr<Allocation> Memory::makeRecord(const AllocationRequest& request) {
   auto allocation = std::make_shared<Allocation>();
-  allocation->serial = ++lastSerial_;
+  allocation->serial = newSerial();
   allocation->origin = request.origin;
   allocation->type = request.type;
   allocation->device = request.device;

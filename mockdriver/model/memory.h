@@ -26,6 +26,7 @@ public:
   Allocation& allocate(const AllocationRequest& request);
   /// A record with a name and a site but no addresses yet.
   std::shared_ptr<Allocation> makeRecord(const AllocationRequest& request);
+  uint64_t newSerial() { return ++lastSerial_; }
 
   /// Judges a pointer that the program passes to a call that releases memory of that origin, and frees it.
   void free(Context& context, const void* pointer, Allocation::Origin origin, FreePolicy policy);

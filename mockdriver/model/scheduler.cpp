@@ -209,8 +209,8 @@ void Scheduler::runTrailingMarkers(Stream& stream) {
   }
 }
 
-void Scheduler::waitWhileRunning(const std::function<bool()>& condition) {
-  while (running_ != 0 && condition())
+void Scheduler::waitForRunningUsersOf(const Allocation& allocation) {
+  while (findPending([&](const Command& command) { return command.running && command.uses(allocation); }))
     sleepUntil(Clock::now() + 10ms);
 }
 

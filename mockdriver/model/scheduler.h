@@ -53,8 +53,8 @@ public:
   /// Runs the barriers, waits and signals at the front of the stream that have no work left before them.
   void runTrailingMarkers(Stream& stream);
 
-  /// Waits while the condition holds and another thread is running a command.
-  void waitWhileRunning(const std::function<bool()>& condition);
+  /// Waits until no other thread is running a command that names the memory.
+  void waitForRunningUsersOf(const Allocation& allocation);
 
   /// A pending command that matches; null if there is none.
   Command* findPending(const std::function<bool(const Command&)>& matches) const;

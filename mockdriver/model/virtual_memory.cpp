@@ -83,6 +83,19 @@ std::vector<std::shared_ptr<Allocation>> mappingsIn(const Allocation& reservatio
   return found;
 }
 
+/// Cuts the mapping around the address in two, if the address is not at its start.
+void splitMappingAt(Machine& machine, Allocation& reservation, uintptr_t address) {
+  for (const std::shared_ptr<Allocation>& head : mappingsIn(reservation, {address, address})) {
+    const auto tail = std::make_shared<Allocation>(*head);
+    tail->serial = machine.memory.newSerial();
+    tail->backing = head->translate(address);
+    tail->range.begin = head->range.end = address;
+    tail->pendingUses = 0;
+    ++tail->physical->mappings;
+    reservation.mappings.emplace(address, tail);
+  }
+}
+
 void unmap(Machine& machine, Allocation& reservation, Allocation& mapping) {
   if (const Command* user = machine.scheduler.findUser(mapping))
     machine.report({.rule = Rule::InUse,
@@ -199,7 +212,10 @@ void unmapMemory(Machine& machine, Context& context, Range range) {
 }
 
 void setAccess(Machine& machine, Context& context, Range range, ze_memory_access_attribute_t access) {
-  for (const std::shared_ptr<Allocation>& mapping : mappingsIn(requireReservation(machine, context, range), range))
+  Allocation& reservation = requireReservation(machine, context, range);
+  splitMappingAt(machine, reservation, range.begin / smallPage * smallPage);
+  splitMappingAt(machine, reservation, roundUp(range.end, smallPage));
+  for (const std::shared_ptr<Allocation>& mapping : mappingsIn(reservation, range))
     applyAccess(*mapping, access);
 }
 

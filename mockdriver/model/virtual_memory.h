@@ -34,6 +34,7 @@ void mapMemory(Machine& machine, Context& context, Range range, PhysicalMemory& 
 /// Unmaps every mapping that starts in the range.
 void unmapMemory(Machine& machine, Context& context, Range range);
 
+/// Applies to the pages that the range touches. A mapping that reaches beyond them is split.
 void setAccess(Machine& machine, Context& context, Range range, ze_memory_access_attribute_t access);
 /// The access at the start of the range, and how many bytes from there have the same.
 std::pair<ze_memory_access_attribute_t, uint64_t> getAccess(Machine& machine, Context& context, Range range);

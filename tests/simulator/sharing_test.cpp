@@ -62,6 +62,15 @@ TEST(Ipc, OpeningNeedsALinkAndALiveExport) {
   EXPECT_EQ(gpu.rules(), "peer-unreachable, invalid-free, invalid-handle");
 }
 
+TEST(Ipc, ARefusedOpenLeavesNothingBehind) {
+  Gpu gpu("devices: [{name: a, model: arc-a770}, {name: b, model: arc-a770}]\n"
+          "links: [{between: [a, b]}]\nquirks: {peer_residency_budget: 1 KiB}");
+  const ze_ipc_mem_handle_t handle = exported(gpu, gpu.deviceMemory(0));
+  void* opened = nullptr;
+  EXPECT_RESULT(zeMemOpenIpcHandle(gpu.context, gpu.devices[1], handle, 0, &opened), OUT_OF_HOST_MEMORY);
+  EXPECT_EQ(gpu.allocations().size(), 1);
+}
+
 TEST(Ipc, HandlesGotInALoopMustBePutBack) {
   for (const bool putBack : {true, false}) {
     Gpu gpu("single");
@@ -87,8 +96,8 @@ protected:
     base = static_cast<char*>(reserved);
   }
 
-  ze_physical_mem_handle_t physical(size_t device) {
-    ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page};
+  ze_physical_mem_handle_t physical(size_t device, size_t size = page) {
+    ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = size};
     ze_physical_mem_handle_t memory = nullptr;
     EXPECT_OK(zePhysicalMemCreate(gpu.context, gpu.devices[device], &desc, &memory));
     return memory;
@@ -142,6 +151,22 @@ TEST_F(VirtualMemory, AccessAttributesAreKeptAndEnforced) {
   EXPECT_EQ(size, page);
   EXPECT_EQ(gpu.read(base, 1), std::string(1, '\0'));
   EXPECT_RESULT(fill(gpu.inOrderList(), base, 0, 1), INVALID_ARGUMENT);
+  EXPECT_EQ(gpu.rules(), "invalid-argument");
+}
+
+TEST_F(VirtualMemory, AccessToPartOfAMappingLeavesTheRestAlone) {
+  ze_physical_mem_handle_t memory = physical(0, 3 * page);
+  EXPECT_OK(zeVirtualMemMap(gpu.context, base, 3 * page, memory, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+  write(gpu, base + page, "b");
+  EXPECT_OK(zeVirtualMemSetAccessAttribute(gpu.context, base + page, page, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
+  write(gpu, base + page - 1, "a");
+  write(gpu, base + 2 * page, "c");
+  EXPECT_EQ(gpu.read(base + page - 1, page + 2), "ab" + std::string(page - 1, '\0') + "c");
+  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_RESULT(fill(gpu.inOrderList(), base + page, 0, 1), INVALID_ARGUMENT);
+  EXPECT_OK(zeVirtualMemUnmap(gpu.context, base, 3 * page));
+  EXPECT_OK(zePhysicalMemDestroy(gpu.context, memory));
+  EXPECT_EQ(gpu.bytesInUse(gpu.devices[0]), 0);
   EXPECT_EQ(gpu.rules(), "invalid-argument");
 }
 
