@@ -34,7 +34,7 @@ private:
 };
 
 const model::Device& deviceOf(const Machine& machine, ze_device_handle_t handle) {
-  const auto* device = dynamic_cast<const model::Device*>(machine.handles.find(reinterpret_cast<uintptr_t>(handle)));
+  const auto* device = machine.find<model::Device>(handle);
   if (!device)
     throw std::invalid_argument("the handle is no device of this simulation");
   return *device;

@@ -14,16 +14,9 @@ namespace {
 using model::Device;
 using model::SysmanDevice;
 
-/// Null unless the handle is a live one of that type.
-template <class T>
-T* find(Machine& machine, const void* handle) {
-  model::Object* object = machine.handles.find(reinterpret_cast<uintptr_t>(handle));
-  return object && object->type == &T::kind ? static_cast<T*>(object) : nullptr;
-}
-
 /// A core driver handle serves too.
 model::SysmanDriver& driverOf(Machine& machine, zes_driver_handle_t handle) {
-  return find<model::Driver>(machine, handle) ? machine.sysman() : machine.get<model::SysmanDriver>(handle);
+  return machine.find<model::Driver>(handle) ? machine.sysman() : machine.get<model::SysmanDriver>(handle);
 }
 
 void zesInit(Machine& machine, zes_init_flags_t flags) {
@@ -154,7 +147,7 @@ ze_result_t zesDeviceGetCardPowerDomain(Machine& machine, zes_device_handle_t de
 } // namespace
 
 const Device& managedDevice(Machine& machine, zes_device_handle_t handle) {
-  const Device* core = find<Device>(machine, handle);
+  const Device* core = machine.find<Device>(handle);
   return core ? *core : machine.get<SysmanDevice>(handle).whole;
 }
 

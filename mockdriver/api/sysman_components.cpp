@@ -1,6 +1,5 @@
 // Sysman's memory modules and fabric ports.
 
-#include "mockdriver/api/properties.h"
 #include "mockdriver/api/sysman.h"
 
 namespace zesim::api {

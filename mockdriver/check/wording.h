@@ -11,7 +11,7 @@ std::string describe(model::Site site);
 std::string describe(const model::Machine& machine, const model::Call& call);
 /// "memory#7, 2 MiB of device memory of dgpu, allocated at ..."
 std::string describe(const model::Allocation& allocation);
-/// "event#3, made by zeEventCreate at ..."
+/// "event#3, from zeEventCreate at ..."
 std::string describe(const model::Object& object);
 /// "copy on list#2 (dgpu), from zeCommandListAppendMemoryCopy at ..."
 std::string describe(const model::Command& command);

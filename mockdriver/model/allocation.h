@@ -38,6 +38,8 @@ struct Allocation : std::enable_shared_from_this<Allocation> {
   std::string name() const { return "memory#" + std::to_string(serial); }
   /// The card whose memory this is; null for memory that every card reaches.
   Card* owner() const { return device ? &device->card : nullptr; }
+  /// Whether it is the memory of another card than this one.
+  bool isRemoteFrom(const Card& card) const { return owner() && owner() != &card; }
   bool hostCanAccess() const { return type != ZE_MEMORY_TYPE_DEVICE; }
   void* pointer() const { return reinterpret_cast<void*>(range.begin); }
   /// Where the bytes at a simulated address really are.

@@ -103,17 +103,12 @@ void CommandList::requireOpen() const {
 }
 
 void CommandList::checkEvent(const Event& event) const {
-  if (event.context != context) {
-    machine_.report({.rule = Rule::WrongContext,
-                     .message = fmt::format("{} belongs to {} but is used in {}", event.name(), event.context->name(),
-                                            context->name()),
-                     .object = &event});
-  } else if (!event.isCounterBased() && !event.pool->cards.test(device.card.index)) {
+  if (machine_.checkMembership(*context, event) && !event.isCounterBased() &&
+      !event.pool->cards.test(device.card.index))
     machine_.report(
         {.rule = Rule::WrongContext,
          .message = fmt::format("{} is used on {}, which its pool was not made for", event.name(), device.name()),
          .object = event.pool.get()});
-  }
 }
 
 EventUse CommandList::bindWait(Event& event) const {

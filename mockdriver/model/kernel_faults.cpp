@@ -19,6 +19,15 @@ std::string format(const kernel::Index& id) {
   return fmt::format("({}, {}, {})", id[0], id[1], id[2]);
 }
 
+/// Which allocation a stray address was meant for. A slot ends with its gap, so what lies just before `next` is in the
+/// slot of `before`. Either may be null.
+const Allocation* closerOf(const Allocation* before, const Allocation* next, uintptr_t address) {
+  if (!next || next->freed || next->range.begin <= address)
+    return before;
+  const uint64_t shortBy = next->range.begin - address;
+  return !before || address - before->range.begin > before->range.size() + shortBy ? next : before;
+}
+
 } // namespace
 
 Misuse KernelMemory::explainOutside(const Fault& fault, const Allocation* nearest) const {
@@ -44,7 +53,7 @@ Misuse KernelMemory::explainNotResident(const Allocation& allocation) const {
   const char* flag = allocation.type == ZE_MEMORY_TYPE_DEVICE
                          ? "DEVICE"
                          : (allocation.type == ZE_MEMORY_TYPE_SHARED ? "SHARED" : "HOST");
-  if (allocation.owner() && allocation.owner() != &device_.card)
+  if (allocation.isRemoteFrom(device_.card))
     misuse.hint =
         "indirect-access flags do not cover a peer's memory: call zeContextMakeMemoryResident, or enable peer access";
   else
@@ -59,12 +68,8 @@ Misuse KernelMemory::explainGlobal(const Fault& fault) const {
   const Verdict verdict = denial != denials_.end() ? denial->second.verdict : Verdict::Outside;
   const Allocation* allocation =
       denial != denials_.end() ? denial->second.allocation.get() : machine_.memory.near(fault.address);
-  // A slot ends with its gap, so what lies just before an allocation belongs to its neighbour.
-  const Allocation* next = machine_.memory.near(fault.address + hostPageSize);
-  if (verdict == Verdict::Outside && next && next->range.begin > fault.address && !next->freed &&
-      (!allocation ||
-       fault.address - allocation->range.begin > allocation->range.size() + (next->range.begin - fault.address)))
-    allocation = next;
+  if (verdict == Verdict::Outside)
+    allocation = closerOf(allocation, machine_.memory.near(fault.address + hostPageSize), fault.address);
 
   Misuse misuse;
   const auto say = [&](Rule rule, std::string_view why) {

@@ -2,7 +2,6 @@
 
 #include "mockdriver/model/kernel.h"
 #include "mockdriver/model/machine.h"
-#include "mockdriver/model/operand.h"
 
 #include <fmt/core.h>
 
@@ -61,7 +60,7 @@ bool KernelMemory::isArgument(const Allocation& allocation) const {
 bool KernelMemory::isResident(const Allocation& allocation) const {
   if (allocation.resident.test(device_.card.index) || isArgument(allocation))
     return true;
-  if (allocation.owner() && allocation.owner() != &device_.card) // neither flags nor paging cover another card's memory
+  if (allocation.isRemoteFrom(device_.card)) // neither flags nor paging cover another card's memory
     return false;
   return allocation.origin == Origin::ModuleVariable || device_.properties().onDemandPaging ||
          (indirectAccess_ & flagFor(allocation.type)) != 0;
@@ -79,8 +78,8 @@ KernelMemory::Verdict KernelMemory::judge(const Allocation& allocation, uint64_t
     return Verdict::Unreachable;
   if (!isResident(allocation))
     return Verdict::NotResident;
-  const bool isPeer = allocation.owner() && allocation.owner() != &device_.card;
-  if (access == Access::Atomic && isPeer && !machine_.links.route(from(device_.card).to(*allocation.owner())).atomics)
+  if (access == Access::Atomic && allocation.isRemoteFrom(device_.card) &&
+      !machine_.links.route(from(device_.card).to(*allocation.owner())).atomics)
     return Verdict::NoAtomics;
   return (access == Access::Read ? allocation.readable : allocation.writable) ? Verdict::Allowed
                                                                               : Verdict::NotPermitted;

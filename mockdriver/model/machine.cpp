@@ -42,6 +42,16 @@ bool Machine::checkMembership(const Context& context, const Device& device) cons
   return false;
 }
 
+bool Machine::checkMembership(const Context& context, const ContextObject& object) const {
+  if (object.context.get() == &context)
+    return true;
+  report({.rule = Rule::WrongContext,
+          .message =
+              fmt::format("{} belongs to {} but is used in {}", object.name(), object.context->name(), context.name()),
+          .object = &object});
+  return false;
+}
+
 void Machine::checkIdle(const Object& object, std::string_view action) const {
   if (const Command* user = scheduler.findUser(object))
     report({.rule = Rule::InUse,

@@ -33,13 +33,19 @@ public:
     std::mutex& mutex_;
   };
 
-  /// The object behind a handle. Refuses a null, stale or mistyped one.
+  /// The object behind a handle; null unless it is a live one of that type.
+  template <class T>
+  T* find(const void* handle) const {
+    Object* object = handles.find(reinterpret_cast<uintptr_t>(handle));
+    return object && object->type == &T::kind ? static_cast<T*>(object) : nullptr;
+  }
+  /// Likewise, but refuses a null, stale or mistyped handle.
   template <class T>
   T& get(const void* handle) {
-    Object* object = handles.find(reinterpret_cast<uintptr_t>(handle));
-    if (!object || object->type != &T::kind)
+    T* object = find<T>(handle);
+    if (!object)
       refuseHandle(reinterpret_cast<uintptr_t>(handle), T::kind);
-    return static_cast<T&>(*object);
+    return *object;
   }
   /// Likewise where null is allowed.
   template <class T>
@@ -54,6 +60,8 @@ public:
 
   /// Reports `wrong-context` unless the device is in the context. Returns whether it is.
   bool checkMembership(const Context& context, const Device& device) const;
+  /// Likewise unless the object was made in the context.
+  bool checkMembership(const Context& context, const ContextObject& object) const;
   /// Reports `in-use` if pending work needs the object. `action` completes "event#1 is ...": "destroyed".
   void checkIdle(const Object& object, std::string_view action) const;
   void destroyContext(Context& context);

@@ -58,7 +58,7 @@ std::shared_ptr<Allocation> Memory::makeRecord(const AllocationRequest& request)
   allocation->device = request.device;
   allocation->context = share(request.context);
   allocation->created = here();
-  allocation->firstCommand = machine_.scheduler.nextCommandId();
+  allocation->firstCommand = machine_.scheduler.graph.nextCommandId();
   return allocation;
 }
 

@@ -15,7 +15,8 @@ inline Rule ruleForUsing(const Route& route) {
   return route.claimed ? Rule::LinkRefused : Rule::PeerUnreachable;
 }
 
-/// The facts of a mistake. The checker turns them into a finding.
+/// A mistake, in one sentence from the code that met it, and the things involved. The checker makes a finding of it:
+/// it describes those things and their places, and counts repeats.
 struct Misuse {
   Rule rule{};
   /// A sentence without a full stop. Misuses from one place whose messages differ only in digits have one cause.

@@ -9,7 +9,7 @@ class Machine;
 
 class BuildLog : public Object {
 public:
-  static constexpr Kind kind{"build log"};
+  static constexpr Kind kind{"build-log"};
   std::string text;
 };
 

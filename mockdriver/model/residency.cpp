@@ -8,13 +8,6 @@
 #include <algorithm>
 
 namespace zesim::model {
-namespace {
-
-bool isPeerOf(const Card& card, const Allocation& allocation) {
-  return allocation.owner() && allocation.owner() != &card;
-}
-
-} // namespace
 
 std::vector<Allocation*> Residency::resolve(Context& context, Device& device, Range range) {
   machine_.checkMembership(context, device);
@@ -55,7 +48,7 @@ void Residency::makeResident(Context& context, Device& device, Range range) {
 void Residency::hold(Allocation& allocation, const Card& card) {
   if (allocation.resident.test(card.index))
     return;
-  if (isPeerOf(card, allocation)) {
+  if (allocation.isRemoteFrom(card)) {
     const std::optional<uint64_t> budget = machine_.topology.quirks.peerResidencyBudget;
     if (budget && allocation.range.size() > *budget - hostBytesForPeers_)
       machine_.refuse(
@@ -71,14 +64,14 @@ void Residency::hold(Allocation& allocation, const Card& card) {
 }
 
 void Residency::drop(Allocation& allocation, const Card& card) {
-  if (allocation.resident.test(card.index) && isPeerOf(card, allocation))
+  if (allocation.resident.test(card.index) && allocation.isRemoteFrom(card))
     hostBytesForPeers_ -= allocation.range.size();
   allocation.resident.reset(card.index);
 }
 
 void Residency::evict(Context& context, Device& device, Range range) {
   for (Allocation* allocation : resolve(context, device, range)) {
-    if (isPeerOf(device.card, *allocation) && !allocation->everResident.test(device.card.index))
+    if (allocation->isRemoteFrom(device.card) && !allocation->everResident.test(device.card.index))
       machine_.refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                       {.rule = Rule::Suspicious,
                        .message = fmt::format("{} is evicted from {}, where it never was resident", allocation->name(),

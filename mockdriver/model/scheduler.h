@@ -61,7 +61,6 @@ public:
   Command* findUser(const Allocation& allocation, const Card* on = nullptr) const;
   Command* findUser(const Object& object) const;
 
-  uint64_t nextCommandId() const { return graph.nextCommandId(); }
   std::span<HostWait* const> hostWaits() const { return hostWaits_; }
 
   /// In the child of a fork, which has none of the parent's other threads.

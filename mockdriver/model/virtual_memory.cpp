@@ -41,14 +41,6 @@ Allocation& requireReservation(Machine& machine, const Context& context, Range r
   return *reservation;
 }
 
-void checkPhysicalContext(Machine& machine, const Context& context, const PhysicalMemory& memory) {
-  if (memory.context.get() != &context)
-    machine.report({.rule = Rule::WrongContext,
-                    .message = fmt::format("{} belongs to {} but is used in {}", memory.name(), memory.context->name(),
-                                           context.name()),
-                    .object = &memory});
-}
-
 /// Destroyed physical memory lasts until its last mapping goes.
 void releaseIfUnused(Machine& machine, PhysicalMemory& memory) {
   if (!memory.destroyed || memory.mappings != 0)
@@ -132,7 +124,7 @@ PhysicalMemory& createPhysicalMemory(Machine& machine, Context& context, Device*
 
 void destroyPhysicalMemory(Machine& machine, Context& context, PhysicalMemory& memory) {
   const std::shared_ptr<PhysicalMemory> alive = share(memory);
-  checkPhysicalContext(machine, context, memory);
+  machine.checkMembership(context, memory);
   const Command* user = memory.mappings == 0 ? nullptr : machine.scheduler.findPending([&](const Command& command) {
     return command.step.operation && std::ranges::any_of(command.step.operation->touches, [&](const Touch& touch) {
              return touch.allocation && touch.allocation->physical == alive;
@@ -176,7 +168,7 @@ void mapMemory(Machine& machine, Context& context, Range range, PhysicalMemory& 
   requireMultiple(machine, range.begin, smallPage, "the address", ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT);
   requireMultiple(machine, offset, smallPage, "the offset", ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT);
   Allocation& reservation = requireReservation(machine, context, range);
-  checkPhysicalContext(machine, context, memory);
+  machine.checkMembership(context, memory);
   if (offset > memory.size || range.size() > memory.size - offset)
     machine.refuse(invalid, {.rule = Rule::OutOfBounds,
                              .message = fmt::format("the mapped range runs past the end of {}", memory.name()),
