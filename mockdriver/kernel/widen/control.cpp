@@ -18,19 +18,20 @@ namespace {
 constexpr unsigned maxWidenedInstructions = 3000;
 constexpr unsigned assumedTripCountBits = 5;
 
-enum class Polling { None, Perhaps, LikeALock };
+/// What a loop that holds an instruction may be waiting for.
+enum class Polling { None, OtherGroups, AnyWorkItem };
 
 Polling pollingOf(const Instruction& instruction) {
-  if (const auto* load = dyn_cast<LoadInst>(&instruction))
-    return load->isVolatile() && !isa<AllocaInst>(getUnderlyingObject(load->getPointerOperand())) ? Polling::Perhaps
-                                                                                                  : Polling::None;
+  if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
+    const bool isPrivate = isa<AllocaInst>(getUnderlyingObject(load->getPointerOperand()));
+    return load->isVolatile() && !isPrivate ? Polling::AnyWorkItem : Polling::None;
+  }
   const std::optional<Primitive> primitive = primitiveOf(instruction);
   if (!primitive || primitive->kind != Primitive::Kind::Service || instruction.use_empty())
     return Polling::None;
-  if (primitive->service == Service::Atomic && primitive->index >= static_cast<uint32_t>(AtomicOperation::Load))
-    return Polling::LikeALock;
-  return primitive->service == Service::Atomic || primitive->service == Service::GridBarrier ? Polling::Perhaps
-                                                                                             : Polling::None;
+  if (primitive->service == Service::Atomic)
+    return Polling::AnyWorkItem;
+  return primitive->service == Service::GridBarrier ? Polling::OtherGroups : Polling::None;
 }
 
 /// Makes every loop that may wait for another work-item yield once a turn.
@@ -67,8 +68,8 @@ void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& 
     for (const Instruction& instruction : block)
       code.suspends |= primitiveOf(instruction).value_or(Primitive{}).kind == Primitive::Kind::Barrier;
   }
-  // Lanes that run in step cannot hand each other a lock.
-  const bool singleLane = polling == Polling::LikeALock || item.getInstructionCount() > maxWidenedInstructions;
+  // Lanes that run in step cannot wait for each other.
+  const bool singleLane = polling == Polling::AnyWorkItem || item.getInstructionCount() > maxWidenedInstructions;
   code.width = singleLane && !plan.usesSubGroups ? 1 : variant.width;
   Widener(item, loops, plan, code).run();
   loops.releaseMemory();
