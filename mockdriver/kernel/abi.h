@@ -21,7 +21,8 @@ constexpr uint64_t objectAddress(Region region, uint64_t index) {
   return static_cast<uint64_t>(region) << regionShift | index << objectShift | uint64_t{1} << (objectShift - 1);
 }
 
-/// Each comment lists the operands. Every operand and result is a uint64_t in each lane.
+/// Each comment lists the operands. Every operand and result is a uint64_t in each lane. The order counts: services
+/// from Math on cannot fault, and those from Shuffle on pass values between lanes.
 enum class Service : uint8_t {
   Load,        ///< address; the values come back in the second operand's place, packed at their own size
   Store,       ///< address, and values packed at their own size
@@ -105,7 +106,6 @@ struct Variant {
   uint32_t width = 1; ///< lanes wanted; only a kernel that uses sub-groups is sure to get them
   /// Batches take work-items in linear order across the ends of rows. Otherwise each row starts a new batch.
   bool wrapsRows = false;
-  bool operator==(const Variant&) const = default;
 };
 
 /// A compiled kernel.

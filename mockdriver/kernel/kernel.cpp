@@ -23,8 +23,7 @@ public:
     for (const Symbol& local : plan_.locals)
       data_.locals.push_back({local.unit->name(local.id), local.unit->variable(local.id).type->size});
     for (const std::shared_ptr<Part>& part : program_->parts())
-      if (!part->constants.empty())
-        data_.parts.push_back(part.get());
+      data_.constants.push_back(&part->constants);
   }
 
   const KernelInfo& info() const override { return plan_.info; }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 namespace zesim::kernel {
 namespace {
@@ -13,6 +14,19 @@ struct Specialisation {
   uint64_t id;
   uint64_t value;
 };
+
+/// Whether a function's body or a variable's initial value refers to the function or variable.
+bool isUsed(const Part& part, spirv::Id id) {
+  for (const auto& [function, facts] : part.facts)
+    if (facts.calls.contains(id) || facts.variables.contains(id))
+      return true;
+  bool pointedAt = false;
+  for (const auto& [holder, window] : part.variables)
+    if (const spirv::Constant* initialiser = part.unit.variable(holder).initialiser)
+      spirv::forEachScalar(*initialiser, 0,
+                           [&](const spirv::Constant& scalar, uint64_t) { pointedAt |= scalar.variable == id; });
+  return pointedAt;
+}
 
 class LinkedModule final : public Module {
 public:
@@ -39,7 +53,7 @@ public:
         if (variable.kind == spirv::GlobalVariable::Kind::Device)
           part->variables[id] = *next++;
     for (const std::shared_ptr<Part>& part : parts_)
-      initialiseVariables(*program_, *part, false);
+      initialiseVariables(*program_, *part);
   }
 
   std::vector<std::string> exports() const override {
@@ -135,11 +149,8 @@ private:
 
   std::vector<std::string> missingFrom(const Program& program) const {
     return linkNames([&](const Part& part, spirv::Id id) {
-      const auto uses = [&](const auto& function) {
-        return function.second.calls.contains(id) || function.second.variables.contains(id);
-      };
       return isLinkedImport(part.unit, id) && !program.findExport(part.unit.decorations(id).linkName) &&
-             std::ranges::any_of(part.facts, uses);
+             isUsed(part, id);
     });
   }
 
@@ -150,9 +161,9 @@ private:
         parts.push_back(other);
     if (parts.size() == program_->parts().size())
       return;
-    program_ = std::make_shared<Program>(std::move(parts));
+    const std::shared_ptr<const Program> earlier = std::exchange(program_, std::make_shared<Program>(std::move(parts)));
     for (const std::shared_ptr<Part>& part : parts_)
-      initialiseVariables(*program_, *part, true);
+      initialiseNewImports(*program_, *earlier, *part);
   }
 
   const Target target_;

@@ -4,6 +4,7 @@
 #include "mockdriver/kernel/program.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace zesim::kernel {
 namespace {
@@ -138,10 +139,11 @@ KernelPlan planKernel(const Program& program, const Part& part, const spirv::Ent
   try {
     Planner planner(program, plan);
     planner.visit(plan.entry, 0);
+    if (!entry.roundsToNearest)
+      unsupported("an execution mode that rounds other than to nearest");
     layOutParameters(part.unit, part.unit.function(entry.function), plan.info);
     plan.info.subGroupSize = chooseSubGroupSize(entry.requiredSubGroupSize, target);
-    if (plan.usesSubGroups &&
-        (plan.info.subGroupSize > 32 || (plan.info.subGroupSize & (plan.info.subGroupSize - 1)) != 0))
+    if (plan.usesSubGroups && (plan.info.subGroupSize > 32 || !std::has_single_bit(plan.info.subGroupSize)))
       unsupported("sub-groups of {}", plan.info.subGroupSize);
     if (planner.usesFp64 && !target.fp64)
       refuse("computes with doubles. Double type is not supported on this platform.");

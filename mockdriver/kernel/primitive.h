@@ -9,6 +9,7 @@ namespace zesim::kernel {
 /// An operation that LLVM has no instruction for. Between translation and widening it is a call of an undefined
 /// function, whose name carries these fields so that the optimiser cannot mix two of them up.
 struct Primitive {
+  /// Those up to Local only read what is fixed for the batch.
   enum class Kind : uint32_t {
     Lane,        ///< the work-item's position in its batch
     GroupField,  ///< the uint64_t at offset `index` of GroupState

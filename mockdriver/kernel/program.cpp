@@ -2,39 +2,50 @@
 
 #include "mockdriver/kernel/records.h"
 #include "mockdriver/kernel/translate/translate.h"
-#include "support/text.h"
 
 #include <algorithm>
 
 namespace zesim::kernel {
 namespace {
 
-constexpr uint64_t maxConstantBytes = 256 * MiB;
-constexpr uint64_t gapBetweenConstants = 256; ///< also their alignment
-
 using VariableKind = spirv::GlobalVariable::Kind;
+
+std::vector<uint64_t> sizesOfConstants(const spirv::Unit& unit) {
+  std::vector<uint64_t> sizes;
+  for (const auto& [id, variable] : unit.variables())
+    if (variable.kind == VariableKind::Constant)
+      sizes.push_back(variable.type->size);
+  return sizes;
+}
+
+template <typename Wanted>
+void writeInitialisers(const Program& program, const Part& part, const Wanted& wanted) {
+  for (const auto& [id, place] : part.variables) {
+    const spirv::Constant* initialiser = part.unit.variable(id).initialiser;
+    if (initialiser == nullptr)
+      continue;
+    const Window window = place;
+    spirv::forEachScalar(*initialiser, 0, [&](const spirv::Constant& scalar, uint64_t offset) {
+      const Window* target = scalar.variable != 0 ? program.findVariable({&part.unit, scalar.variable}) : nullptr;
+      const uint64_t bits = scalar.bits + (target != nullptr ? target->begin : 0);
+      const uint32_t bytes = scalar.type->scalar.bytes();
+      if (wanted(scalar) && bits != 0 && offset + bytes <= window.end - window.begin)
+        std::memcpy(reinterpret_cast<void*>(window.begin + window.offset + offset), &bits, bytes);
+    });
+  }
+}
 
 } // namespace
 
 Part::Part(const Source& source) try
-    : spirv(source.spirv.begin(), source.spirv.end()), unit(source), facts(checkFunctions(unit)) {
-  digest = digestOf(asText(spirv));
+    : spirv(source.spirv.begin(), source.spirv.end()), unit(source), facts(checkFunctions(unit)),
+      constants(sizesOfConstants(unit)), digest(digestOf(asText(spirv))) {
   for (const auto& [id, value] : unit.specialisations())
     digest += fmt::format(" {}={}", id, value);
-
-  uint64_t size = 0;
-  for (const auto& [id, variable] : unit.variables()) {
-    if (variable.kind != VariableKind::Constant)
-      continue;
-    variables[id] = {size, size + variable.type->size};
-    size = alignUp(size + variable.type->size, gapBetweenConstants) + gapBetweenConstants;
-    if (size > maxConstantBytes)
-      invalid("the module's constants exceed the limit of {}", formatBytes(maxConstantBytes));
-  }
-  constants.resize(size == 0 ? 0 : size + gapBetweenConstants);
-  const uint64_t start = alignUp(reinterpret_cast<uintptr_t>(constants.data()), gapBetweenConstants);
-  for (auto& [id, window] : variables)
-    window = {start + window.begin, start + window.end};
+  auto next = constants.windows().begin();
+  for (const auto& [id, variable] : unit.variables())
+    if (variable.kind == VariableKind::Constant)
+      variables[id] = *next++;
 } catch (const BuildError& error) {
   if (error.kind() == BuildError::Kind::Unsupported)
     throw BuildError(error.kind(), fmt::format("the module uses {}, which is not simulated", error.what()));
@@ -77,21 +88,15 @@ const Window* Program::findVariable(Symbol variable) const {
   return found != part.variables.end() ? &found->second : nullptr;
 }
 
-void initialiseVariables(const Program& program, const Part& part, bool imports) {
-  for (const auto& [id, place] : part.variables) {
-    const spirv::Constant* initialiser = part.unit.variable(id).initialiser;
-    if (initialiser == nullptr)
-      continue;
-    const Window window = place;
-    spirv::forEachScalar(*initialiser, 0, [&](const spirv::Constant& scalar, uint64_t offset) {
-      const bool isImport = scalar.variable != 0 && part.unit.variable(scalar.variable).kind == VariableKind::Imported;
-      const Window* target = scalar.variable != 0 ? program.findVariable({&part.unit, scalar.variable}) : nullptr;
-      const uint64_t bits = scalar.bits + (target != nullptr ? target->begin : 0);
-      const uint32_t bytes = scalar.type->scalar.bytes();
-      if ((isImport || !imports) && bits != 0 && offset + bytes <= window.end - window.begin)
-        std::memcpy(reinterpret_cast<void*>(window.begin + window.offset + offset), &bits, bytes);
-    });
-  }
+void initialiseVariables(const Program& program, const Part& part) {
+  writeInitialisers(program, part, [](const spirv::Constant&) { return true; });
+}
+
+void initialiseNewImports(const Program& program, const Program& earlier, const Part& part) {
+  writeInitialisers(program, part, [&](const spirv::Constant& scalar) {
+    const Symbol target{&part.unit, scalar.variable};
+    return scalar.variable != 0 && earlier.findVariable(target) == nullptr && program.findVariable(target) != nullptr;
+  });
 }
 
 } // namespace zesim::kernel

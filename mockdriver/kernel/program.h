@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mockdriver/kernel/plan.h"
+#include "mockdriver/kernel/run/constant_pool.h"
 
 namespace zesim::kernel {
 
@@ -11,9 +12,9 @@ struct Part {
   const std::vector<std::byte> spirv;
   const spirv::Unit unit;
   const std::map<spirv::Id, FunctionFacts> facts; ///< of the functions that have a body
-  std::string digest;                             ///< of the SPIR-V and its specialisations
-  std::map<spirv::Id, Window> variables;          ///< the Constant ones at once, the Device ones once they are placed
-  std::vector<std::byte> constants;               ///< holds the Constant ones, whose addresses are the host's own
+  const ConstantPool constants;
+  std::string digest;                    ///< of the SPIR-V and its specialisations
+  std::map<spirv::Id, Window> variables; ///< the Constant ones at once, the Device ones once they are placed
 };
 
 /// The parts whose exports a module can use, its own first. It is replaced, not changed, by linking.
@@ -35,8 +36,10 @@ private:
 /// Throws BuildError if the kernel cannot run on the target.
 KernelPlan planKernel(const Program& program, const Part& part, const spirv::EntryPoint& entry, const Target& target);
 
-/// Writes the variables' initial values; or only the addresses of imported variables, if `imports` is set.
-void initialiseVariables(const Program& program, const Part& part, bool imports);
+/// Writes the initial values of the part's variables.
+void initialiseVariables(const Program& program, const Part& part);
+/// Writes only those parts of them that are addresses of imports which `program` resolves and `earlier` did not.
+void initialiseNewImports(const Program& program, const Program& earlier, const Part& part);
 
 /// Whether the function or variable comes from another module.
 bool isLinkedImport(const spirv::Unit& unit, spirv::Id id);

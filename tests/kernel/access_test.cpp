@@ -95,6 +95,77 @@ TEST(KernelBounds, AnAccessThatStraddlesTheEndIsOutside) {
   EXPECT_TRUE(contains(gpu.text(), "4 bytes at offset 4"));
 }
 
+constexpr size_t page = 64 << 10;
+
+/// Reserves three pages, and maps the first two to physical memory of their own.
+char* twoMappings(KernelGpu& gpu) {
+  void* reserved = nullptr;
+  EXPECT_OK(zeVirtualMemReserve(gpu.context, nullptr, 3 * page, &reserved));
+  for (size_t index = 0; index < 2; ++index) {
+    ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page};
+    ze_physical_mem_handle_t memory = nullptr;
+    EXPECT_OK(zePhysicalMemCreate(gpu.context, gpu.devices[0], &desc, &memory));
+    EXPECT_OK(zeVirtualMemMap(gpu.context, static_cast<char*>(reserved) + index * page, page, memory, 0,
+                              ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+  }
+  return static_cast<char*>(reserved);
+}
+
+TEST(KernelBounds, AnAccessRunsOnFromOneMappingIntoTheNext) {
+  const Assembly copyBytes{.parameters = {"p_i8", "p_i8", "i64"}, .body = "OpCopyMemorySized %a0 %a1 %a2"};
+  const Assembly copyWord{.parameters = {"p_i64", "p_i64", "i64"},
+                          .body = "%word = OpLoad %i64 %a1\nOpStore %a0 %word"};
+  for (const Assembly& assembly : {copyBytes, copyWord}) {
+    KernelGpu gpu("single");
+    ze_kernel_handle_t kernel = gpu.kernel(assembly);
+    char* const seam = twoMappings(gpu) + page;
+    const std::span result = gpu.zeros<uint64_t>(1);
+    gpu.run(kernel, {}, {seam - 3, gpu.array<char>({'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'}), uint64_t{8}});
+    gpu.run(kernel, {}, {result, seam - 3, uint64_t{8}});
+    EXPECT_EQ(gpu.text(), "");
+    EXPECT_EQ(gpu.read(seam - 3, 3) + gpu.read(seam, 5), "abcdefgh");
+    EXPECT_EQ(std::string_view(reinterpret_cast<char*>(result.data()), 8), "abcdefgh");
+    gpu.run(kernel, {}, {seam + page - 3, result, uint64_t{8}});
+    EXPECT_EQ(gpu.rules(), "out-of-bounds") << "nothing is mapped after the second";
+  }
+}
+
+TEST(KernelBounds, AFillRunsOnFromOneMappingIntoTheNext) {
+  const Assembly assembly{.parameters = {"p_i8", "i64"},
+                          .body = "%filled = OpFunctionCall %void %memset %a0 %letter %a1",
+                          .annotations = R"(OpDecorate %memset LinkageAttributes "llvm.memset.p1.i64" Import)",
+                          .declarations = R"(%letter = OpConstant %i8 120
+                                             %fills = OpTypeFunction %void %p_i8 %i8 %i64
+                                             %memset = OpFunction %void None %fills
+                                             OpFunctionEnd)"};
+  KernelGpu gpu("single");
+  char* const seam = twoMappings(gpu) + page;
+  gpu.run(gpu.kernel(assembly), {}, {seam - 2, uint64_t{5}});
+  EXPECT_EQ(gpu.text(), "");
+  EXPECT_EQ(gpu.read(seam - 2, 2) + gpu.read(seam, 3), "xxxxx");
+}
+
+TEST(KernelBounds, ConstantsHaveBoundsAndAreReadOnly) {
+  const auto findingsOf = [](const std::string& access, int index) {
+    KernelGpu gpu("single");
+    const Assembly assembly{.parameters = {"p_i32", "i32"},
+                            .body = "%element = OpPtrAccessChain %p_constant %table %c0 %a1\n" + access,
+                            .declarations = R"(%pair = OpTypeArray %i32 %c2
+                                               %p_pair = OpTypePointer UniformConstant %pair
+                                               %p_constant = OpTypePointer UniformConstant %i32
+                                               %before = OpVariable %p_constant UniformConstant %c1
+                                               %values = OpConstantComposite %pair %c3 %c4
+                                               %table = OpVariable %p_pair UniformConstant %values)"};
+    const std::span result = gpu.zeros(1);
+    gpu.run(gpu.kernel(assembly), {}, {result, index});
+    return std::to_string(result[0]) + gpu.text();
+  };
+  const std::string read = "%value = OpLoad %i32 %element\nOpStore %a0 %value";
+  EXPECT_EQ(findingsOf(read, 1), "4");
+  EXPECT_TRUE(contains(findingsOf(read, 2), "offset 8 of a read-only constant of the module, which has 8 bytes"));
+  EXPECT_TRUE(contains(findingsOf("OpStore %element %c1", 0), "writes to a constant"));
+}
+
 TEST(KernelBounds, LanesThatDoNotRunAreNotChecked) {
   // if (id != 0) a0[(uint)(id - 1)] = a1[(uint)(id - 1)], whose index wraps around in the idle first lane.
   const Assembly assembly{.parameters = {"p_i32", "p_i32"}, .body = R"(
@@ -284,6 +355,26 @@ TEST(SpinningKernel, IsReleasedByAnotherLaunch) {
   gpu.run(gpu.kernel(increment()), {}, {flags});
   EXPECT_OK(finish(list));
   EXPECT_EQ(gpu.text(), "");
+}
+
+TEST(SpinningKernel, WorkItemsOfOneGroupTakeTurnsHoweverTheyPoll) {
+  for (const std::string poll : {"OpAtomicLoad %i32 %a0 %c1 %c0", "OpAtomicIAdd %i32 %a0 %c1 %c0 %c0",
+                                 "OpAtomicOr %i32 %a0 %c1 %c0 %c0", "OpLoad %i32 %a0 Volatile"}) {
+    // while (*a0 != id) {} ++*a0
+    const Assembly assembly{.parameters = {"p_i32"}, .body = R"(
+      %id = OpUConvert %i32 %gid
+      OpBranch %poll
+      %poll = OpLabel
+      %turn = )" + poll + R"(
+      %waits = OpINotEqual %bool %turn %id
+      OpBranchConditional %waits %poll %end
+      %end = OpLabel
+      %old = OpAtomicIIncrement %i32 %a0 %c1 %c0)"};
+    KernelGpu gpu("single");
+    const std::span turns = gpu.zeros(1);
+    gpu.run(gpu.kernel(assembly), line(2, 32), {turns});
+    EXPECT_EQ(turns[0], 64U) << poll;
+  }
 }
 
 TEST(SpinningKernel, DoesNotKeepItsMachineFromBeingTornDown) {

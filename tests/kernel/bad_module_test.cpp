@@ -151,6 +151,19 @@ TEST(UnsupportedKernel, TheInstructionIsNamed) {
                 "kernel-unsupported", "OpTypeJointMatrixINTEL");
 }
 
+TEST(UnsupportedKernel, ArithmeticRoundsOnlyToNearest) {
+  const auto module = [](const std::string& operation, const std::string& annotation) {
+    Assembly assembly = elementwise({"f32", "f32"}, "%result = " + operation);
+    assembly.annotations = annotation;
+    return assemble(assembly);
+  };
+  const std::string add = "OpFAdd %f32 %x0 %x0", upwards = "OpDecorate %result FPRoundingMode RTP";
+  expectRefused(module(add, upwards), "kernel-unsupported", "OpFAdd that rounds other than to nearest");
+  expectRefused(module("OpExtInst %f32 %cl fma %x0 %x0 %x0", upwards), "kernel-unsupported", "rounds other than");
+  expectRefused(module(add, "OpExecutionMode %test RoundingModeRTZ 32"), "kernel-unsupported", "an execution mode");
+  EXPECT_OK(KernelGpu("single").tryBuild(module(add, "OpDecorate %result FPRoundingMode RTE")).result);
+}
+
 TEST(UnsupportedKernel, DoesNotTakeTheOthersOfItsModuleWithIt) {
   Assembly assembly = imageRead();
   assembly.annotations = R"(OpEntryPoint Kernel %other "other")";

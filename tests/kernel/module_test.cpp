@@ -54,6 +54,15 @@ TEST(Module, SpecialisationConstantsSurviveInANativeBinary) {
                        "cannot run a GPU's machine code"));
 }
 
+TEST(Module, SpecialisationConstantsDivideAsKernelsDo) {
+  KernelGpu gpu("single");
+  for (const std::string division : {"UDiv", "SDiv"}) {
+    Assembly assembly = elementwise({"i32"}, "%result = OpCopyObject %i32 %quotient");
+    assembly.declarations = "%quotient = OpSpecConstantOp %i32 " + division + " %c3 %c0";
+    EXPECT_EQ(resultOf(gpu, gpu.build(assemble(assembly))), 3U) << division;
+  }
+}
+
 TEST(Module, ReadsEitherByteOrder) {
   Bytes bytes = assemble(specialised());
   for (auto word = bytes.begin(); word != bytes.end(); word += 4)
@@ -82,7 +91,8 @@ Bytes counterUser() {
                                               %pointer = OpLoad %p_i32 %address
                                               %now = OpLoad %i32 %pointer
                                               %result = OpIAdd %i32 %called %now)");
-  assembly.annotations = R"(OpDecorate %counter LinkageAttributes "counter" Import
+  assembly.annotations = R"(OpName %address "address"
+                            OpDecorate %counter LinkageAttributes "counter" Import
                             OpDecorate %next LinkageAttributes "next" Import)";
   assembly.declarations = R"(%counter = OpVariable %p_i32 CrossWorkgroup
                              %pp = OpTypePointer CrossWorkgroup %p_i32
@@ -101,10 +111,12 @@ TEST(Module, LinksDynamicallyAndSharesVariables) {
   EXPECT_EQ(properties.flags, ZE_MODULE_PROPERTY_FLAG_IMPORTS);
   ze_module_build_log_handle_t log = nullptr;
   EXPECT_RESULT(zeModuleDynamicLink(1, modules.data(), &log), MODULE_LINK_FAILURE);
-  EXPECT_TRUE(contains(gpu.takeLog(log), "unresolved external symbol next"));
+  EXPECT_EQ(gpu.takeLog(log), "error: unresolved external symbol counter in module#1\n"
+                              "error: unresolved external symbol next in module#1\n");
   ze_linkage_inspection_ext_desc_t inspect{.flags = 7};
   EXPECT_OK(zeModuleInspectLinkageExt(&inspect, 2, modules.data(), &log));
-  EXPECT_EQ(gpu.takeLog(log), "module#1 imports next\nmodule#2 exports counter\nmodule#2 exports next\n");
+  EXPECT_EQ(gpu.takeLog(log),
+            "module#1 imports counter\nmodule#1 imports next\nmodule#2 exports counter\nmodule#2 exports next\n");
 
   EXPECT_OK(zeModuleDynamicLink(2, modules.data(), nullptr));
   EXPECT_EQ(resultOf(gpu, modules[0]), 3U + 4U);
@@ -115,6 +127,19 @@ TEST(Module, LinksDynamicallyAndSharesVariables) {
   EXPECT_EQ(gpu.text(), "");
   EXPECT_OK(zeModuleDestroy(modules[1]));
   EXPECT_EQ(gpu.bytesInUse(gpu.devices[0]), 8U);
+}
+
+TEST(Module, LinkingAgainKeepsWhatVariablesHold) {
+  KernelGpu gpu("single");
+  std::array modules{gpu.build(counterUser()), gpu.build(counterLibrary()), gpu.build(assemble(specialised()))};
+  EXPECT_OK(zeModuleDynamicLink(2, modules.data(), nullptr));
+  void* address = nullptr;
+  EXPECT_OK(zeModuleGetGlobalPointer(modules[0], "address", nullptr, &address));
+  ze_command_list_handle_t list = gpu.inOrderList();
+  EXPECT_OK(fill(list, address, 'x', 8));
+  EXPECT_OK(finish(list));
+  EXPECT_OK(zeModuleDynamicLink(3, modules.data(), nullptr));
+  EXPECT_EQ(gpu.read(address, 8), "xxxxxxxx");
 }
 
 TEST(Module, AKernelWithAnUnresolvedImportCannotBeCreated) {

@@ -1,5 +1,5 @@
 // Faults that real runtimes have shipped, reduced. Each runs as it was, and again corrected.
-// Those that only a sweep or a smoke run shows are tested with these commands.
+// Those that only `zesim sweep` or `zesim smoke` shows are among the tests of those commands.
 
 #include "support/text.h"
 #include "tests/kernel/kernel_gpu.h"

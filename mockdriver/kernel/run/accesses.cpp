@@ -1,8 +1,10 @@
 // The exact check and translation of one access, for whatever generated code could not do inline.
 
-#include "mockdriver/kernel/program.h"
 #include "mockdriver/kernel/run/group.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cstring>
 
 namespace zesim::kernel {
@@ -24,6 +26,25 @@ bool isOwn(uint64_t address) {
 
 uint64_t objectOf(uint64_t address) {
   return address >> objectShift & (maxObjects - 1);
+}
+
+const Window* constantNear(const KernelData& data, uint64_t address) {
+  for (const ConstantPool* pool : data.constants)
+    if (const Window* found = pool->near(address))
+      return found;
+  return nullptr;
+}
+
+void readPieces(const std::vector<std::span<std::byte>>& pieces, std::byte* to) {
+  for (const std::span<std::byte> piece : pieces)
+    to = std::ranges::copy(piece, to).out;
+}
+
+void writePieces(const std::vector<std::span<std::byte>>& pieces, const std::byte* from) {
+  for (const std::span<std::byte> piece : pieces) {
+    std::memcpy(piece.data(), from, piece.size());
+    from += piece.size();
+  }
 }
 
 template <typename Word>
@@ -52,19 +73,6 @@ uint64_t applyAtomically(const Site& site, std::byte* host, uint64_t operand, ui
 
 } // namespace
 
-/// The constant around the address, else the last one before it in the same module; empty if no module holds it.
-Window Group::findConstant(uint64_t address) const {
-  Window found;
-  for (const Part* part : run_->executable.data.parts) {
-    if (address - reinterpret_cast<uintptr_t>(part->constants.data()) >= part->constants.size())
-      continue;
-    for (const auto& [id, window] : part->variables)
-      if (window.begin <= address && part->unit.variable(id).kind == spirv::GlobalVariable::Kind::Constant)
-        found = window;
-  }
-  return found;
-}
-
 Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
   if (regionOf(address) == Region::Local || regionOf(address) == Region::Private) {
     const std::vector<Window>& objects = regionOf(address) == Region::Local ? locals_ : privates_;
@@ -79,11 +87,10 @@ Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
   for (const Window& window : known)
     if (covers(window, address, size))
       return window;
-  Window found = findConstant(address);
-  if (found.end == 0)
-    found = run_->launch.memory->find(address, access);
-  else if (access != Access::Read)
+  const Window* constant = constantNear(run_->executable.data, address);
+  if (constant != nullptr && access != Access::Read)
     return {};
+  const Window found = constant != nullptr ? *constant : run_->launch.memory->find(address, access);
   if (known.size() == rememberedWindows)
     known.erase(known.begin());
   known.push_back(found);
@@ -112,22 +119,46 @@ void Group::deny(uint64_t address, uint64_t size, Access access, unsigned lane) 
     const bool isLocal = regionOf(address) == Region::Local;
     fault.kind = isLocal ? Fault::Kind::Local : Fault::Kind::Private;
     fault.detail = isLocal ? "an address far outside its local memory" : "an address outside a private variable";
-  } else if (const Window constant = findConstant(address); constant.end != 0) {
+  } else if (const Window* constant = constantNear(data, address)) {
     fault.kind = Fault::Kind::Constant;
-    fault.detail = inside(constant, "a read-only constant of the module");
+    fault.detail = inside(*constant, "a read-only constant of the module");
   }
   throw Denied{std::move(fault), lane};
 }
 
-inline std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
+inline void Group::record(uint64_t address, uint64_t size, Access access) {
+  if (run_->launch.footprint != nullptr && !isOwn(address)) [[unlikely]]
+    touched_[static_cast<size_t>(access)].add(address, size);
+}
+
+inline std::byte* Group::tryReach(Window& window, uint64_t address, uint64_t size, Access access) {
   if (!covers(window, address, size)) [[unlikely]] {
     window = findWindow(address, size, access);
     if (!covers(window, address, size))
-      deny(address, size, access, lane);
+      return nullptr;
   }
-  if (run_->launch.footprint != nullptr && !isOwn(address)) [[unlikely]]
-    touched_[static_cast<size_t>(access)].add(address, size);
+  record(address, size, access);
   return reinterpret_cast<std::byte*>(address + window.offset);
+}
+
+inline std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
+  std::byte* host = tryReach(window, address, size, access);
+  if (host == nullptr) [[unlikely]]
+    deny(address, size, access, lane);
+  return host;
+}
+
+Group::Pieces Group::reachInPieces(uint64_t address, uint64_t size, Access access, unsigned lane) {
+  Pieces pieces;
+  for (uint64_t done = 0; done < size; done += pieces.back().size()) {
+    const uint64_t next = address + done;
+    const Window window = findWindow(next, 1, access);
+    if (!covers(window, next, 1))
+      deny(address, size, access, lane);
+    pieces.emplace_back(reinterpret_cast<std::byte*>(next + window.offset), std::min(size - done, window.end - next));
+  }
+  record(address, size, access);
+  return pieces;
 }
 
 template <size_t bytes>
@@ -139,9 +170,13 @@ void Group::transfer(uint32_t index, const Lanes& lanes) {
   const uint64_t start = lanes.values[0];
   lanes.forEach([&, values = lanes.values](unsigned lane) {
     const uint64_t address = site.linear ? start + lane * static_cast<uint64_t>(site.stride) : values[lane];
-    std::byte* host = reach(window, address, bytes, access, lane);
+    std::byte* host = tryReach(window, address, bytes, access);
     std::byte* slot = data + lane * std::bit_ceil(bytes);
-    if (access == Access::Write)
+    if (host == nullptr && access == Access::Write)
+      writePieces(reachInPieces(address, bytes, access, lane), slot);
+    else if (host == nullptr)
+      readPieces(reachInPieces(address, bytes, access, lane), slot);
+    else if (access == Access::Write)
       std::memcpy(host, slot, bytes);
     else
       std::memcpy(slot, host, bytes);
@@ -182,14 +217,28 @@ void Group::copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane)
     return;
   Window read;
   Window written;
-  const std::byte* from = reach(read, source, size, Access::Read, lane);
-  std::memmove(reach(written, target, size, Access::Write, lane), from, size);
+  const std::byte* from = tryReach(read, source, size, Access::Read);
+  if (std::byte* to = from != nullptr ? tryReach(written, target, size, Access::Write) : nullptr) {
+    std::memmove(to, from, size);
+    return;
+  }
+  const Pieces sources = reachInPieces(source, size, Access::Read, lane);
+  const Pieces targets = reachInPieces(target, size, Access::Write, lane);
+  std::vector<std::byte> staged(size); // the two may overlap
+  readPieces(sources, staged.data());
+  writePieces(targets, staged.data());
 }
 
 void Group::fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane) {
+  if (size == 0)
+    return;
   Window written;
-  if (size != 0)
-    std::memset(reach(written, target, size, Access::Write, lane), static_cast<int>(byte), size);
+  if (std::byte* to = tryReach(written, target, size, Access::Write)) {
+    std::memset(to, static_cast<int>(byte), size);
+    return;
+  }
+  for (const std::span<std::byte> piece : reachInPieces(target, size, Access::Write, lane))
+    std::ranges::fill(piece, static_cast<std::byte>(byte));
 }
 
 std::string Group::readString(uint64_t address, unsigned lane) {

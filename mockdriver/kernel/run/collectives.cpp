@@ -20,6 +20,23 @@ double combineFloats(Combiner combiner, double left, double right) {
   }
 }
 
+uint64_t identityOf(Combiner combiner, ScalarType type) {
+  const uint64_t ones = lowBits(type.bits);
+  switch (combiner) {
+  case Combiner::Multiply:
+    return type.isFloat() ? fromDouble(1, type.bits) : 1;
+  case Combiner::Min:
+    return type.isFloat() ? fromDouble(HUGE_VAL, type.bits) : ones >> 1;
+  case Combiner::Max:
+    return type.isFloat() ? fromDouble(-HUGE_VAL, type.bits) : ones ^ ones >> 1;
+  case Combiner::UnsignedMin:
+  case Combiner::And:
+    return ones;
+  default:
+    return 0;
+  }
+}
+
 void reduce(const Site& site, const Lanes& lanes) {
   const auto combiner = static_cast<Combiner>(site.operation);
   for (uint32_t rest = lanes.mask; rest != 0;) {
@@ -79,23 +96,6 @@ uint64_t combine(Combiner combiner, ScalarType type, uint64_t left, uint64_t rig
     return left | right;
   default:
     return left ^ right;
-  }
-}
-
-uint64_t identityOf(Combiner combiner, ScalarType type) {
-  const uint64_t ones = lowBits(type.bits);
-  switch (combiner) {
-  case Combiner::Multiply:
-    return type.isFloat() ? fromDouble(1, type.bits) : 1;
-  case Combiner::Min:
-    return type.isFloat() ? fromDouble(HUGE_VAL, type.bits) : ones >> 1;
-  case Combiner::Max:
-    return type.isFloat() ? fromDouble(-HUGE_VAL, type.bits) : ones ^ ones >> 1;
-  case Combiner::UnsignedMin:
-  case Combiner::And:
-    return ones;
-  default:
-    return 0;
   }
 }
 

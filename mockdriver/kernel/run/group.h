@@ -26,6 +26,13 @@ struct Run {
   std::exception_ptr failure;
   std::map<uint64_t, std::string> printed;
   std::array<ByteSet, 3> touched;
+
+  /// Ends the launch with the exception that is being handled.
+  void fail() {
+    const std::lock_guard lock(mutex);
+    failure = std::current_exception();
+    faultedGroup = 0;
+  }
 };
 
 /// The memory and services of one work-group at a time. It is reused for many, and for many launches.
@@ -48,12 +55,16 @@ private:
     unsigned lane = 0;
   };
 
+  using Pieces = std::vector<std::span<std::byte>>;
+
   // group.cpp
+  void arrangeBatches();
+  void arrangeMemory();
+
+  // services.cpp
   static uint32_t serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
                             uint64_t* values) noexcept;
   void serveSite(uint32_t index, const Lanes& lanes);
-  void arrangeBatches();
-  void arrangeMemory();
   void report(Fault fault, const Batch& batch, unsigned lane, const Site& site);
   void collect(const Site& site, const Lanes& lanes);
   uint64_t gridBarrier(uint64_t ticket, unsigned lane);
@@ -62,10 +73,15 @@ private:
 
   // accesses.cpp
   Window findWindow(uint64_t address, uint64_t size, Access access);
-  Window findConstant(uint64_t address) const;
   [[noreturn]] void deny(uint64_t address, uint64_t size, Access access, unsigned lane);
-  /// Where the host finds the bytes. `window` caches the latest answer. Throws Denied.
+  /// Adds to the footprint, if that is wanted.
+  void record(uint64_t address, uint64_t size, Access access);
+  /// Where the host finds the bytes; null unless one window holds them all. `window` caches the latest answer.
+  std::byte* tryReach(Window& window, uint64_t address, uint64_t size, Access access);
+  /// The same, but it throws Denied.
   std::byte* reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane);
+  /// For bytes that may run on from one window into the next, as over the mappings of a reservation. Throws Denied.
+  Pieces reachInPieces(uint64_t address, uint64_t size, Access access, unsigned lane);
   template <size_t bytes>
   void transfer(uint32_t index, const Lanes& lanes);
   void transferAnySize(uint32_t index, const Lanes& lanes);
@@ -77,7 +93,7 @@ private:
   Run* run_ = nullptr;
   const Code* code_ = nullptr;
   uint64_t number_ = 0;
-  uint32_t skip_ = 0;
+  uint32_t skip_ = 0; ///< for the next call of the PassFunction
 
   std::vector<Batch> batches_;
   std::vector<SiteWindow> siteWindows_;

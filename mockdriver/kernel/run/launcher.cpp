@@ -110,9 +110,7 @@ void work(Run& run, uint64_t chunk) noexcept {
     else
       runInChunks(run, chunk);
   } catch (...) {
-    const std::lock_guard lock(run.mutex);
-    run.failure = std::current_exception();
-    run.faultedGroup = 0;
+    run.fail();
   }
 }
 

@@ -1,21 +1,20 @@
 #pragma once
 
 #include "mockdriver/kernel/abi.h"
+#include "mockdriver/kernel/run/constant_pool.h"
 
 namespace zesim::kernel {
 
-struct Part;
-
-/// What all the compiled variants of a kernel have in common.
+/// What all the compiled variants of a kernel have in common. What it points at is the kernel's to keep alive.
 struct KernelData {
   struct Local {
     std::string name;
     uint64_t size = 0;
   };
   const KernelInfo* info = nullptr;
-  std::vector<uint64_t> variables;
+  std::vector<uint64_t> variables; ///< their addresses, for GroupState::variables
   std::vector<Local> locals;
-  std::vector<const Part*> parts; ///< those that hold constants
+  std::vector<const ConstantPool*> constants;
 };
 
 struct Executable {

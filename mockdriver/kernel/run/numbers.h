@@ -37,7 +37,6 @@ inline uint64_t fromDouble(double value, unsigned width) {
 }
 
 uint64_t combine(Combiner combiner, ScalarType type, uint64_t left, uint64_t right);
-uint64_t identityOf(Combiner combiner, ScalarType type);
 
 /// Serves Shuffle, Reduce and the two scans.
 void serveSubGroup(const Site& site, const Lanes& lanes);

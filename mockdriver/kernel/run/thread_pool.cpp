@@ -1,7 +1,6 @@
 #include "mockdriver/kernel/run/thread_pool.h"
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <mutex>

@@ -44,6 +44,10 @@ struct Instruction {
   std::string stringAt(size_t index) const { return string(index); }
   /// The id that it defines, if it is known to define one.
   std::optional<Id> result() const;
+  /// Whether it may stand between a function's parameters and blocks: a line number or other debug information.
+  bool mayStandOutsideBlocks() const {
+    return opcode == spv::OpLine || opcode == spv::OpNoLine || opcode == spv::OpNop || opcode == spv::OpExtInst;
+  }
   /// Throws the error again; if it is about invalid input, with this instruction's name and position.
   [[noreturn]] void rethrow(const BuildError& error) const;
 };

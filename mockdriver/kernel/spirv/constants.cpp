@@ -5,7 +5,8 @@
 namespace zesim::kernel::spirv {
 namespace {
 
-/// Empty if the opcode is not a binary operation on integers or Booleans. Undefined results are zero.
+/// Empty if the opcode is not a binary operation on integers or Booleans. As in a kernel, a division by zero divides by
+/// one.
 std::optional<uint64_t> foldIntegers(uint32_t opcode, uint64_t left, uint64_t right, unsigned bits) {
   const int64_t signedLeft = signExtend(left, bits);
   const int64_t signedRight = signExtend(right, bits);
@@ -18,9 +19,9 @@ std::optional<uint64_t> foldIntegers(uint32_t opcode, uint64_t left, uint64_t ri
   case spv::OpIMul:
     return left * right;
   case spv::OpUDiv:
-    return right == 0 ? 0 : left / right;
+    return right == 0 ? left : left / right;
   case spv::OpSDiv:
-    return signedRight == 0 || signedRight == -1 ? left * right : static_cast<uint64_t>(signedLeft / signedRight);
+    return signedRight == -1 ? 0 - left : static_cast<uint64_t>(signedLeft / (signedRight == 0 ? 1 : signedRight));
   case spv::OpUMod:
     return right == 0 ? 0 : left % right;
   case spv::OpSRem:

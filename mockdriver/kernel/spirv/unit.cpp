@@ -20,8 +20,10 @@ InstructionSet instructionSetNamed(const std::string& name) {
   return InstructionSet::Unknown;
 }
 
-bool isLineOrNop(uint32_t opcode) {
-  return opcode == spv::OpLine || opcode == spv::OpNoLine || opcode == spv::OpNop;
+bool isDirectedRounding(uint32_t executionMode) {
+  return executionMode == spv::ExecutionModeRoundingModeRTZ ||
+         executionMode == spv::ExecutionModeRoundingModeRTPINTEL ||
+         executionMode == spv::ExecutionModeRoundingModeRTNINTEL;
 }
 
 } // namespace
@@ -74,7 +76,7 @@ size_t Unit::readFunction(size_t first) {
       functions_.emplace(function.id, std::move(function));
       return index;
     }
-    if (body != 0 || isLineOrNop(instruction.opcode) || instruction.opcode == spv::OpExtInst)
+    if (body != 0 || instruction.mayStandOutsideBlocks())
       continue;
     if (instruction.opcode == spv::OpLabel)
       body = index;
@@ -257,6 +259,8 @@ void Unit::applyExecutionMode(const Instruction& instruction) {
       entry.groupSizeHint = {operand(2), operand(3), operand(4)};
     else if (instruction[1] == spv::ExecutionModeSubgroupSize)
       entry.requiredSubGroupSize = operand(2);
+    else if (isDirectedRounding(instruction[1]))
+      entry.roundsToNearest = false;
   }
 }
 

@@ -95,6 +95,7 @@ struct EntryPoint {
   Extent requiredGroupSize{};
   Extent groupSizeHint{};
   uint32_t requiredSubGroupSize = 0;
+  bool roundsToNearest = true;
 };
 
 enum class InstructionSet { OpenCl, DebugInfo, ShaderDebugInfo, Ignored, Unknown };

@@ -11,26 +11,19 @@
 namespace zesim::kernel {
 namespace {
 
-using X = const Scalars&;
-
-template <LLVMOpcode opcode>
-Scalar plain(X x) {
-  return binary(opcode, x[0], x[1]);
-}
-
 template <auto predicate>
-Scalar compared(X x) {
+Scalar compared(Operands x) {
   return compare(predicate, x[0], x[1]);
 }
 
 template <uint32_t number>
-Scalar asOpenCl(X x) {
+Scalar asOpenCl(Operands x) {
   return applyFunction(*findIntegerFunction(number), x);
 }
 
 /// A division by zero, or one that overflows, divides by one instead. A GPU gives some value too, and does not trap.
 template <LLVMOpcode opcode>
-Scalar divided(X x) {
+Scalar divided(Operands x) {
   const Scalar dividend = x[0];
   const Scalar divisor = x[1];
   requireInteger(dividend);
@@ -44,7 +37,7 @@ Scalar divided(X x) {
 
 /// The count is taken modulo the width, as the hardware takes it.
 template <LLVMOpcode opcode>
-Scalar shifted(X x) {
+Scalar shifted(Operands x) {
   const Scalar count = resize(x[1], 64) % x[0].builder->int64(x[0].type.bits);
   return binary(opcode, x[0], resize(count, x[0].type.bits));
 }
@@ -63,23 +56,23 @@ Scalar fieldMask(Scalar like, Scalar count) {
   return select(compare(LLVMIntUGE, wide, wide.integer(like.type.bits)), like.integer(-1), below);
 }
 
-Scalar insertField(X x) {
+Scalar insertField(Operands x) {
   const Scalar mask = shifted<LLVMShl>({fieldMask(x[0], x[3]), x[2]});
   return (x[0] & ~mask) | (shifted<LLVMShl>({x[1], x[2]}) & mask);
 }
 
-Scalar extractField(X x) {
+Scalar extractField(Operands x) {
   return shifted<LLVMLShr>({x[0], x[1]}) & fieldMask(x[0], x[2]);
 }
 
-Scalar extractSignedField(X x) {
+Scalar extractSignedField(Operands x) {
   const Scalar mask = fieldMask(x[0], x[2]);
   const Scalar sign = mask ^ (mask >> 1);
   return (extractField(x) ^ sign) - sign;
 }
 
 /// Bit n of the table is the result for the inputs a + 2b + 4c = n.
-Scalar bitwiseFunction(X x) {
+Scalar bitwiseFunction(Operands x) {
   Scalar result = x[0].integer(0);
   for (unsigned row = 0; row < 8; ++row) {
     Scalar term = select(resize(x[3] >> row, 1), result.integer(-1), result.integer(0));
@@ -90,11 +83,11 @@ Scalar bitwiseFunction(X x) {
   return result;
 }
 
-Scalar isFinite(X x) {
+Scalar isFinite(Operands x) {
   return compare(LLVMRealOLT, absolute(x[0]), x[0].real(INFINITY));
 }
 
-Scalar isNormal(X x) {
+Scalar isNormal(Operands x) {
   const int exponent = x[0].type == halfType ? -14 : (x[0].type == singleType ? -126 : -1022);
   return isFinite(x) & compare(LLVMRealOGE, absolute(x[0]), x[0].real(std::ldexp(1.0, exponent)));
 }
@@ -102,7 +95,7 @@ Scalar isNormal(X x) {
 struct Row {
   uint32_t opcode;
   uint32_t operands;
-  Scalar (*apply)(X);
+  Scalar (*apply)(Operands);
 };
 
 constexpr Row arithmeticRows[] = {
@@ -114,26 +107,26 @@ constexpr Row arithmeticRows[] = {
     {spv::OpFMul, 2, plain<LLVMFMul>},
     {spv::OpFDiv, 2, plain<LLVMFDiv>},
     {spv::OpVectorTimesScalar, 2, plain<LLVMFMul>},
-    {spv::OpSNegate, 1, [](X x) { return -x[0]; }},
-    {spv::OpFNegate, 1, [](X x) { return -x[0]; }},
+    {spv::OpSNegate, 1, [](Operands x) { return -x[0]; }},
+    {spv::OpFNegate, 1, [](Operands x) { return -x[0]; }},
     {spv::OpUDiv, 2, divided<LLVMUDiv>},
     {spv::OpSDiv, 2, divided<LLVMSDiv>},
     {spv::OpUMod, 2, divided<LLVMURem>},
     {spv::OpSRem, 2, divided<LLVMSRem>},
-    {spv::OpSMod, 2, [](X x) { return withSignOf(divided<LLVMSRem>(x), x[1]); }},
-    {spv::OpFRem, 2, [](X x) { return libraryMath(OpenCLLIB::Fmod, x); }},
-    {spv::OpFMod, 2, [](X x) { return withSignOf(libraryMath(OpenCLLIB::Fmod, x), x[1]); }},
+    {spv::OpSMod, 2, [](Operands x) { return withSignOf(divided<LLVMSRem>(x), x[1]); }},
+    {spv::OpFRem, 2, [](Operands x) { return libraryMath(OpenCLLIB::Fmod, x); }},
+    {spv::OpFMod, 2, [](Operands x) { return withSignOf(libraryMath(OpenCLLIB::Fmod, x), x[1]); }},
     {spv::OpShiftLeftLogical, 2, shifted<LLVMShl>},
     {spv::OpShiftRightLogical, 2, shifted<LLVMLShr>},
     {spv::OpShiftRightArithmetic, 2, shifted<LLVMAShr>},
     {spv::OpBitwiseAnd, 2, plain<LLVMAnd>},
     {spv::OpBitwiseOr, 2, plain<LLVMOr>},
     {spv::OpBitwiseXor, 2, plain<LLVMXor>},
-    {spv::OpNot, 1, [](X x) { return ~x[0]; }},
+    {spv::OpNot, 1, [](Operands x) { return ~x[0]; }},
     {spv::OpLogicalAnd, 2, plain<LLVMAnd>},
     {spv::OpLogicalOr, 2, plain<LLVMOr>},
-    {spv::OpLogicalNot, 1, [](X x) { return ~x[0]; }},
-    {spv::OpBitReverse, 1, [](X x) { return intrinsic("llvm.bitreverse", x); }},
+    {spv::OpLogicalNot, 1, [](Operands x) { return ~x[0]; }},
+    {spv::OpBitReverse, 1, [](Operands x) { return intrinsic("llvm.bitreverse", x); }},
     {spv::OpBitFieldInsert, 4, insertField},
     {spv::OpBitFieldUExtract, 3, extractField},
     {spv::OpBitFieldSExtract, 3, extractSignedField},
@@ -150,8 +143,8 @@ constexpr Row arithmeticRows[] = {
     {spv::OpUAverageINTEL, 2, asOpenCl<OpenCLLIB::UHadd>},
     {spv::OpIAverageRoundedINTEL, 2, asOpenCl<OpenCLLIB::SRhadd>},
     {spv::OpUAverageRoundedINTEL, 2, asOpenCl<OpenCLLIB::URhadd>},
-    {spv::OpIMul32x16INTEL, 2, [](X x) { return x[0] * resize(resize(x[1], 16), x[0].type.bits, true); }},
-    {spv::OpUMul32x16INTEL, 2, [](X x) { return x[0] * resize(resize(x[1], 16), x[0].type.bits); }},
+    {spv::OpIMul32x16INTEL, 2, [](Operands x) { return x[0] * resize(resize(x[1], 16), x[0].type.bits, true); }},
+    {spv::OpUMul32x16INTEL, 2, [](Operands x) { return x[0] * resize(resize(x[1], 16), x[0].type.bits); }},
 };
 
 constexpr Row comparisonRows[] = {
@@ -184,11 +177,11 @@ constexpr Row comparisonRows[] = {
     {spv::OpLessOrGreater, 2, compared<LLVMRealONE>},
     {spv::OpOrdered, 2, compared<LLVMRealORD>},
     {spv::OpUnordered, 2, compared<LLVMRealUNO>},
-    {spv::OpIsNan, 1, [](X x) { return isNan(x[0]); }},
-    {spv::OpIsInf, 1, [](X x) { return isInfinite(x[0]); }},
+    {spv::OpIsNan, 1, [](Operands x) { return isNan(x[0]); }},
+    {spv::OpIsInf, 1, [](Operands x) { return isInfinite(x[0]); }},
     {spv::OpIsFinite, 1, isFinite},
     {spv::OpIsNormal, 1, isNormal},
-    {spv::OpSignBitSet, 1, [](X x) { return isNegative(x[0]); }},
+    {spv::OpSignBitSet, 1, [](Operands x) { return isNegative(x[0]); }},
 };
 
 const Row* findRow(std::span<const Row> rows, uint32_t opcode) {
@@ -196,7 +189,7 @@ const Row* findRow(std::span<const Row> rows, uint32_t opcode) {
   return found != rows.end() ? &*found : nullptr;
 }
 
-Scalars complexProduct(X a, X b, bool divide) {
+Scalars complexProduct(const Scalars& a, const Scalars& b, bool divide) {
   if (a.size() != 2 || b.size() != 2)
     invalid("a complex number has two components");
   if (!divide)
@@ -207,15 +200,22 @@ Scalars complexProduct(X a, X b, bool divide) {
 
 } // namespace
 
+/// Only conversions honour a rounding mode.
+void Translator::requireNearestRounding(const Instruction& instruction) const {
+  if (unit_.decorations(instruction[1]).rounding.value_or(spv::FPRoundingModeRTE) != spv::FPRoundingModeRTE)
+    unsupported("{} that rounds other than to nearest", spirv::opcodeName(instruction.opcode));
+}
+
 bool Translator::arithmetic(const Instruction& instruction) {
   if (const Row* row = findRow(arithmeticRows, instruction.opcode)) {
+    requireNearestRounding(instruction);
     map(instruction, 2, row->operands, row->apply);
     return true;
   }
   switch (instruction.opcode) {
   case spv::OpBitCount:
     map(instruction, 2, 1,
-        [&](X x) { return resize(intrinsic("llvm.ctpop", x), resultType(instruction).scalar.bits); });
+        [&](Operands x) { return resize(intrinsic("llvm.ctpop", x), resultType(instruction).scalar.bits); });
     return true;
   case spv::OpDot:
     facts_.usesFp64 |= resultType(instruction).scalar == doubleType;
@@ -254,10 +254,10 @@ bool Translator::multiword(const Instruction& instruction) {
   const uint32_t opcode = instruction.opcode;
   if (opcode < spv::OpIAddCarry || opcode > spv::OpSMulExtended)
     return false;
-  Scalars leaves = componentwise(instruction, 2, 2, [&](X x) {
+  Scalars leaves = componentwise(instruction, 2, 2, [&](Operands x) {
     return binary(opcode == spv::OpIAddCarry ? LLVMAdd : (opcode == spv::OpISubBorrow ? LLVMSub : LLVMMul), x[0], x[1]);
   });
-  const Scalars high = componentwise(instruction, 2, 2, [&](X x) {
+  const Scalars high = componentwise(instruction, 2, 2, [&](Operands x) {
     if (opcode == spv::OpIAddCarry)
       return resize(compare(LLVMIntULT, x[0] + x[1], x[0]), x[0].type.bits);
     if (opcode == spv::OpISubBorrow)

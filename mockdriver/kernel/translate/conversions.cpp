@@ -6,8 +6,6 @@
 namespace zesim::kernel {
 namespace {
 
-using X = const Scalars&;
-
 /// Moves a result that was rounded to nearest by one step, if it lies on the wrong side of the exact value.
 Scalar redirect(Scalar nearest, Scalar tooHigh, Scalar tooLow, uint32_t rounding) {
   const Scalar bits = bitsOf(nearest);
@@ -58,8 +56,19 @@ Scalar integerToFloat(Scalar value, ScalarType type, bool isSigned, uint32_t rou
   return redirect(nearest, tooHigh, tooLow, rounding);
 }
 
+Scalar saturate(Scalar value, bool isSigned, unsigned bits, bool resultIsSigned) {
+  const unsigned valueBits = value.type.bits - (isSigned ? 1U : 0U);
+  const unsigned resultBits = bits - (resultIsSigned ? 1 : 0);
+  const auto constant = [&](uint64_t pattern) { return value.builder->constant(value.type, pattern); };
+  if (isSigned && (!resultIsSigned || resultBits < valueBits))
+    value = intrinsic("llvm.smax", {value, constant(resultIsSigned ? ~lowBits(resultBits) : 0)});
+  if (resultBits < valueBits)
+    value = intrinsic(isSigned ? "llvm.smin" : "llvm.umin", {value, constant(lowBits(resultBits))});
+  return resize(value, bits, isSigned);
+}
+
 /// Regroups the bits of the components, lowest first.
-Scalars reinterpret(X from, const spirv::Type& type) {
+Scalars reinterpret(const Scalars& from, const spirv::Type& type) {
   const unsigned fromBits = from.empty() ? 0 : from[0].type.bits;
   const unsigned toBits = type.scalar.bits;
   if (toBits == 0 || from.size() * fromBits != type.leafCount * toBits)
@@ -111,17 +120,6 @@ Scalar convertFloat(Scalar value, unsigned bits, uint32_t rounding) {
   return redirect(nearest, compare(LLVMRealOGT, back, value), compare(LLVMRealOLT, back, value), rounding);
 }
 
-Scalar saturate(Scalar value, bool isSigned, unsigned bits, bool resultIsSigned) {
-  const unsigned valueBits = value.type.bits - (isSigned ? 1U : 0U);
-  const unsigned resultBits = bits - (resultIsSigned ? 1 : 0);
-  const auto constant = [&](uint64_t pattern) { return value.builder->constant(value.type, pattern); };
-  if (isSigned && (!resultIsSigned || resultBits < valueBits))
-    value = intrinsic("llvm.smax", {value, constant(resultIsSigned ? ~lowBits(resultBits) : 0)});
-  if (resultBits < valueBits)
-    value = intrinsic(isSigned ? "llvm.smin" : "llvm.umin", {value, constant(lowBits(resultBits))});
-  return resize(value, bits, isSigned);
-}
-
 Scalar floatToBfloat16(Scalar value) {
   return resize(roundToTopBits(value, 16), 16);
 }
@@ -137,7 +135,7 @@ bool Translator::conversion(const Instruction& instruction) {
     if (type.bits == 0)
       invalid("the result type is not a scalar or a vector");
     const spirv::Decorations& decorations = unit_.decorations(instruction[1]);
-    map(instruction, 2, 1, [&](X x) { return convert(x[0], type, decorations); });
+    map(instruction, 2, 1, [&](Operands x) { return convert(x[0], type, decorations); });
     return true;
   };
   using Decorated = const spirv::Decorations&;

@@ -12,35 +12,34 @@
 namespace zesim::kernel {
 namespace {
 
-using X = const Scalars&;
 using namespace OpenCLLIB;
 
-Scalar least(X x) {
+Scalar least(Operands x) {
   return intrinsic("llvm.minnum", {x[0], x[1]});
 }
-Scalar greatest(X x) {
+Scalar greatest(Operands x) {
   return intrinsic("llvm.maxnum", {x[0], x[1]});
 }
-Scalar clamp(X x) {
+Scalar clamp(Operands x) {
   return least({greatest(x), x[2]});
 }
-Scalar squareRoot(X x) {
+Scalar squareRoot(Operands x) {
   return intrinsic("llvm.sqrt", x);
 }
-Scalar inverseRoot(X x) {
+Scalar inverseRoot(Operands x) {
   return x[0].real(1) / squareRoot(x);
 }
-Scalar reciprocal(X x) {
+Scalar reciprocal(Operands x) {
   return x[0].real(1) / x[0];
 }
-Scalar quotient(X x) {
+Scalar quotient(Operands x) {
   return x[0] / x[1];
 }
 Scalar withSign(Scalar magnitude, Scalar sign) {
   return intrinsic("llvm.copysign", {magnitude, sign});
 }
 
-Scalar fusedMultiplyAdd(X x) {
+Scalar fusedMultiplyAdd(Operands x) {
   if (x[0].type != halfType)
     return intrinsic("llvm.fma", x);
   // Going through float would round twice.
@@ -48,40 +47,40 @@ Scalar fusedMultiplyAdd(X x) {
 }
 
 template <bool largest>
-Scalar byMagnitude(X x) {
+Scalar byMagnitude(Operands x) {
   const Scalar firstWins = compare(largest ? LLVMRealOGT : LLVMRealOLT, absolute(x[0]), absolute(x[1]));
   const Scalar secondWins = compare(largest ? LLVMRealOLT : LLVMRealOGT, absolute(x[0]), absolute(x[1]));
   return select(firstWins, x[0], select(secondWins, x[1], largest ? greatest(x) : least(x)));
 }
 
-Scalar nanWithCode(X x) {
+Scalar nanWithCode(Operands x) {
   if (x[0].type != int16Type && x[0].type != int32Type && x[0].type != int64Type)
     invalid("the code of a NaN must be an integer as wide as a float");
   const Scalar quiet = x[0].builder->constant(floatType(x[0].type.bits), 0).real(NAN);
   return bitCast(bitsOf(quiet) | (x[0] & (x[0].integer(-1) >> 1)), quiet.type);
 }
 
-Scalar sign(X x) {
+Scalar sign(Operands x) {
   const Scalar unit = select(compare(LLVMRealOEQ, x[0], x[0].real(0)), x[0], withSign(x[0].real(1), x[0]));
   return select(isNan(x[0]), x[0].real(0), unit);
 }
 
-Scalar smoothStep(X x) {
+Scalar smoothStep(Operands x) {
   const Scalar t = clamp({(x[2] - x[0]) / (x[1] - x[0]), x[0].real(0), x[0].real(1)});
   return t * t * (t.real(3) - t.real(2) * t);
 }
 
 constexpr ScalarFunction functions[] = {
-    {Fabs, 1, [](X x) { return absolute(x[0]); }},
-    {Ceil, 1, [](X x) { return intrinsic("llvm.ceil", x); }},
-    {Floor, 1, [](X x) { return intrinsic("llvm.floor", x); }},
-    {Trunc, 1, [](X x) { return intrinsic("llvm.trunc", x); }},
-    {Rint, 1, [](X x) { return intrinsic("llvm.rint", x); }},
-    {Round, 1, [](X x) { return intrinsic("llvm.round", x); }},
-    {Copysign, 2, [](X x) { return withSign(x[0], x[1]); }},
-    {Fdim, 2, [](X x) { return select(compare(LLVMRealOLE, x[0], x[1]), x[0].real(0), x[0] - x[1]); }},
+    {Fabs, 1, [](Operands x) { return absolute(x[0]); }},
+    {Ceil, 1, [](Operands x) { return intrinsic("llvm.ceil", x); }},
+    {Floor, 1, [](Operands x) { return intrinsic("llvm.floor", x); }},
+    {Trunc, 1, [](Operands x) { return intrinsic("llvm.trunc", x); }},
+    {Rint, 1, [](Operands x) { return intrinsic("llvm.rint", x); }},
+    {Round, 1, [](Operands x) { return intrinsic("llvm.round", x); }},
+    {Copysign, 2, [](Operands x) { return withSign(x[0], x[1]); }},
+    {Fdim, 2, [](Operands x) { return select(compare(LLVMRealOLE, x[0], x[1]), x[0].real(0), x[0] - x[1]); }},
     {Fma, 3, fusedMultiplyAdd},
-    {Mad, 3, [](X x) { return intrinsic("llvm.fmuladd", x); }},
+    {Mad, 3, [](Operands x) { return intrinsic("llvm.fmuladd", x); }},
     {Fmin, 2, least},
     {Fmax, 2, greatest},
     {FMin_common, 2, least},
@@ -100,13 +99,13 @@ constexpr ScalarFunction functions[] = {
     {Half_divide, 2, quotient},
     {Native_divide, 2, quotient},
     {FClamp, 3, clamp},
-    {Degrees, 1, [](X x) { return x[0] * x[0].real(180 / std::numbers::pi); }},
-    {Radians, 1, [](X x) { return x[0] * x[0].real(std::numbers::pi / 180); }},
-    {Mix, 3, [](X x) { return x[0] + (x[1] - x[0]) * x[2]; }},
-    {Step, 2, [](X x) { return select(compare(LLVMRealOLT, x[1], x[0]), x[0].real(0), x[0].real(1)); }},
+    {Degrees, 1, [](Operands x) { return x[0] * x[0].real(180 / std::numbers::pi); }},
+    {Radians, 1, [](Operands x) { return x[0] * x[0].real(std::numbers::pi / 180); }},
+    {Mix, 3, [](Operands x) { return x[0] + (x[1] - x[0]) * x[2]; }},
+    {Step, 2, [](Operands x) { return select(compare(LLVMRealOLT, x[1], x[0]), x[0].real(0), x[0].real(1)); }},
     {Smoothstep, 3, smoothStep},
     {Sign, 1, sign},
-    {Ilogb, 1, [](X x) { return libraryMath(Ilogb, x, true); }},
+    {Ilogb, 1, [](Operands x) { return libraryMath(Ilogb, x, true); }},
     // clang-format off
     {Acos, 1}, {Acosh, 1}, {Acospi, 1}, {Asin, 1}, {Asinh, 1}, {Asinpi, 1}, {Atan, 1}, {Atanh, 1}, {Atanpi, 1},
     {Cbrt, 1}, {Cos, 1}, {Cosh, 1}, {Cospi, 1}, {Erf, 1}, {Erfc, 1}, {Exp, 1}, {Exp2, 1}, {Exp10, 1}, {Expm1, 1},
@@ -128,14 +127,14 @@ constexpr ScalarFunction functions[] = {
     // clang-format on
 };
 
-Scalars transformed(X vector, const auto& function) {
+Scalars transformed(const Scalars& vector, const auto& function) {
   Scalars result;
   for (const Scalar& component : vector)
     result.push_back(function(component));
   return result;
 }
 
-Scalars subtract(X left, X right) {
+Scalars subtract(const Scalars& left, const Scalars& right) {
   if (left.size() != right.size())
     invalid("the operands have different numbers of components");
   Scalars result;
@@ -145,11 +144,11 @@ Scalars subtract(X left, X right) {
 }
 
 /// Halves and floats are squared as doubles, where that can neither overflow nor underflow.
-Scalars asDoubles(X vector) {
+Scalars asDoubles(const Scalars& vector) {
   return transformed(vector, [](Scalar component) { return resizeFloat(component, 64); });
 }
 
-Scalar length(X vector) {
+Scalar length(const Scalars& vector) {
   if (vector[0].type != doubleType)
     return resizeFloat(squareRoot({dot(asDoubles(vector), asDoubles(vector))}), vector[0].type.bits);
   Scalar result = absolute(vector[0]);
@@ -158,7 +157,7 @@ Scalar length(X vector) {
   return result;
 }
 
-Scalars normalise(X vector) {
+Scalars normalise(const Scalars& vector) {
   Scalars wide = asDoubles(vector);
   Scalar largest = wide[0].real(0);
   for (const Scalar& component : wide)
@@ -172,7 +171,7 @@ Scalars normalise(X vector) {
   return transformed(wide, [&](Scalar x) { return resizeFloat(x / norm, vector[0].type.bits); });
 }
 
-Scalars cross(X a, X b) {
+Scalars cross(const Scalars& a, const Scalars& b) {
   if (a.size() != b.size() || (a.size() != 3 && a.size() != 4))
     invalid("a cross product needs two vectors of three or four components");
   Scalars result{a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
@@ -187,11 +186,11 @@ const ScalarFunction* findFloatFunction(uint32_t number) {
   return found != std::end(functions) ? found : nullptr;
 }
 
-Scalar applyFunction(const ScalarFunction& function, X operands) {
+Scalar applyFunction(const ScalarFunction& function, const Scalars& operands) {
   return function.apply != nullptr ? function.apply(operands) : libraryMath(function.computedAs, operands);
 }
 
-Scalar libraryMath(uint32_t number, X operands, bool isInteger) {
+Scalar libraryMath(uint32_t number, const Scalars& operands, bool isInteger) {
   const Scalar first = operands[0];
   requireFloat(first);
   const Scalar bits = first.builder->rawService(Service::Math, number, first.type, operands);
@@ -210,7 +209,7 @@ Scalar isNan(Scalar value) {
   return compare(LLVMRealUNO, value, value);
 }
 
-Scalar dot(X left, X right) {
+Scalar dot(const Scalars& left, const Scalars& right) {
   if (left.empty() || left.size() != right.size())
     invalid("the operands have different numbers of components");
   Scalar sum = left[0] * right[0];
@@ -219,7 +218,7 @@ Scalar dot(X left, X right) {
   return sum;
 }
 
-Scalars geometric(uint32_t number, X first, X second) {
+Scalars geometric(uint32_t number, const Scalars& first, const Scalars& second) {
   if (first.empty())
     invalid("the operand is not a scalar or a vector");
   switch (number) {

@@ -11,11 +11,6 @@ bool isTerminator(uint32_t opcode) {
   return opcode >= spv::OpBranch && opcode <= spv::OpUnreachable;
 }
 
-bool isAnnotation(const Instruction& instruction) {
-  return instruction.opcode == spv::OpLine || instruction.opcode == spv::OpNoLine || instruction.opcode == spv::OpNop ||
-         instruction.opcode == spv::OpExtInst;
-}
-
 } // namespace
 
 Translator::Translator(Translation& translation, Symbol function, FunctionFacts& facts)
@@ -70,7 +65,7 @@ void Translator::findBlocks() {
     if (last == body.end() || last->opcode == spv::OpLabel)
       invalid("block %{} does not end in a branch or a return", (*start)[0]);
     blocks_[(*start)[0]].instructions = {start + 1, last + 1};
-    start = std::find_if_not(last + 1, body.end(), isAnnotation);
+    start = std::ranges::find_if_not(last + 1, body.end(), &Instruction::mayStandOutsideBlocks);
   }
 }
 

@@ -8,8 +8,6 @@
 namespace zesim::kernel {
 namespace {
 
-using X = const Scalars&;
-
 struct CombiningOpcodes {
   Combiner combiner;
   std::array<uint32_t, 4> opcodes;
@@ -164,7 +162,7 @@ bool Translator::collective(const Instruction& instruction) {
     if (std::ranges::find(opcodes, instruction.opcode) == opcodes.end())
       continue;
     const Scalar clusterSize = instruction[3] == spv::GroupOperationClusteredReduce ? scalar(instruction[5]) : Scalar{};
-    map(instruction, 4, 1, [&, combiner = combiner](X x) {
+    map(instruction, 4, 1, [&, combiner = combiner](Operands x) {
       return combine(instruction[2], combiner, gatheringOf(instruction[3]), x[0], clusterSize);
     });
     return true;
@@ -184,7 +182,7 @@ bool Translator::collective(const Instruction& instruction) {
     Scalar item = builder_.int64(0);
     for (auto dimension = static_cast<unsigned>(std::min<size_t>(id.size(), 3)); dimension-- > 0;)
       item = item * builtIn(spv::BuiltInWorkgroupSize, dimension) + resize(id[dimension], 64);
-    define(instruction, componentwise(instruction, 3, 1, [&](X x) {
+    define(instruction, componentwise(instruction, 3, 1, [&](Operands x) {
              return isSubGroupScope(instruction[2]) ? fromLane(x[0], item)
                                                     : acrossWorkGroup(Combiner::Add, Gathering::Broadcast, x[0], item);
            }));
@@ -198,12 +196,12 @@ bool Translator::collective(const Instruction& instruction) {
 bool Translator::shuffle(const Instruction& instruction) {
   const auto index = [&](size_t position) { return resize(scalar(instruction[position]), 64); };
   const auto from = [&](size_t position, Scalar source) {
-    define(instruction, componentwise(instruction, position, 1, [&](X x) { return fromLane(x[0], source); }));
+    define(instruction, componentwise(instruction, position, 1, [&](Operands x) { return fromLane(x[0], source); }));
     return true;
   };
   // Intel's shifts run on into a second operand.
   const auto fromEither = [&](Scalar source, Scalar takesSecond) {
-    define(instruction, componentwise(instruction, 2, 2, [&](X x) {
+    define(instruction, componentwise(instruction, 2, 2, [&](Operands x) {
              const Scalar first = fromLane(x[0], source);
              return x[0].handle == x[1].handle ? first : select(takesSecond, fromLane(x[1], source), first);
            }));

@@ -10,8 +10,6 @@
 namespace zesim::kernel {
 namespace {
 
-using X = const Scalars&;
-
 constexpr std::string_view toBfloat16 = "__devicelib_ConvertFToBF16INTEL";
 constexpr std::string_view fromBfloat16 = "__devicelib_ConvertBF16ToFINTEL";
 
@@ -40,19 +38,14 @@ std::optional<uint32_t> asOpenCl(std::string_view stem) {
                                                                                                       : std::nullopt;
 }
 
-template <LLVMOpcode opcode>
-Scalar plain(X x) {
-  return binary(opcode, x[0], x[1]);
-}
-
 /// Like minnum and maxnum, but a NaN wins.
 template <bool largest>
-Scalar propagating(X x) {
+Scalar propagating(Operands x) {
   return select(isNan(x[0]) | isNan(x[1]), x[0] + x[1], intrinsic(largest ? "llvm.maxnum" : "llvm.minnum", x));
 }
 
 template <bool isSigned>
-Scalar threeWay(X x) {
+Scalar threeWay(Operands x) {
   return resize(compare(isSigned ? LLVMIntSGT : LLVMIntUGT, x[0], x[1]), 64) -
          resize(compare(isSigned ? LLVMIntSLT : LLVMIntULT, x[0], x[1]), 64);
 }
@@ -60,7 +53,7 @@ Scalar threeWay(X x) {
 struct OtherIntrinsic {
   std::string_view stem;
   uint32_t operands;
-  Scalar (*apply)(X);
+  Scalar (*apply)(Operands);
 };
 
 constexpr OtherIntrinsic otherIntrinsics[] = {
@@ -72,12 +65,12 @@ constexpr OtherIntrinsic otherIntrinsics[] = {
     {"maximum", 2, propagating<true>},
     {"scmp", 2, threeWay<true>},
     {"ucmp", 2, threeWay<false>},
-    {"bswap", 1, [](X x) { return intrinsic("llvm.bswap", x); }},
-    {"bitreverse", 1, [](X x) { return intrinsic("llvm.bitreverse", x); }},
-    {"fshl", 3, [](X x) { return intrinsic("llvm.fshl", x); }},
-    {"fshr", 3, [](X x) { return intrinsic("llvm.fshr", x); }},
-    {"canonicalize", 1, [](X x) { return x[0]; }},
-    {"expect", 1, [](X x) { return x[0]; }},
+    {"bswap", 1, [](Operands x) { return intrinsic("llvm.bswap", x); }},
+    {"bitreverse", 1, [](Operands x) { return intrinsic("llvm.bitreverse", x); }},
+    {"fshl", 3, [](Operands x) { return intrinsic("llvm.fshl", x); }},
+    {"fshr", 3, [](Operands x) { return intrinsic("llvm.fshr", x); }},
+    {"canonicalize", 1, [](Operands x) { return x[0]; }},
+    {"expect", 1, [](Operands x) { return x[0]; }},
 };
 
 bool hasNoEffect(std::string_view stem) {
@@ -123,7 +116,7 @@ void Translator::callProvided(const Instruction& instruction, const std::string&
   const auto* other = std::ranges::find(otherIntrinsics, stem, &OtherIntrinsic::stem);
   if (other == std::end(otherIntrinsics))
     unsupported("the function {}", name);
-  map(instruction, 3, other->operands, [&](X x) {
+  map(instruction, 3, other->operands, [&](Operands x) {
     const Scalar result = other->apply(x);
     return result.type.isInteger() ? resize(result, resultType(instruction).scalar.bits) : result;
   });

@@ -6,11 +6,19 @@
 
 namespace zesim::kernel {
 
+/// One component of each operand of an instruction.
+using Operands = const Scalars&;
+
+template <LLVMOpcode opcode>
+Scalar plain(Operands x) {
+  return binary(opcode, x[0], x[1]);
+}
+
 /// An instruction of OpenCL.std that works on each component alone.
 struct ScalarFunction {
   uint32_t number;
   uint32_t operands;
-  Scalar (*apply)(const Scalars& operands); ///< null if the run-time library computes it
+  Scalar (*apply)(Operands); ///< null if the run-time library computes it
   uint32_t computedAs = number;
 };
 
@@ -34,7 +42,6 @@ Scalar trailingZeros(Scalar value);
 
 /// `rounding` is a SPIR-V FPRoundingMode.
 Scalar convertFloat(Scalar value, unsigned bits, uint32_t rounding);
-Scalar saturate(Scalar value, bool isSigned, unsigned bits, bool resultIsSigned);
 Scalar floatToBfloat16(Scalar value);
 Scalar bfloat16ToFloat(Scalar value);
 

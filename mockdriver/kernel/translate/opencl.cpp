@@ -11,7 +11,6 @@
 namespace zesim::kernel {
 namespace {
 
-using X = const Scalars&;
 using namespace OpenCLLIB;
 
 constexpr size_t maxPrintedScalars = 256;
@@ -23,7 +22,7 @@ Scalar fraction(Scalar x) {
   return select(isInfinite(x) | compare(LLVMRealUEQ, x, x.real(0)), special, finite);
 }
 
-Scalar returnedPart(uint32_t which, X x) {
+Scalar returnedPart(uint32_t which, Operands x) {
   switch (which) {
   case Fract:
     return fraction(x[0]);
@@ -39,7 +38,7 @@ Scalar returnedPart(uint32_t which, X x) {
   }
 }
 
-Scalar storedPart(uint32_t which, X x) {
+Scalar storedPart(uint32_t which, Operands x) {
   switch (which) {
   case Fract:
     return intrinsic("llvm.floor", x);
@@ -52,7 +51,7 @@ Scalar storedPart(uint32_t which, X x) {
   }
 }
 
-Scalar pick(X choices, Scalar index) {
+Scalar pick(const Scalars& choices, Scalar index) {
   if (choices.empty())
     invalid("the operand is not a vector");
   index = resize(index, 32) & index.builder->constant(int32Type, std::bit_ceil(choices.size()) - 1);
@@ -67,10 +66,11 @@ Scalar pick(X choices, Scalar index) {
 
 /// `first` is the position of the first argument, since imports of LLVM's intrinsics come here too.
 void Translator::openCl(const Instruction& instruction, uint32_t which, size_t first) {
+  requireNearestRounding(instruction);
   const ScalarFunction* function = findFloatFunction(which);
   function = function != nullptr ? function : findIntegerFunction(which);
   if (function != nullptr)
-    return map(instruction, first, function->operands, [&](X x) { return applyFunction(*function, x); });
+    return map(instruction, first, function->operands, [&](Operands x) { return applyFunction(*function, x); });
   if (openClVector(instruction, which))
     return;
   if (which >= Cross && which <= Fast_normalize) {
@@ -88,7 +88,8 @@ void Translator::openCl(const Instruction& instruction, uint32_t which, size_t f
     return openClTwoResults(instruction, which);
   case Select: {
     const bool byTopBit = resultType(instruction).kind == spirv::Type::Kind::Vector;
-    return map(instruction, 4, 3, [&](X x) { return select(byTopBit ? isNegative(x[2]) : ~isZero(x[2]), x[1], x[0]); });
+    return map(instruction, 4, 3,
+               [&](Operands x) { return select(byTopBit ? isNegative(x[2]) : ~isZero(x[2]), x[1], x[0]); });
   }
   case Shuffle:
   case Shuffle2: {
@@ -97,7 +98,7 @@ void Translator::openCl(const Instruction& instruction, uint32_t which, size_t f
       std::ranges::copy(value(instruction[5]).leaves, std::back_inserter(choices));
     if (choices.size() > 32)
       invalid("the operands have more than 16 components");
-    return map(instruction, which == Shuffle2 ? 6 : 5, 1, [&](X x) { return pick(choices, x[0]); });
+    return map(instruction, which == Shuffle2 ? 6 : 5, 1, [&](Operands x) { return pick(choices, x[0]); });
   }
   case Printf:
     return print(instruction);
@@ -110,10 +111,10 @@ void Translator::openCl(const Instruction& instruction, uint32_t which, size_t f
 
 void Translator::openClTwoResults(const Instruction& instruction, uint32_t which) {
   const size_t operands = which == Remquo ? 2 : 1;
-  map(instruction, 4, operands, [&](X x) { return returnedPart(which, x); });
+  map(instruction, 4, operands, [&](Operands x) { return returnedPart(which, x); });
   const Scalar pointer = scalar(instruction[4 + operands]);
   uint64_t position = 0;
-  for (const Scalar& part : componentwise(instruction, 4, operands, [&](X x) { return storedPart(which, x); }))
+  for (const Scalar& part : componentwise(instruction, 4, operands, [&](Operands x) { return storedPart(which, x); }))
     store(part, offset(pointer, position++ * part.type.bytes()));
 }
 

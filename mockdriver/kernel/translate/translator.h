@@ -75,6 +75,7 @@ private:
   bool arithmetic(const Instruction& instruction);
   bool comparison(const Instruction& instruction);
   bool multiword(const Instruction& instruction);
+  void requireNearestRounding(const Instruction& instruction) const;
   void integerDot(const Instruction& instruction);
   bool conversion(const Instruction& instruction);
 

@@ -52,6 +52,12 @@ Value* Widener::operandSlot(unsigned index) {
   return builder_.CreateConstGEP1_64(builder_.getInt64Ty(), step_->getArg(LanesArgument), uint64_t{index} * width_);
 }
 
+Value* Widener::windowField(uint32_t site, size_t offset) {
+  Value* windows = step_->getArg(WindowsArgument);
+  Value* address = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), windows, site * sizeof(SiteWindow) + offset);
+  return builder_.CreateLoad(builder_.getInt64Ty(), address);
+}
+
 Value* Widener::firstActiveLane() {
   return width_ == 1 ? builder_.getInt32(0)
                      : builder_.CreateBinaryIntrinsic(Intrinsic::cttz, mask_, builder_.getTrue());
@@ -138,85 +144,94 @@ Value* Widener::servedAccess(const Access& access) {
   return access.stored != nullptr ? nullptr : builder_.CreateAlignedLoad(type, data, Align(1));
 }
 
+/// Whether the site's window holds what every lane accesses, given lane 0's address.
+Value* Widener::fitsWindow(const Access& access, Value* address) {
+  // One comparison covers the whole batch: its lowest address must leave room for the span.
+  const int64_t toLowest = std::min<int64_t>(access.shape.stride * (width_ - 1), 0);
+  Value* lowest = builder_.CreateAdd(address, builder_.getInt64(static_cast<uint64_t>(toLowest)));
+  Value* distance = builder_.CreateSub(lowest, windowField(access.site, offsetof(SiteWindow, begin)));
+  Value* fits = builder_.CreateICmpULT(distance, windowField(access.site, offsetof(SiteWindow, starts)));
+  return access.shape.assumed ? builder_.CreateAnd(fits, builder_.CreateFreeze(holds(access.pointer))) : fits;
+}
+
+/// Inline where the window allows it, and served otherwise.
+Value* Widener::windowedAccess(const Access& access) {
+  Value* address = builder_.CreateFreeze(first(access.pointer));
+  Value* allowed = fitsWindow(access, address);
+  if (access.stored != nullptr && !access.shape.isUniform()) { // an inline store writes for every lane
+    Value* everyLane = builder_.getInt32(static_cast<uint32_t>(lowBits(width_)));
+    allowed = builder_.CreateAnd(allowed, builder_.CreateICmpEQ(mask_, everyLane));
+  }
+  BasicBlock* fast = newBlock();
+  BasicBlock* slow = newBlock();
+  BasicBlock* after = newBlock();
+  builder_.CreateCondBr(allowed, fast, slow, likely(builder_.getContext()));
+
+  builder_.SetInsertPoint(fast);
+  Value* host = builder_.CreateAdd(address, windowField(access.site, offsetof(SiteWindow, offset)));
+  Value* direct = inlineAccess(access, builder_.CreateIntToPtr(host, builder_.getPtrTy()));
+  builder_.CreateBr(after);
+
+  builder_.SetInsertPoint(slow);
+  Value* served = servedAccess(access);
+  BasicBlock* endOfSlow = builder_.GetInsertBlock();
+  builder_.CreateBr(after);
+
+  builder_.SetInsertPoint(after);
+  if (served == nullptr)
+    return nullptr;
+  PHINode* either = builder_.CreatePHI(served->getType(), 2);
+  either->addIncoming(direct, fast);
+  either->addIncoming(served, endOfSlow);
+  return either;
+}
+
+/// The value in the form of Access::stored.
+Value* Widener::valueToStore(const Access& access, Value* value) {
+  if (!access.shape.isUniform())
+    return builder_.CreateZExtOrBitCast(lanes(value), vectorType(access.element));
+  if (shapeOf(value).isUniform())
+    return builder_.CreateZExtOrBitCast(first(value), access.element);
+  Value* all = lanes(value); // the last active lane wins
+  Value* above = builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, mask_, builder_.getTrue());
+  return builder_.CreateZExtOrBitCast(builder_.CreateExtractElement(all, builder_.CreateXor(above, 31)),
+                                      access.element);
+}
+
+/// Where the bytes lie among the kernel's arguments, if they are known to, and so need no check.
+std::optional<uint64_t> Widener::offsetInArguments(const Access& access) const {
+  APInt constantOffset(64, 0);
+  const Value* base = access.pointer->stripAndAccumulateConstantOffsets(item_.getDataLayout(), constantOffset, true);
+  const uint64_t offset = constantOffset.getZExtValue();
+  const bool inside = !constantOffset.isNegative() && offset + access.bytes <= plan_.info.argumentBytes;
+  return isa<Argument>(base) && inside ? std::optional(offset) : std::nullopt;
+}
+
 void Widener::emitAccess(Instruction& instruction) {
-  const DataLayout& layout = item_.getDataLayout();
   Type* type = scalarType(getLoadStoreType(&instruction));
   Access access{.pointer = getLoadStorePointerOperand(&instruction), .isVolatile = instruction.isVolatile()};
   access.shape = shapeOf(access.pointer);
-  access.bytes = layout.getTypeStoreSize(type);
+  access.bytes = item_.getDataLayout().getTypeStoreSize(type);
   if (access.bytes > 8)
     unsupported("an access of {} bytes at once, which the optimiser made", access.bytes);
   access.element = type->isIntegerTy() ? builder_.getIntNTy(static_cast<unsigned>(8 * bit_ceil(access.bytes))) : type;
-  const bool uniform = access.shape.isUniform();
-
-  if (auto* store = dyn_cast<StoreInst>(&instruction)) {
-    Value* value = store->getValueOperand();
-    access.stored = uniform && shapeOf(value).isUniform() ? first(value) : lanes(value);
-    if (uniform && !shapeOf(value).isUniform()) { // the last lane wins
-      Value* above = builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, mask_, builder_.getTrue());
-      access.stored = builder_.CreateExtractElement(access.stored, builder_.CreateXor(above, 31));
-    }
-    access.stored = builder_.CreateZExtOrBitCast(access.stored, uniform ? access.element : vectorType(access.element));
-  } else {
-    APInt constantOffset(64, 0);
-    const Value* base = access.pointer->stripAndAccumulateConstantOffsets(layout, constantOffset, true);
-    const int64_t offset = constantOffset.getSExtValue();
-    if (isa<Argument>(base) && offset >= 0 && static_cast<uint64_t>(offset) + access.bytes <= plan_.info.argumentBytes)
-      return define(instruction, field(ArgumentsArgument, static_cast<uint64_t>(offset), type));
-  }
+  if (auto* store = dyn_cast<StoreInst>(&instruction))
+    access.stored = valueToStore(access, store->getValueOperand());
+  else if (const std::optional<uint64_t> offset = offsetInArguments(access))
+    return define(instruction, field(ArgumentsArgument, *offset, type));
 
   const int64_t stride = access.shape.stride;
-  const bool inlined =
+  const bool windowed =
       access.shape.linear && stride >= -maxInlineStride && stride <= maxInlineStride && has_single_bit(access.bytes);
-  const int64_t reach = inlined ? stride * (width_ - 1) : 0;
+  const int64_t reach = windowed ? stride * (width_ - 1) : 0;
   access.site = addSite(instruction, {.service = access.stored != nullptr ? Service::Store : Service::Load,
                                       .linear = access.shape.linear && !access.shape.assumed,
                                       .type = integerType(static_cast<unsigned>(8 * access.bytes)),
                                       .operands = 2,
                                       .stride = stride,
                                       .span = static_cast<uint64_t>(std::abs(reach)) + access.bytes});
-  Value* result = nullptr;
-  if (inlined) {
-    const auto window = [&](size_t member) {
-      Value* address = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), step_->getArg(WindowsArgument),
-                                                   access.site * sizeof(SiteWindow) + member);
-      return builder_.CreateLoad(builder_.getInt64Ty(), address);
-    };
-    // One comparison covers the whole batch: its lowest address must leave room for the span.
-    Value* address = builder_.CreateFreeze(first(access.pointer));
-    Value* lowest = builder_.CreateAdd(address, builder_.getInt64(static_cast<uint64_t>(std::min<int64_t>(reach, 0))));
-    Value* distance = builder_.CreateSub(lowest, window(offsetof(SiteWindow, begin)));
-    Value* allowed = builder_.CreateICmpULT(distance, window(offsetof(SiteWindow, starts)));
-    if (access.shape.assumed)
-      allowed = builder_.CreateAnd(allowed, builder_.CreateFreeze(holds(access.pointer)));
-    if (access.stored != nullptr && !uniform)
-      allowed = builder_.CreateAnd(
-          allowed, builder_.CreateICmpEQ(mask_, builder_.getInt32(static_cast<uint32_t>(lowBits(width_)))));
-
-    BasicBlock* fast = newBlock();
-    BasicBlock* slow = newBlock();
-    BasicBlock* after = newBlock();
-    builder_.CreateCondBr(allowed, fast, slow, likely(builder_.getContext()));
-    builder_.SetInsertPoint(fast);
-    Value* host = builder_.CreateAdd(address, window(offsetof(SiteWindow, offset)));
-    Value* direct = inlineAccess(access, builder_.CreateIntToPtr(host, builder_.getPtrTy()));
-    builder_.CreateBr(after);
-    builder_.SetInsertPoint(slow);
-    Value* served = servedAccess(access);
-    slow = builder_.GetInsertBlock();
-    builder_.CreateBr(after);
-    builder_.SetInsertPoint(after);
-    if (served != nullptr) {
-      PHINode* either = builder_.CreatePHI(served->getType(), 2);
-      either->addIncoming(direct, fast);
-      either->addIncoming(served, slow);
-      result = either;
-    }
-  } else {
-    result = servedAccess(access);
-  }
-  if (result != nullptr)
-    define(instruction, builder_.CreateTruncOrBitCast(result, uniform ? type : vectorType(type)));
+  if (Value* loaded = windowed ? windowedAccess(access) : servedAccess(access))
+    define(instruction, builder_.CreateTruncOrBitCast(loaded, access.shape.isUniform() ? type : vectorType(type)));
 }
 
 } // namespace zesim::kernel

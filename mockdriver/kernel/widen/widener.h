@@ -67,6 +67,10 @@ private:
   // accesses.cpp
   struct Access;
   void emitAccess(llvm::Instruction& instruction);
+  llvm::Value* valueToStore(const Access& access, llvm::Value* value);
+  std::optional<uint64_t> offsetInArguments(const Access& access) const;
+  llvm::Value* fitsWindow(const Access& access, llvm::Value* address);
+  llvm::Value* windowedAccess(const Access& access);
   llvm::Value* inlineAccess(const Access& access, llvm::Value* host);
   llvm::Value* servedAccess(const Access& access);
   llvm::Value* emitService(const llvm::Instruction& call, const Primitive& primitive,
@@ -74,6 +78,7 @@ private:
   uint32_t addSite(const llvm::Instruction& instruction, Site site);
   void serve(uint32_t site, llvm::Value* mask);
   llvm::Value* operandSlot(unsigned index);
+  llvm::Value* windowField(uint32_t site, size_t offset);
   llvm::Value* firstActiveLane();
 
   Shape shapeOf(const llvm::Value* value) const { return divergence_.shapeOf(value); }

@@ -1,0 +1,145 @@
+// What generated code asks of its work-group.
+
+#include "mockdriver/kernel/run/group.h"
+#include "mockdriver/kernel/run/print.h"
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace zesim::kernel {
+namespace {
+
+constexpr uint64_t maxPrintedBytes = 64 * MiB;
+
+} // namespace
+
+uint32_t Group::serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
+                          uint64_t* values) noexcept {
+  Group& group = *static_cast<Group*>(state);
+  try {
+    group.serveSite(site, {values, group.code_->width, mask});
+    return 1;
+  } catch (Denied& denied) {
+    group.report(std::move(denied.fault), *batch, denied.lane, group.code_->sites[site]);
+  } catch (...) { // nothing can unwind through generated code
+    group.run_->fail();
+  }
+  return 0;
+}
+
+void Group::serveSite(uint32_t index, const Lanes& lanes) {
+  const Site& site = code_->sites[index];
+  switch (site.service) {
+  case Service::Load:
+  case Service::Store:
+    return transferAnySize(index, lanes);
+  case Service::Atomic:
+    return atomic(index, lanes);
+  case Service::Copy:
+    return lanes.forEach([&](unsigned lane) { copy(lanes.at(0, lane), lanes.at(1, lane), lanes.at(2, lane), lane); });
+  case Service::StridedCopy:
+    return lanes.forEach([&](unsigned lane) {
+      for (uint64_t element = 0; element < lanes.at(3, lane); ++element)
+        copy(lanes.at(0, lane) + element * lanes.at(4, lane), lanes.at(1, lane) + element * lanes.at(5, lane),
+             lanes.at(2, lane), lane);
+    });
+  case Service::Fill:
+    return lanes.forEach([&](unsigned lane) { fill(lanes.at(0, lane), lanes.at(1, lane), lanes.at(2, lane), lane); });
+  case Service::Print:
+    return lanes.forEach([&](unsigned lane) { print(site, lanes, lane); });
+  case Service::Assert:
+    failAssertion(lanes, static_cast<unsigned>(std::countr_zero(lanes.mask)));
+  case Service::Clock:
+    std::fill_n(lanes.values, lanes.width,
+                static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count()));
+    return;
+  case Service::GridBarrier:
+    return lanes.forEach([&](unsigned lane) { lanes.at(0, lane) = gridBarrier(lanes.at(0, lane), lane); });
+  case Service::Math:
+    return serveMath(site, lanes);
+  case Service::Contribute:
+  case Service::Collect:
+    return collect(site, lanes);
+  default:
+    return serveSubGroup(site, lanes);
+  }
+}
+
+void Group::report(Fault fault, const Batch& batch, unsigned lane, const Site& site) {
+  const uint64_t x = batch.localId[0] + lane; // beyond the row if batches wrap
+  const uint64_t y = batch.localId[1] + x / groupSize[0];
+  fault.localId = {x % groupSize[0], y % groupSize[1], batch.localId[2] + y / groupSize[1]};
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    fault.groupId[dimension] = groupId[dimension];
+    fault.globalId[dimension] =
+        globalOffset[dimension] + groupId[dimension] * groupSize[dimension] + fault.localId[dimension];
+  }
+  fault.sourceLine = code_->sourceLines[site.sourceLine];
+  const std::lock_guard lock(run_->mutex);
+  if (number_ < run_->faultedGroup) {
+    run_->faultedGroup = number_;
+    run_->fault = std::move(fault);
+  }
+}
+
+/// A barrier lies between contributing and collecting, and another before the next contribution.
+void Group::collect(const Site& site, const Lanes& lanes) {
+  const uint64_t items = groupSize[0] * groupSize[1] * groupSize[2];
+  contributions_.resize(items);
+  const auto of = [&](uint64_t item) -> uint64_t& { return contributions_[std::min(item, items - 1)]; };
+  if (site.service == Service::Contribute) {
+    gathered_ = false;
+    return lanes.forEach([&](unsigned lane) { of(lanes.at(1, lane)) = lanes.at(0, lane); });
+  }
+  lanes.forEach([&](unsigned lane) {
+    if (!std::exchange(gathered_, true))
+      gather(static_cast<Combiner>(site.operation), site.type, static_cast<Gathering>(lanes.at(1, lane)),
+             contributions_);
+    lanes.at(0, lane) = of(lanes.at(0, lane));
+  });
+}
+
+uint64_t Group::gridBarrier(uint64_t ticket, unsigned lane) {
+  if (run_->groups > maxConcurrentGroups) {
+    const std::string detail =
+        fmt::format("it waits for all {} work-groups, but only {} can run at once", run_->groups, maxConcurrentGroups);
+    throw Denied{{.kind = Fault::Kind::Assertion, .detail = detail}, lane};
+  }
+  if (ticket == 0)
+    return (run_->gridArrivals++ / run_->groups + 1) * run_->groups;
+  return run_->gridArrivals >= ticket ? 0 : ticket;
+}
+
+void Group::print(const Site& site, const Lanes& lanes, unsigned lane) {
+  std::vector<PrintedValue> values;
+  for (unsigned operand = 1; operand < site.operands; operand += 2) {
+    const auto bits = static_cast<uint8_t>(lanes.at(operand, lane));
+    const bool isFloat = (lanes.at(operand, lane) & printedFloat) != 0;
+    values.push_back({isFloat ? floatType(bits) : integerType(bits), lanes.at(operand + 1, lane)});
+  }
+  const auto read = [&](uint64_t address) { return readString(address, lane); };
+  const std::string text = formatPrintf(read(lanes.at(0, lane)), values, read);
+  // As on a GPU, what does not fit the buffer is dropped, and printf says so.
+  const bool fits = (run_->printedBytes += text.size()) <= maxPrintedBytes;
+  lanes.at(0, lane) = fits ? 0 : UINT64_MAX;
+  if (fits) {
+    const std::lock_guard lock(run_->mutex);
+    run_->printed[number_] += text;
+  }
+}
+
+void Group::failAssertion(const Lanes& lanes, unsigned lane) {
+  const auto text = [&](unsigned operand) {
+    return lanes.at(operand, lane) == 0 ? "" : readString(lanes.at(operand, lane), lane);
+  };
+  Fault fault{.kind = Fault::Kind::Assertion, .detail = "it trapped"};
+  if (lanes.at(0, lane) != 0)
+    fault.detail = fmt::format("{}:{}: {}: Assertion `{}` failed.", text(1), lanes.at(2, lane), text(3), text(0));
+  throw Denied{std::move(fault), lane};
+}
+
+} // namespace zesim::kernel
