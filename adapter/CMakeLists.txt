@@ -41,6 +41,7 @@ endforeach()
 
 add_library(
   zesim_adapter_ur STATIC
+  ur/adapter.cpp
   ur/answer.cpp
   ur/boundary.cpp
   ur/buffer.cpp
@@ -48,6 +49,7 @@ add_library(
   ur/device.cpp
   ur/device_info.cpp
   ur/dispatch.cpp
+  ur/enqueue_barrier.cpp
   ur/enqueue_buffer.cpp
   ur/enqueue_usm.cpp
   ur/event.cpp

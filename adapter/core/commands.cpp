@@ -38,7 +38,7 @@ Span destination(Submission& submission, const Place& place, Extent extent) {
   if (!place.buffer)
     return {place.address, extent, place.pitches};
   BufferStorage& storage = place.buffer->storage();
-  const bool whole = extent.width * extent.height * extent.depth == storage.size();
+  const bool whole = extent.volume() == storage.size();
   std::byte* base = storage.local(submission, whole ? Access::Overwrite : Access::Write);
   return {base + place.buffer->offset() + place.offset, extent, place.pitches};
 }
@@ -75,7 +75,7 @@ Ref<Event> copyAcrossContexts(Queue& queue, const Place& to, const Place& from, 
     return make<Queue>(place.buffer->context(), *place.buffer->context().devices().front());
   };
   barrier(queue, {.after = order.after, .blocking = true});
-  std::vector<std::byte> carried(extent.width * extent.height * extent.depth);
+  std::vector<std::byte> carried(extent.volume());
   copy(*queueFor(from), Place(carried.data()), from, extent, {.blocking = true});
   copy(*queueFor(to), to, Place(carried.data()), extent, {.blocking = true});
   return barrier(queue, order);

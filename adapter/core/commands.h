@@ -5,14 +5,17 @@
 
 namespace zesim::adapter {
 
+class Program;
+
 /// How a command relates to others. Each command returns its event if `wantEvent` is set, and null otherwise.
 /// One that throws has left no work pending.
 struct Order {
   std::span<Event* const> after;
   bool wantEvent = false;
   bool blocking = false;
-  bool timed = false;   ///< take timestamps even if the queue does not profile
-  uint32_t command = 0; ///< becomes the event's Origin::command
+  bool timed = false;         ///< take timestamps even if the queue does not profile
+  uint32_t command = 0;       ///< becomes the event's Origin::command
+  Program* program = nullptr; ///< whose global variable the command touches; it is kept until the command has run
 };
 
 /// A box of bytes.
@@ -20,6 +23,8 @@ struct Extent {
   size_t width = 0;
   size_t height = 1;
   size_t depth = 1;
+
+  size_t volume() const { return width * height * depth; }
 };
 
 /// Where a box lies in memory. A pitch of zero means no gaps.

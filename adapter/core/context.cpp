@@ -29,10 +29,7 @@ Context::Context(const std::vector<Device*>& devices, Native<ze_context_handle_t
       native_(native), foreignMemory_(native.handle != nullptr), memory_(*this), events_(*this) {
   if (native_.handle)
     return;
-  std::vector<ze_device_handle_t> handles;
-  handles.reserve(devices_.size());
-  for (const Device* device : devices_)
-    handles.push_back(device->handle());
+  std::vector<ze_device_handle_t> handles = deviceHandles();
   const ze_context_desc_t description{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
   ZESIM_CALL(ze(), zeContextCreateEx, platform().handle(), &description, static_cast<uint32_t>(handles.size()),
              handles.data(), &native_.handle);
@@ -46,6 +43,12 @@ Context::~Context() {
   memory_.freeAll();
   if (native_.owned)
     ZESIM_CALL_OR_WARN(adapter_, zeContextDestroy, native_.handle);
+}
+
+std::vector<ze_device_handle_t> Context::deviceHandles() const {
+  std::vector<ze_device_handle_t> handles(devices_.size());
+  std::ranges::transform(devices_, handles.begin(), &Device::handle);
+  return handles;
 }
 
 bool Context::contains(const Device& device) const {

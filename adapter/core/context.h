@@ -20,6 +20,7 @@ public:
   ze_context_handle_t handle() const { return native_.handle; }
 
   const std::vector<Device*>& devices() const { return devices_; }
+  std::vector<ze_device_handle_t> deviceHandles() const;
   /// Whether the device, or the card that it is a tile of, is listed.
   bool contains(const Device& device) const;
   /// Throws InvalidDevice unless the context contains it.

@@ -43,10 +43,7 @@ ze_event_pool_handle_t EventStore::createPool(EventKind kind) {
   if (kind == EventKind::Counter)
     description.pNext = &counter;
 
-  std::vector<ze_device_handle_t> devices;
-  devices.reserve(context_.devices().size());
-  for (const Device* device : context_.devices())
-    devices.push_back(device->handle());
+  std::vector<ze_device_handle_t> devices = context_.deviceHandles();
   ze_event_pool_handle_t pool = nullptr;
   ZESIM_CALL(context_.ze(), zeEventPoolCreate, context_.handle(), &description, static_cast<uint32_t>(devices.size()),
              devices.data(), &pool);

@@ -35,10 +35,6 @@ Size3 largestDivisors(const Size3& global, const Size3& limits, size_t room) {
   return local;
 }
 
-uint32_t groupLimit(const Device& device, const Kernel::Properties& properties) {
-  return properties.maxGroupSize != 0 ? properties.maxGroupSize : device.compute().maxTotalGroupSize;
-}
-
 } // namespace
 
 Kernel::Kernel(Program& program, const char* name) : Object(program.dispatch()), program_(program), name_(name) {
@@ -86,8 +82,9 @@ Kernel::Instance& Kernel::addInstance(Device& device, Native<ze_kernel_handle_t>
   ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, .pNext = &limit};
   ZESIM_CALL(ze(), zeKernelGetProperties, native.handle, &properties);
   properties.pNext = nullptr;
+  const uint32_t maxGroupSize = limit.maxGroupSize != 0 ? limit.maxGroupSize : device.compute().maxTotalGroupSize;
   return instances_.emplace_back(
-      Instance{&device, native, {properties, limit.maxGroupSize}, std::vector<uint64_t>(properties.numKernelArgs)});
+      Instance{&device, native, {properties, maxGroupSize}, std::vector<uint64_t>(properties.numKernelArgs)});
 }
 
 std::string Kernel::attributes() {
@@ -213,8 +210,7 @@ Size3 Kernel::chooseGroupSize(Instance& instance, const Size3& global) {
   if (instance.suggestedFor == global)
     return instance.suggestion;
   if (std::ranges::max(global) > UINT32_MAX) {
-    instance.suggestion =
-        largestDivisors(global, groupSizeLimits(*instance.device), groupLimit(*instance.device, instance.properties));
+    instance.suggestion = largestDivisors(global, groupSizeLimits(*instance.device), instance.properties.maxGroupSize);
   } else {
     std::array<uint32_t, 3> local{};
     ZESIM_CALL(ze(), zeKernelSuggestGroupSize, instance.native.handle, narrow(global[0]), narrow(global[1]),
@@ -235,8 +231,8 @@ void Kernel::requireGroupFits(const Instance& instance, const Size3& global, con
     require(global[axis] / local[axis] <= UINT32_MAX, Status::InvalidWorkGroupSize,
             "the number of work-groups must fit 32 bits");
   }
-  require(local[0] * local[1] * local[2] <= groupLimit(*instance.device, instance.properties),
-          Status::InvalidWorkGroupSize, "the work-group is larger than the kernel allows");
+  require(local[0] * local[1] * local[2] <= instance.properties.maxGroupSize, Status::InvalidWorkGroupSize,
+          "the work-group is larger than the kernel allows");
   const Size3 required = requiredGroupSize(instance.properties);
   require(required[0] == 0 || local == required, Status::InvalidWorkGroupSize,
           "the work-group size is not the one that the kernel requires");

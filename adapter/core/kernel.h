@@ -27,7 +27,7 @@ public:
   std::string attributes();
 
   struct Properties : ze_kernel_properties_t {
-    uint32_t maxGroupSize = 0; ///< zero if the driver does not tell
+    uint32_t maxGroupSize = 0; ///< work-items; the device's limit if the driver has none for the kernel
   };
   /// Without a device, those of the first one that the program is built for.
   Properties properties(Device* device = nullptr);

@@ -294,14 +294,13 @@ void Memory::addMapping(void* base, size_t size, Device& owner) {
 std::vector<Allocation> Memory::removeMappings(const void* base, size_t size) {
   const std::lock_guard lock(mutex_);
   const auto* start = static_cast<const std::byte*>(base);
-  const auto first = mappings_.lower_bound(start);
-  const auto last = mappings_.lower_bound(start + size);
+  auto entry = mappings_.lower_bound(start);
   std::vector<Allocation> removed;
-  for (auto entry = first; entry != last; ++entry) {
+  while (entry != mappings_.end() && static_cast<size_t>(entry->first - start) < size) {
     context_.platform().residency().forget(entry->first);
     removed.push_back(entry->second);
+    entry = mappings_.erase(entry);
   }
-  mappings_.erase(first, last);
   return removed;
 }
 

@@ -56,7 +56,8 @@ public:
   size_t allocationLimit(const Device* device) const;
   /// If the driver is out of memory and there are empty slabs, frees those and tries once more.
   void* allocate(const MemoryRequest& request);
-  /// Throws InvalidValue for a pointer that is not the start of an allocation.
+  /// Throws InvalidValue for a pointer that is not the start of an allocation. A pooled piece is reused at once,
+  /// whatever is queued.
   void free(void* pointer);
   /// For destructors.
   void freeOrWarn(void* pointer) noexcept;

@@ -8,6 +8,7 @@
 namespace zesim::adapter {
 
 class Kernel;
+class Program;
 
 struct QueueOptions {
   bool inOrder = true;
@@ -18,7 +19,7 @@ struct QueueOptions {
 };
 
 /// A stream of commands for one device, over an immediate command list. commands.h has what can be submitted.
-/// Thread-safe. Destruction waits for what is pending.
+/// Thread-safe, but finish() keeps other threads out while it waits. Destruction waits for what is pending.
 class Queue : public Object {
 public:
   /// `list` is an immediate list of the program's to submit to; without one, a list is made on first use.
@@ -56,6 +57,7 @@ private:
     Ref<Event> done; ///< may be null on an in-order list, where a later event speaks for it
     std::vector<Ref<Event>> events;
     Ref<Kernel> kernel;
+    Ref<Program> program;
     std::vector<std::byte> hostData;
   };
 

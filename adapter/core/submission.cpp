@@ -23,6 +23,8 @@ Submission::Submission(Queue& queue, const Order& order) : queue_(queue), order_
   for (Event* event : order.after)
     if (&event->context() == &context())
       waitFor(*event);
+  if (order.program)
+    held_.program = Ref(*order.program);
   if (timed() && order.wantEvent)
     submitTicks_ = device().clocks().deviceTicks;
   if (queue.options().inOrder && !queue.listIsInOrder_)
@@ -41,7 +43,7 @@ void Submission::waitFor(Event& event) {
 }
 
 bool Submission::holdsSomething() const {
-  return !frontier_.empty() || !held_.events.empty() || held_.kernel || !held_.hostData.empty();
+  return !frontier_.empty() || !held_.events.empty() || held_.kernel || held_.program || !held_.hostData.empty();
 }
 
 bool Submission::needsEvent() const {
@@ -152,7 +154,7 @@ void Submission::record() {
   if (!held_.done && !holdsSomething())
     return;
   // Launching one kernel again and again, with no events, needs one record.
-  const bool repeats = !held_.done && held_.events.empty() && held_.hostData.empty() && !queue_.pending_.empty() &&
+  const bool repeats = held_.kernel && !held_.done && held_.events.empty() && !queue_.pending_.empty() &&
                        !queue_.pending_.back().done && queue_.pending_.back().kernel.get() == held_.kernel.get();
   if (!repeats)
     queue_.pending_.push_back(std::move(held_));

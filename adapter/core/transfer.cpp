@@ -9,10 +9,6 @@
 namespace zesim::adapter {
 namespace {
 
-size_t volume(Extent extent) {
-  return extent.width * extent.height * extent.depth;
-}
-
 /// Whether the queue's device can use the memory of `owner`, which is null for host memory.
 bool reaches(Submission& submission, Device* owner) {
   Device& device = submission.device();
@@ -37,7 +33,7 @@ bool fitsOneCommand(Span to, Span from, Extent extent) {
 
 void callCopy(const Driver& ze, const Target& target, Span to, Span from, Extent extent) {
   if (to.hasNoGaps(extent) && from.hasNoGaps(extent)) {
-    ZESIM_CALL(ze, zeCommandListAppendMemoryCopy, target.list, to.base, from.base, volume(extent), target.signal,
+    ZESIM_CALL(ze, zeCommandListAppendMemoryCopy, target.list, to.base, from.base, extent.volume(), target.signal,
                target.waitCount, target.waits);
     return;
   }
@@ -55,7 +51,7 @@ void callCopy(const Driver& ze, const Target& target, Span to, Span from, Extent
 template <class Visit>
 void forEachPart(Span to, Span from, Extent extent, size_t limit, Visit visit) {
   if (to.hasNoGaps(extent) && from.hasNoGaps(extent))
-    extent = {volume(extent)};
+    extent = {extent.volume()};
   const size_t width = std::min(extent.width, limit);
   size_t rows = width < extent.width ? 1 : std::min(extent.height, limit / width);
   if (!fitsOneCommand(to, from, {width, rows}))
@@ -113,8 +109,8 @@ void fillByCopying(Device& runner, Submission& submission, Span to, std::span<co
     seed.width = std::min(extent.width, (smallestSeed / pattern.size() + 1) * pattern.size());
   else
     seed.height = std::min(extent.height, pattern.size() / std::gcd(pattern.size(), extent.width));
-  std::byte* data = submission.hostData(volume(seed));
-  for (size_t index = 0; index < volume(seed); ++index)
+  std::byte* data = submission.hostData(seed.volume());
+  for (size_t index = 0; index < seed.volume(); ++index)
     data[index] = pattern[index % pattern.size()];
 
   const size_t total = oneRow ? extent.width : extent.height;
@@ -133,7 +129,7 @@ void fillByCopying(Device& runner, Submission& submission, Span to, std::span<co
 
 void fillOn(Device& runner, Submission& submission, Span to, std::span<const std::byte> pattern, Extent extent) {
   if (to.hasNoGaps(extent))
-    extent = {volume(extent)};
+    extent = {extent.volume()};
   const bool driverCanDoIt = extent.height == 1 && std::has_single_bit(pattern.size()) &&
                              pattern.size() <= runner.computeGroup().maxFillPatternBytes &&
                              extent.width % pattern.size() == 0 &&

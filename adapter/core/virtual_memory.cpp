@@ -5,6 +5,21 @@
 #include <algorithm>
 
 namespace zesim::adapter {
+namespace {
+
+/// Calls a driver function that ends the mappings in a range. They are forgotten first: another thread's enable or
+/// disable must not meet a range that is gone, and another thread may map the same addresses at once.
+ze_result_t endMappings(Context& context, ze_result_t (*function)(ze_context_handle_t, const void*, size_t),
+                        const void* address, size_t size) {
+  const std::vector<Allocation> removed = context.memory().removeMappings(address, size);
+  const ze_result_t result = function(context.handle(), address, size);
+  if (result != ZE_RESULT_SUCCESS)
+    for (const Allocation& mapping : removed)
+      context.memory().addMapping(mapping.base, mapping.size, *mapping.device);
+  return result;
+}
+
+} // namespace
 
 PhysicalMemory::PhysicalMemory(Context& context, Device& device, size_t size)
     : Object(context.dispatch()), context_(context), device_(device), size_(size) {
@@ -43,13 +58,11 @@ size_t pageSize(Context& context, Device* device, size_t size) {
 }
 
 void unmapVirtual(Context& context, const void* address, size_t size) {
-  // Forgotten first, so that no other thread's enable or disable meets a range that is gone.
-  const std::vector<Allocation> removed = context.memory().removeMappings(address, size);
-  const ze_result_t result = context.ze().zeVirtualMemUnmap(context.handle(), address, size);
-  if (result != ZE_RESULT_SUCCESS)
-    for (const Allocation& mapping : removed)
-      context.memory().addMapping(mapping.base, mapping.size, *mapping.device);
-  check(result, "zeVirtualMemUnmap");
+  check(endMappings(context, context.ze().zeVirtualMemUnmap, address, size), "zeVirtualMemUnmap");
+}
+
+void freeVirtual(Context& context, const void* address, size_t size) {
+  check(endMappings(context, context.ze().zeVirtualMemFree, address, size), "zeVirtualMemFree");
 }
 
 } // namespace zesim::adapter

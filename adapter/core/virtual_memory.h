@@ -30,5 +30,7 @@ private:
 size_t pageSize(Context& context, Device* device, size_t size);
 
 void unmapVirtual(Context& context, const void* address, size_t size);
+/// Ends a reservation of addresses.
+void freeVirtual(Context& context, const void* address, size_t size);
 
 } // namespace zesim::adapter

@@ -90,6 +90,10 @@ void refuse(ur_result_t result, const char* message) {
   throw Refusal{result, message};
 }
 
+ur_result_t unanswered(ur_result_t result) {
+  return note(result, "the adapter has no answer to that query");
+}
+
 LastError& lastError() {
   thread_local LastError last{};
   return last;

@@ -35,6 +35,9 @@ inline void demand(bool condition, ur_result_t result, const char* message) {
 /// Call in a catch block. Notes the exception as the thread's last error.
 ur_result_t resultOfException() noexcept;
 
+/// Notes, as the thread's last error, that a query ended with `result` and no answer.
+ur_result_t unanswered(ur_result_t result);
+
 /// Why the calling thread's last failed call failed. Plain data, because calls come after thread-local destructors.
 struct LastError {
   char message[512];
@@ -42,7 +45,7 @@ struct LastError {
 };
 LastError& lastError();
 
-/// Runs the body of an entry point, which returns a result or nothing.
+/// Runs the body of an entry point, which returns nothing or, if it is a query, a result.
 template <class Body>
 ur_result_t guard(Body body) noexcept {
   try {
@@ -50,7 +53,8 @@ ur_result_t guard(Body body) noexcept {
       body();
       return UR_RESULT_SUCCESS;
     } else {
-      return body();
+      const ur_result_t result = body();
+      return result == UR_RESULT_SUCCESS ? result : unanswered(result);
     }
   } catch (...) {
     return resultOfException();

@@ -77,11 +77,11 @@ ur_result_t urDeviceSelectBinary(ur_device_handle_t hDevice, const ur_device_bin
       for (uint32_t index = 0; index < NumBinaries; ++index) {
         if (target == notNull(notNull(pBinaries)[index].pDeviceTargetSpec)) {
           *notNull(pSelectedBinary) = index;
-          return UR_RESULT_SUCCESS;
+          return;
         }
       }
     }
-    return UR_RESULT_ERROR_INVALID_BINARY;
+    refuse(UR_RESULT_ERROR_INVALID_BINARY, "no binary is SPIR-V or compiled for an Intel GPU");
   });
 }
 

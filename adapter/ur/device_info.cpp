@@ -3,12 +3,12 @@
 
 #include <fmt/core.h>
 
-using namespace zesim::adapter;
-using namespace zesim::adapter::ur;
-
 #include <algorithm>
 #include <array>
 #include <span>
+
+using namespace zesim::adapter;
+using namespace zesim::adapter::ur;
 
 namespace {
 

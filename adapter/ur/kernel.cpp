@@ -111,7 +111,7 @@ ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t hKernel, ur_device_handle_t 
                                size_t{limits.maxGroupSizeY} * limits.maxGroupCountY,
                                size_t{limits.maxGroupSizeZ} * limits.maxGroupCountZ});
     case UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE:
-      return answer.as<size_t>(kernel.maxGroupSize != 0 ? kernel.maxGroupSize : limits.maxTotalGroupSize);
+      return answer.as<size_t>(kernel.maxGroupSize);
     case UR_KERNEL_GROUP_INFO_COMPILE_WORK_GROUP_SIZE:
       return answer.list(Size3{kernel.requiredGroupSizeX, kernel.requiredGroupSizeY, kernel.requiredGroupSizeZ});
     case UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE:

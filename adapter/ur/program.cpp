@@ -71,8 +71,8 @@ ur_program_binary_type_t binaryTypeOf(Program::State state) {
   return state == Program::State::Compiled ? UR_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : UR_PROGRAM_BINARY_TYPE_NONE;
 }
 
-Place placeInGlobal(Queue& queue, ur_program_handle_t program, const char* name, size_t offset, size_t count) {
-  const std::span<std::byte> global = object(program).global(queue.device(), notNull(name));
+Place placeInGlobal(Queue& queue, Program& program, const char* name, size_t offset, size_t count) {
+  const std::span<std::byte> global = program.global(queue.device(), notNull(name));
   demand(offset <= global.size() && count <= global.size() - offset, UR_RESULT_ERROR_INVALID_VALUE,
          "the range does not lie within the global variable");
   return Place(global.data() + offset);
@@ -253,8 +253,9 @@ ur_result_t urEnqueueDeviceGlobalVariableWrite(ur_queue_handle_t hQueue, ur_prog
                                                uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                                ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_DEVICE_GLOBAL_VARIABLE_WRITE, blockingWrite,
-                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, const Order& order) {
-                   return copy(queue, placeInGlobal(queue, hProgram, name, offset, count), Place(notNull(pSrc)),
+                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, Order& order) {
+                   order.program = &object(hProgram);
+                   return copy(queue, placeInGlobal(queue, *order.program, name, offset, count), Place(notNull(pSrc)),
                                {count}, order);
                  });
 }
@@ -264,8 +265,9 @@ ur_result_t urEnqueueDeviceGlobalVariableRead(ur_queue_handle_t hQueue, ur_progr
                                               uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                               ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_DEVICE_GLOBAL_VARIABLE_READ, blockingRead,
-                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, const Order& order) {
-                   return copy(queue, Place(notNull(pDst)), placeInGlobal(queue, hProgram, name, offset, count),
+                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, Order& order) {
+                   order.program = &object(hProgram);
+                   return copy(queue, Place(notNull(pDst)), placeInGlobal(queue, *order.program, name, offset, count),
                                {count}, order);
                  });
 }

@@ -92,7 +92,7 @@ ur_result_t urQueueGetInfo(ur_queue_handle_t hQueue, ur_queue_info_t propName, s
       return answer.flag(queue.isIdle());
     case UR_QUEUE_INFO_DEVICE_DEFAULT:
     case UR_QUEUE_INFO_SIZE:
-      return UR_RESULT_ERROR_INVALID_QUEUE; // these describe queues on the device
+      refuse(UR_RESULT_ERROR_INVALID_QUEUE, "that query is for queues on the device");
     default:
       return UR_RESULT_ERROR_INVALID_ENUMERATION;
     }

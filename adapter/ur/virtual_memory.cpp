@@ -42,11 +42,7 @@ ur_result_t urVirtualMemReserve(ur_context_handle_t hContext, const void* pStart
 }
 
 ur_result_t urVirtualMemFree(ur_context_handle_t hContext, const void* pStart, size_t size) {
-  return guard([&] {
-    Context& context = object(hContext);
-    ZESIM_CALL(context.ze(), zeVirtualMemFree, context.handle(), notNull(pStart), size);
-    context.memory().removeMappings(pStart, size);
-  });
+  return guard([&] { freeVirtual(object(hContext), notNull(pStart), size); });
 }
 
 ur_result_t urVirtualMemMap(ur_context_handle_t hContext, const void* pStart, size_t size,

@@ -144,8 +144,8 @@ TEST(Buffers, AreMappedOnOneDeviceAndUnmappedOnAnother) {
       auto* mapped = static_cast<char*>(address);
       EXPECT_EQ(std::string(mapped, size), expected.substr(bytes - size));
       mapped[1] = expected[bytes - size + 1] = '!';
-      unmap(*second, *buffer, address, {.blocking = true});
-      EXPECT_EQ(rig.read(*first, Place(*buffer), bytes), expected);
+      unmap(*first, *buffer, address, {.blocking = true});
+      EXPECT_EQ(rig.read(*second, Place(*buffer), bytes), expected);
     }
   });
 }

@@ -102,8 +102,27 @@ TEST(VirtualMemory, IsResidentAndRoutedLikeOtherDeviceMemory) {
     copy(*queue, Place(address), Place(rig.upload(1 - owner, sample(100))), {100});
     EXPECT_EQ(rig.read(*queue, Place(address), 100), sample(100));
     unmapVirtual(*rig.context, address, size);
-    ZESIM_CALL(ze, zeVirtualMemFree, rig.context->handle(), address, size);
+    freeVirtual(*rig.context, address, size);
   }
+}
+
+TEST(VirtualMemory, KeepsItsMappingsWhenTheDriverRefusesARange) {
+  Rig rig("dual-dgpu");
+  const size_t size = pageSize(*rig.context, nullptr, 1);
+  const auto physical = make<PhysicalMemory>(*rig.context, *rig.devices[0], size);
+  void* reserved = nullptr;
+  ZESIM_CALL(rig.context->ze(), zeVirtualMemReserve, rig.context->handle(), nullptr, 2 * size, &reserved);
+  char* address = static_cast<char*>(reserved);
+  physical->map(address, size, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE);
+  // The second range wraps around the end of the address space, to the mapping's start.
+  for (const auto& [offset, length] : {std::pair<size_t, size_t>{0, size}, {size, 0 - size}}) {
+    rig.simulation.failCall(Function::zeVirtualMemUnmap, 1, ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
+    EXPECT_THROW(unmapVirtual(*rig.context, address + offset, length), Error);
+    EXPECT_EQ(rig.context->memory().ownerOf(address), rig.devices[0]);
+  }
+  unmapVirtual(*rig.context, address, size);
+  EXPECT_EQ(rig.context->memory().ownerOf(address), nullptr);
+  freeVirtual(*rig.context, address, 2 * size);
 }
 
 TEST(Options, TakeUnifiedRuntimesSpellingsOfTrue) {

@@ -14,6 +14,18 @@ namespace {
 constexpr auto access = UR_EXP_PEER_INFO_UR_PEER_ACCESS_SUPPORT;
 constexpr auto atomics = UR_EXP_PEER_INFO_UR_PEER_ATOMICS_SUPPORT;
 
+/// SPIR-V of `global int tally;`.
+// clang-format off
+constexpr uint32_t tallyVariable[] = {
+    0x07230203, 0x00010000, 0, 4, 0,                     // header
+    0x00020011, 4, 0x00020011, 5, 0x00020011, 6,         // OpCapability Addresses, Linkage, Kernel
+    0x0003000e, 2, 2,                                    // OpMemoryModel Physical64 OpenCL
+    0x00060047, 3, 41, 0x6c6c6174, 0x00000079, 0,        // OpDecorate %3 LinkageAttributes "tally" Export
+    0x00040015, 1, 32, 0,                                // %1 = OpTypeInt 32 0
+    0x00040020, 2, 5, 1,                                 // %2 = OpTypePointer CrossWorkgroup %1
+    0x0004003b, 2, 3, 5};                                // %3 = OpVariable %2 CrossWorkgroup
+// clang-format on
+
 /// A context over the first platform's devices, with a queue on each. `devices` goes on with those of other platforms.
 struct Session {
   explicit Session(const std::string& topology, Options options = {})
@@ -87,7 +99,7 @@ TEST(UrPeerQueries, KeepPlatformsApart) {
   EXPECT_EQ(urUsmP2PEnablePeerAccessExp(session.devices[0], session.devices[1]), UR_RESULT_ERROR_INVALID_DEVICE);
 }
 
-TEST(UrDevices, AdvertisePeerAccessBothWays) {
+TEST(UrDevices, AdvertisePeerAccessByQueryAndByExtension) {
   const Session session("single");
   ur_bool_t supported = 0;
   std::array<char, 1024> extensions{};
@@ -109,6 +121,18 @@ TEST(UrErrors, ThatOnlyTheDriverHasAreExplained) {
   EXPECT_UR(urAdapterGetLastError(session.instance.handle(), &message, &code));
   EXPECT_STREQ(message, "zeMemAllocDevice returned NOT_AVAILABLE");
   EXPECT_EQ(code, ZE_RESULT_ERROR_NOT_AVAILABLE);
+}
+
+TEST(UrErrors, OfAQueryReplaceTheReasonOfAnEarlierCall) {
+  Session session("single");
+  EXPECT_EQ(urQueueFinish(nullptr), UR_RESULT_ERROR_INVALID_NULL_HANDLE);
+  size_t size = 0;
+  EXPECT_EQ(urDeviceGetInfo(session.devices[0], UR_DEVICE_INFO_FAN_SPEED, 0, nullptr, &size),
+            UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION);
+  const char* message = nullptr;
+  int32_t code = 0;
+  EXPECT_UR(urAdapterGetLastError(session.instance.handle(), &message, &code));
+  EXPECT_STREQ(message, "the adapter has no answer to that query");
 }
 
 TEST(UrEvents, RecordATimestampAsOneInstantOnAQueueThatDoesNotProfile) {
@@ -190,6 +214,32 @@ TEST(UrKernels, KeepTheirArgumentsOnEveryDeviceAndOutliveTheirRelease) {
   EXPECT_EQ(value, 42);
   EXPECT_UR(urEventRelease(done));
   EXPECT_UR(urMemRelease(buffer));
+}
+
+TEST(UrPrograms, OutliveTheirReleaseWhileACopyOfAGlobalVariableIsQueued) {
+  if (!ZESIM_KERNELS)
+    GTEST_SKIP() << "ZESIM_KERNELS is off";
+  const Session session("single");
+  ur_queue_handle_t queue = session.queues[0];
+  for (const bool readsBack : {false, true}) {
+    ur_program_handle_t program = nullptr;
+    EXPECT_UR(urProgramCreateWithIL(session.context, tallyVariable, sizeof tallyVariable, nullptr, &program));
+    ASSERT_EQ(urProgramBuild(session.context, program, nullptr), UR_RESULT_SUCCESS);
+    const int sent = 42;
+    int received = 0;
+    EXPECT_UR(urEnqueueDeviceGlobalVariableWrite(queue, program, "tally", readsBack, sizeof sent, 0, &sent, 0, nullptr,
+                                                 nullptr));
+    if (readsBack) {
+      EXPECT_UR(urEnqueueDeviceGlobalVariableRead(queue, program, "tally", false, sizeof received, 0, &received, 0,
+                                                  nullptr, nullptr));
+    }
+    const uint64_t destroyed = session.simulation.calls(Function::zeModuleDestroy);
+    EXPECT_UR(urProgramRelease(program));
+    EXPECT_EQ(session.simulation.calls(Function::zeModuleDestroy), destroyed);
+    EXPECT_UR(urQueueFinish(queue));
+    EXPECT_EQ(session.simulation.calls(Function::zeModuleDestroy), destroyed + 1);
+    EXPECT_EQ(received, readsBack ? sent : 0);
+  }
 }
 
 } // namespace
