@@ -22,7 +22,7 @@ void Model::judge(const Operation& operation, const Outcome& outcome) {
   judgeBytes(outcome);
   countRarities(operation, outcome);
 
-  if (outcome.result == Result::Success) {
+  if (outcome.result == Result::Success || std::holds_alternative<ReleaseContext>(operation)) {
     if (const auto* query = std::get_if<Query>(&operation))
       judgeAnswer(*query, outcome);
     apply(operation);

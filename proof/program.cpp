@@ -15,11 +15,18 @@ uintptr_t number(const void* address) {
 
 } // namespace
 
-bool Program::canPerform(const Operation& operation) const {
+bool Program::skips(const Operation& operation) {
   const auto exists = [&](std::string_view name) {
     return contexts_.contains(name) || allocations_.contains(name) || buffers_.contains(name);
   };
-  return std::ranges::all_of(namesUsedBy(operation), exists) && !exists(nameMadeBy(operation));
+  const auto usable = [&](std::string_view name) { return exists(name) && !neverMade_.contains(name); };
+  const std::string made(nameMadeBy(operation));
+  const bool skipped = !std::ranges::all_of(namesUsedBy(operation), usable) || exists(made);
+  if (skipped)
+    neverMade_.insert(made);
+  else
+    neverMade_.erase(made);
+  return skipped;
 }
 
 void Program::perform(const Step& step, Outcome& outcome) {
@@ -58,24 +65,34 @@ void Program::run(const CreateContext& step) {
 
 void Program::run(const ReleaseContext& step) {
   const auto inContext = [&](const auto& entry) { return entry.second.context == step.name; };
+  // The first failure is the step's result. Whatever could not be freed goes with the context.
+  const auto attempt = [&](const auto& call) {
+    try {
+      call();
+    } catch (const CallFailed& failure) {
+      if (outcome_->result == Result::Success)
+        outcome_->result = failure.result;
+    }
+  };
   for (const auto& entry : allocations_)
     if (inContext(entry))
-      checkCopiesTouching(entry.first);
+      attempt([&] { checkCopiesTouching(entry.first); });
 
   const auto measured = window();
-  Context& context = contexts_.at(step.name);
-  for (auto entry = allocations_.begin(); entry != allocations_.end();) {
-    if (inContext(*entry))
-      client().free(context.handle, entry->second.address);
-    entry = inContext(*entry) ? allocations_.erase(entry) : std::next(entry);
-  }
+  const Context& context = contexts_.at(step.name);
+  for (const auto& entry : allocations_)
+    if (inContext(entry))
+      attempt([&] { client().free(context.handle, entry.second.address); });
   for (const auto& entry : buffers_)
     if (inContext(entry))
-      client().releaseBuffer(entry.second.handle);
-  std::erase_if(buffers_, inContext);
+      attempt([&] { client().releaseBuffer(entry.second.handle); });
   for (const auto& entry : context.queues)
-    client().releaseQueue(entry.second);
-  client().releaseContext(context.handle);
+    attempt([&] { client().releaseQueue(entry.second); });
+  attempt([&] { client().releaseContext(context.handle); });
+
+  std::erase_if(allocations_, inContext);
+  std::erase_if(buffers_, inContext);
+  std::erase_if(unchecked_, [&](const UncheckedCopy& unchecked) { return !allocations_.contains(unchecked.copy.to); });
   contexts_.erase(step.name);
 }
 
@@ -132,7 +149,8 @@ void Program::run(const Copy& step) {
   const Allocation &from = allocations_.at(step.from), &to = allocations_.at(step.to);
   Handle copier = queue(to.context, step.device);
 
-  UncheckedCopy unchecked{step, freshBytes(std::min(step.size + guardBytes, to.size))};
+  UncheckedCopy& unchecked =
+      unchecked_.emplace_back(UncheckedCopy{step, freshBytes(std::min(step.size + guardBytes, to.size))});
   if (const uint64_t guard = unchecked.expected.size() - step.size; guard > 0)
     client().copy(queue(to.context, to.owner), to.address + step.size, &unchecked.expected[step.size], guard, true);
   if (step.wait) {
@@ -143,7 +161,7 @@ void Program::run(const Copy& step) {
   } else {
     enqueueBetweenWriteAndRead(copier, unchecked);
   }
-  unchecked_.push_back(std::move(unchecked));
+  unchecked.submitted = true;
   if (step.wait)
     checkCopiesTouching(step.to);
 }
@@ -156,16 +174,11 @@ void Program::enqueueBetweenWriteAndRead(Handle copier, UncheckedCopy& unchecked
   unchecked.readInOrder = unchecked.expected;
   std::fill_n(unchecked.readInOrder.begin(), step.size, 0);
   client().copy(copier, from, unchecked.expected.data(), step.size, false);
-  try {
-    {
-      const auto measured = window();
-      client().copy(copier, to, from, step.size, false);
-    }
-    client().copy(copier, unchecked.readInOrder.data(), to, step.size, false);
-  } catch (const CallFailed&) {
-    client().finish(copier);
-    throw;
+  {
+    const auto measured = window();
+    client().copy(copier, to, from, step.size, false);
   }
+  client().copy(copier, unchecked.readInOrder.data(), to, step.size, false);
 }
 
 void Program::checkCopiesTouching(const std::string& allocation) {
@@ -175,14 +188,16 @@ void Program::checkCopiesTouching(const std::string& allocation) {
   });
   if (found == unchecked_.end())
     return;
+  const Allocation& to = allocations_.at(found->copy.to);
+  if (!found->copy.wait)
+    client().finish(queue(to.context, found->copy.device));
   const UncheckedCopy unchecked = std::move(*found);
   unchecked_.erase(found);
+  if (!unchecked.submitted)
+    return;
 
-  const Allocation& to = allocations_.at(unchecked.copy.to);
-  if (!unchecked.copy.wait) {
-    client().finish(queue(to.context, unchecked.copy.device));
+  if (!unchecked.copy.wait)
     compare(unchecked.copy, unchecked.expected, unchecked.readInOrder);
-  }
   Bytes actual(unchecked.expected.size());
   client().copy(queue(to.context, to.owner), actual.data(), to.address, actual.size(), true);
   compare(unchecked.copy, unchecked.expected, actual);

@@ -2,6 +2,8 @@
 
 #include "proof/rig.h"
 
+#include <set>
+
 namespace zesim::proof {
 
 /// Carries out steps as a program would: it owns contexts, queues and memory, and knows which bytes should be where.
@@ -10,8 +12,9 @@ class Program {
 public:
   explicit Program(Rig& rig) : rig_(rig) {}
 
-  /// False if the operation depends on an earlier one that failed.
-  bool canPerform(const Operation& operation) const;
+  /// Whether the operation is to be left out, because it depends on an earlier one that failed or was left out.
+  /// Ask once about each step, in order.
+  bool skips(const Operation& operation);
   /// Fills in the outcome's result, answers and damage. Throws Violation.
   void perform(const Step& step, Outcome& outcome);
   /// Adds to each block the names of the allocations in it.
@@ -38,10 +41,12 @@ private:
     Bytes contents;
     uint64_t moves = 0;
   };
+  /// Queued commands use its bytes, so it lives until their queue has been finished or released.
   struct UncheckedCopy {
     Copy copy;
-    Bytes expected;    ///< with the guard bytes that follow the copied ones
-    Bytes readInOrder; ///< where the command after a queued copy reads its destination to
+    Bytes expected;         ///< with the guard bytes that follow the copied ones
+    Bytes readInOrder;      ///< where the command after a queued copy reads its destination to
+    bool submitted = false; ///< all of its commands were accepted, so there is something to check
   };
 
   void run(const Start&) {}
@@ -70,6 +75,8 @@ private:
   std::map<std::string, Allocation, std::less<>> allocations_;
   std::map<std::string, Buffer, std::less<>> buffers_;
   std::vector<UncheckedCopy> unchecked_;
+  /// Names whose latest creation was left out. One may still stand for older memory, whose free failed.
+  std::set<std::string, std::less<>> neverMade_;
   uint64_t noise_ = 0;
   /// Both are set during `perform`.
   const Step* step_ = nullptr;

@@ -72,24 +72,15 @@ public:
   }
 
   void perform(const Step& step) {
-    if (!program_.canPerform(step.operation)) {
-      if (step.expect != Expectations{})
-        throw Violation{Invariant::Expectation, "the step depends on an earlier one that failed"};
-      return;
-    }
-    const Outcome outcome = observe(step);
-    if (options_.watch)
-      options_.watch(step, outcome);
-    model_.judge(step.operation, outcome);
-    checkFindings();
-    checkExpectations(machine_, step, outcome);
+    if (!program_.skips(step.operation))
+      performAndJudge(step);
+    else if (step.expect != Expectations{})
+      throw Violation{Invariant::Expectation, "the step depends on an earlier one that failed"};
   }
 
   void finish() {
     for (const std::string& name : program_.contextNames())
-      perform({ReleaseContext{name}});
-    if (!program_.contextNames().empty())
-      throw Violation{Invariant::Leak, "a context could not be released"};
+      performAndJudge({ReleaseContext{name}});
     rig_.stop();
     if (const auto leak = rig_.tap().leak())
       throw Violation{Invariant::Leak, *leak};
@@ -99,6 +90,15 @@ public:
   }
 
 private:
+  void performAndJudge(const Step& step) {
+    const Outcome outcome = observe(step);
+    if (options_.watch)
+      options_.watch(step, outcome);
+    model_.judge(step.operation, outcome);
+    checkFindings();
+    checkExpectations(machine_, step, outcome);
+  }
+
   Outcome observe(const Step& step) {
     Outcome seenByProgram;
     program_.perform(step, seenByProgram);

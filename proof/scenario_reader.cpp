@@ -45,13 +45,14 @@ public:
     Step step{.operation = readOperation(map), .line = {map.line()}};
     if (const auto fault = map.find("fail")) {
       if (std::holds_alternative<Start>(step.operation))
-        fault->fail("'start' takes no 'fail'; the machine's `faults` can fail the first calls");
+        fault->fail("'start' takes no 'fail'");
       step.fault = fault->as(topology::parseCallFault);
     }
     const auto expect = map.find("expect");
     if (const auto result = expect ? expect->find("result") : std::nullopt)
       step.expect.result = readResult(*result);
-    if (step.expect.result.value_or(Result::Success) == Result::Success)
+    if (step.expect.result.value_or(Result::Success) == Result::Success ||
+        std::holds_alternative<ReleaseContext>(step.operation))
       scope_.apply(step.operation);
     if (expect)
       readExpectations(*expect, step);
@@ -148,6 +149,9 @@ private:
     if (const auto calls = map.find("calls"))
       for (const auto& [function, count] : calls->entries())
         step.expect.calls.push_back({function.as(topology::functionNamed), count.number()});
+    // An empty `expect` still demands the default result.
+    if (step.expect == Expectations{})
+      step.expect.result = Result::Success;
   }
 
   Device listed(const Value& where, Device device) const {
@@ -169,24 +173,27 @@ private:
     return devices;
   }
 
-  /// Names are kept in the form in which map keys are compared, because `resident` has them as keys.
-  static std::string nameIn(const Value& value) {
-    std::string name = topology::canonical(value.text());
+  /// Names match as map keys do, because `resident` has them as keys.
+  const Scope::Entry* named(const Value& value) const {
+    const std::string name = topology::canonical(value.text());
     if (name.empty())
       value.fail("a name cannot be empty");
-    return name;
+    for (const Kind kind : {Kind::Context, Kind::Allocation, Kind::Buffer})
+      for (const Scope::Entry* entry : scope_.all(kind))
+        if (topology::canonical(entry->name) == name)
+          return entry;
+    return nullptr;
   }
 
   std::string newName(const Value& map) const {
     const Value value = map.require("name");
-    std::string name = nameIn(value);
-    if (scope_.find(name))
+    if (named(value))
       value.fail(fmt::format("the name {} is in use", quote(value.text())));
-    return name;
+    return std::string(trim(value.text()));
   }
 
   const Scope::Entry& existing(const Value& name, std::string_view what, std::initializer_list<Kind> kinds) const {
-    const Scope::Entry* entry = scope_.find(nameIn(name));
+    const Scope::Entry* entry = named(name);
     if (entry && std::ranges::count(kinds, entry->kind) == 1)
       return *entry;
     Names names;

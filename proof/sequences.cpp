@@ -163,14 +163,12 @@ private:
     return pair;
   }
 
-  /// Calls that release something are left alone where their caller could not report the failure.
-  std::optional<topology::CallFault> faultFor(const Operation& operation) {
+  /// The driver functions that a fault in this step may hit; one that is listed twice is twice as likely. Calls that
+  /// release something are left alone where their caller could not report the failure.
+  std::vector<Function> fallibleFunctions(const Operation& operation) const {
     using enum Function;
     using Functions = std::vector<Function>;
-    const bool isSwitch = std::holds_alternative<Enable>(operation) || std::holds_alternative<Disable>(operation);
-    if (!dice_.percent(isSwitch ? 25 : 15))
-      return std::nullopt;
-    const Functions functions = std::visit(
+    return std::visit(
         Overloaded{[](const CreateContext&) { return Functions{zeContextCreateEx}; },
                    [](const Allocate&) {
                      return Functions{zeMemAllocDevice, zeContextMakeMemoryResident, zeContextMakeMemoryResident,
@@ -215,6 +213,14 @@ private:
                    },
                    [](const auto&) { return Functions{}; }},
         operation);
+  }
+
+  std::optional<topology::CallFault> faultFor(const Operation& operation) {
+    using enum Function;
+    const bool isSwitch = std::holds_alternative<Enable>(operation) || std::holds_alternative<Disable>(operation);
+    if (!dice_.percent(isSwitch ? 25 : 15))
+      return std::nullopt;
+    const std::vector<Function> functions = fallibleFunctions(operation);
     if (functions.empty())
       return std::nullopt;
     const Function function = dice_.pick(functions);

@@ -26,6 +26,20 @@ Result resultFor(ze_result_t driverResult) {
     return Result::InvalidArgument;
   case ZE_RESULT_ERROR_UNSUPPORTED_FEATURE:
     return Result::UnsupportedFeature;
+  // Unified Runtime has codes for these, which steps do not tell apart.
+  case ZE_RESULT_ERROR_DEVICE_REQUIRES_RESET:
+  case ZE_RESULT_ERROR_DEVICE_IN_LOW_POWER_STATE:
+  case ZE_RESULT_ERROR_UNINITIALIZED:
+  case ZE_RESULT_ERROR_UNSUPPORTED_SIZE:
+  case ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT:
+  case ZE_RESULT_ERROR_INVALID_SIZE:
+  case ZE_RESULT_ERROR_INVALID_NATIVE_BINARY:
+  case ZE_RESULT_ERROR_INVALID_KERNEL_NAME:
+  case ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX:
+  case ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE:
+  case ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION:
+  case ZE_RESULT_ERROR_OVERLAPPING_REGIONS:
+    return Result::Other;
   default:
     return Result::AdapterSpecific;
   }

@@ -49,7 +49,7 @@ struct CreateContext {
   bool operator==(const CreateContext&) const = default;
 };
 
-/// Frees what is left in the context, then releases it.
+/// Frees what is left in the context, then releases it, even if a call on the way fails.
 struct ReleaseContext {
   std::string name;
   bool operator==(const ReleaseContext&) const = default;

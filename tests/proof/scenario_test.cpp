@@ -58,12 +58,18 @@ TEST(ScenarioFile, ExpectationsAndOddNamesReadBackAsWritten) {
 TEST(ScenarioFile, SpellingDoesNotMatter) {
   const Scenario clean = scenarioOf(twoAllocations + "- {do: copy, from: x, to: y, device: a, size: 1 KiB, wait: true, "
                                                      "expect: {result: INVALID_DEVICE, resident: {x: [b]}}}");
-  const Scenario typed = scenarioOf("- {Do: Context, NAME: C, devices: [A, B]}\r\n"
-                                    "- {do: ALLOCATE, name: X, device: a, size: 1kib, context: c}\r\n"
+  const Scenario typed = scenarioOf("- {Do: Context, NAME: c, devices: [A, B]}\r\n"
+                                    "- {do: ALLOCATE, name: ' x ', device: a, size: 1kib, context: C}\r\n"
                                     "- {do: allocate, name: y, device: b, size: 2048 bytes}\r\n"
                                     "- do: copy\r\n  from: x\r\n  to: Y\r\n  device: a\r\n"
                                     "  expect: {result: ur_result_error_invalid_device, resident: {X: b}}\r\n");
   EXPECT_EQ(writeScenario(typed), writeScenario(clean));
+}
+
+TEST(ScenarioFile, ANameIsShownAsItWasFirstWritten) {
+  EXPECT_EQ(verdict(twoAllocations +
+                    "- {do: allocate, name: My_Data, device: a, size: 1 KiB, expect: {resident: {my data: []}}}"),
+            "8: failed[expectation]: the set of peers that hold My_Data is [b], not []");
 }
 
 TEST(ScenarioFile, MistakesAreLocatedAndNamed) {
@@ -81,6 +87,7 @@ TEST(ScenarioFile, MistakesAreLocatedAndNamed) {
       {"- {do: enable, accessor: a, owner: b, expect: {result: SUCESS}}", "did you mean 'SUCCESS'?"},
       {"- {do: enable, accessor: a, owner: b, expect: {calls: {zeMemFre: 1}}}", "did you mean 'zeMemFree'?"},
       {twoAllocations + "- {do: buffer, name: x, size: 1 KiB}", "s.yaml:8: the name 'x' is in use"},
+      {twoAllocations + "- {do: buffer, name: X, size: 1 KiB}", "s.yaml:8: the name 'X' is in use"},
       {twoAllocations + "- {do: buffer, name: z, size: 1 GiB}", "to 64 MiB"},
       {twoAllocations + "- {do: move, name: x, device: a}", "unknown buffer 'x'"},
       {twoAllocations + "- {do: copy, from: x, to: x, device: a}", "two different allocations"},
@@ -103,6 +110,8 @@ TEST(ScenarioRun, EachKindOfExpectationCanFail) {
       {"buffer, name: z, size: 1 KiB, expect: {calls: {zeMemAllocDevice: 1}}",
        "the number of calls of zeMemAllocDevice is 0, not 1"},
       {"free, name: x, fail: 'zeInit:1=UNKNOWN', expect: {result: SUCCESS}", "the fault zeInit:1=UNKNOWN never fired"},
+      {"context, name: d, devices: a, fail: 'zeContextCreateEx:1=DEVICE_LOST', expect: {}",
+       "the result is DEVICE_LOST, not SUCCESS"},
       {"context, name: d, devices: a, fail: 'zeContextCreateEx:1=DEVICE_LOST', expect: {resident: {x: b}}",
        "the result is DEVICE_LOST, not SUCCESS"},
   };
@@ -115,6 +124,46 @@ TEST(ScenarioRun, AStepAfterAFailedOneIsSkippedUnlessItExpectsSomething) {
   EXPECT_EQ(verdict(failed + "- {do: release, name: c}"), "passed");
   EXPECT_EQ(verdict(failed + "- {do: release, name: c, expect: {result: SUCCESS}}"),
             "6: failed[expectation]: the step depends on an earlier one that failed");
+}
+
+const std::string largeAllocation = "- {do: context, name: c, devices: a}\n"
+                                    "- {do: allocate, name: x, device: a, size: 4 MiB}\n";
+
+TEST(ScenarioRun, ANameWhoseFreeFailedDoesNotStandForWhatWasToReplaceIt) {
+  const std::string kept = largeAllocation + "- {do: free, name: x, fail: 'zeMemFreeExt:1=UNKNOWN'}\n";
+  EXPECT_EQ(verdict(kept + "- {do: buffer, name: x, size: 1 KiB}\n- {do: move, name: x, device: a}"), "passed");
+  EXPECT_EQ(verdict(kept + "- {do: allocate, name: x, device: a, size: 8 MiB}\n"
+                           "- {do: allocate, name: y, device: a, size: 8 MiB}\n"
+                           "- {do: copy, from: y, to: x, device: a, expect: {result: SUCCESS}}"),
+            "10: failed[expectation]: the step depends on an earlier one that failed");
+}
+
+TEST(ScenarioRun, AReleaseGoesOnAfterAFreeThatFails) {
+  EXPECT_EQ(verdict(largeAllocation +
+                    "- {do: allocate, name: y, device: a, size: 4 MiB}\n"
+                    "- {do: release, name: c, fail: 'zeMemFreeExt:2=DEVICE_LOST', expect: {result: DEVICE_LOST}}\n" +
+                    largeAllocation),
+            "passed");
+}
+
+TEST(ScenarioRun, AQueuedCopyKeepsItsBytesWhenTheWaitForItFails) {
+  EXPECT_EQ(verdict(twoAllocations +
+                    "- {do: copy, from: x, to: y, device: b, wait: false}\n"
+                    "- {do: free, name: x, expect: {result: OUT_OF_HOST_MEMORY}}\n"
+                    "- {do: free, name: x, expect: {result: SUCCESS}}\n"
+                    "faults: {calls: [{function: zeCommandListHostSynchronize, result: OUT_OF_HOST_MEMORY}]}"),
+            "passed");
+}
+
+TEST(ScenarioRun, TheModelKnowsWhatEveryErrorOfTheDriverBecomes) {
+  Scenario scenario = scenarioOf("- {do: context, name: c, devices: a, fail: 'zeContextCreateEx:1=UNKNOWN'}");
+  for (const uint32_t first : {ZE_RESULT_ERROR_DEVICE_LOST, ZE_RESULT_ERROR_UNINITIALIZED}) {
+    for (uint32_t code = first; code < first + 0x30; ++code) {
+      const auto result = static_cast<ze_result_t>(code);
+      scenario.steps[0].fault = {Function::zeContextCreateEx, 1, result};
+      EXPECT_FALSE(run(scenario)) << resultName(result);
+    }
+  }
 }
 
 TEST(ScenarioRun, WhatTheDriverKeepsIsALeak) {
