@@ -9,17 +9,26 @@ add_executable(zesim
   commands.cpp
   doctor.cpp
   env.cpp
+  execution.cpp
+  formats/connections.cpp
+  formats/json.cpp
+  formats/junit.cpp
+  formats/machine_dot.cpp
+  formats/machine_json.cpp
+  formats/machine_text.cpp
+  formats/report.cpp
+  formats/trace.cpp
   fuzz.cpp
   fuzz_adapter.cpp
   fuzz_program.cpp
   installation.cpp
   installed_machine.cpp
-  json.cpp
-  junit.cpp
   launch.cpp
   list.cpp
   main.cpp
   output.cpp
+  phrases.cpp
+  probes.cpp
   process.cpp
   run.cpp
   scenario.cpp

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/launch.h"
 #include "cli/output.h"
+#include "cli/phrases.h"
 #include "mockdriver/report/suppressions.h"
 #include "mockdriver/topology/reader.h"
 

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/phrases.h"
 #include "proof/client.h"
 #include "proof/scenario_file.h"
 
@@ -70,7 +71,7 @@ int fuzzAdapter(const proof::FuzzRequest& request) {
       proof::fuzz(request, proof::adapterMatchesModel, [&](const proof::FuzzProgress& now) { line.show(now); });
   line.erase();
 
-  std::vector<std::vector<std::string>> reached;
+  Rows reached;
   reached.reserve(result.coverage.size());
   for (size_t rarity = 0; rarity < result.coverage.size(); ++rarity)
     reached.push_back({std::string(proof::rarityNames[rarity]), std::to_string(result.coverage[rarity])});

@@ -1,6 +1,8 @@
 #include "cli/fuzz_program.h"
 
+#include "cli/execution.h"
 #include "cli/output.h"
+#include "cli/phrases.h"
 #include "cli/trial.h"
 #include "mockdriver/topology/writer.h"
 #include "mockdriver/topology/yaml.h"

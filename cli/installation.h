@@ -4,6 +4,8 @@
 
 namespace zesim::cli {
 
+inline constexpr const char* loaderName = "libze_loader.so.1";
+
 inline constexpr const char* driverLibrary = "libze_sim.so";
 inline constexpr const char* kernelLibrary = "libze_sim_kernel.so";
 inline constexpr const char* adapterLibrary = "libur_adapter_zesim.so";

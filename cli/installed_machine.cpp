@@ -1,5 +1,7 @@
 #include "cli/installed_machine.h"
 
+#include "cli/installation.h"
+
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -11,7 +13,7 @@ std::optional<InstalledMachine> findInstalledMachine(std::string& whyNot) {
   if (const char* mask = std::getenv("ZE_AFFINITY_MASK"); !mask || *mask == '\0')
     setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 1);
 
-  void* loader = dlopen("libze_loader.so.1", RTLD_NOW);
+  void* loader = dlopen(loaderName, RTLD_NOW);
   if (!loader) {
     whyNot = std::string("no GPU: the Level Zero loader is missing: ") + dlerror();
     return std::nullopt;

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/process.h"
-#include "mockdriver/report/run_journal.h"
+#include "mockdriver/report/options.h"
 
-/// Running a program on a simulated machine: what `run`, `sweep`, `fuzz` and `env` share.
+/// The options that `run`, `sweep`, `fuzz` and `env` share, and what they come to in a program's environment.
 namespace zesim::cli {
 
 enum class FailOn { Error, Warning, Never };
@@ -38,29 +37,7 @@ struct Launch {
 /// -t, for subcommands that need at least one machine.
 Parameter topologyParameter(std::vector<std::string>& names, bool repeatable);
 
-/// A program's run on one machine.
-struct Run {
-  std::string machine; ///< as the user named it
-  ProcessResult process;
-  report::RunRecord record;
-  std::vector<std::string> ownErrors; ///< why the run proves nothing; each gives exitOwnError
-  std::vector<topology::CallFault> faultsNotFired;
-
-  /// The findings that fail the run.
-  std::vector<report::Finding> failing(FailOn failOn) const;
-  /// "exited with status 1", "was killed by SIGSEGV" or "timed out"
-  std::string ending() const;
-  /// "1 error, 0 warnings: race", and the ending if it was not status 0.
-  std::string summary() const;
-  /// Killed by a signal, or ended with the status by which a shell tells of a crash.
-  bool crashed() const;
-};
-
-/// `machine.name` must lead to the same machine for the program, unless it is a pipe or not a file at all: the
-/// program then gets a copy.
-Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topology& machine);
-
-/// The first that applies: an own error, a failing finding, a time-out, a program's own status.
-int exitStatus(const std::vector<Run>& runs, FailOn failOn);
+/// True for a ready name or a regular file; not for a pipe, or a machine that was made in memory.
+bool everyProcessCanRead(const std::string& machine);
 
 } // namespace zesim::cli

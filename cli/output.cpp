@@ -1,9 +1,7 @@
 #include "cli/output.h"
 
 #include "mockdriver/topology/words.h"
-#include "support/text.h"
 
-#include <algorithm>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <system_error>
@@ -22,10 +20,6 @@ FILE* create(const std::string& path) {
     if (sameFile(path, "/proc/self/fd/" + std::to_string(descriptor)))
       return fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
   return std::fopen(path.c_str(), "we");
-}
-
-size_t characters(std::string_view utf8) {
-  return static_cast<size_t>(std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; }));
 }
 
 } // namespace
@@ -68,46 +62,6 @@ bool sameFile(const std::string& a, const std::string& b) {
   struct stat first{}, second{};
   return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && S_ISREG(first.st_mode) &&
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-std::string shellWord(std::string_view text) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789_-+=:,./@%";
-  if (!text.empty() && lowerCase(text).find_first_not_of(plain) == std::string::npos)
-    return std::string(text);
-  std::string word = "'";
-  for (const char c : text)
-    word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
-}
-
-std::string shellCommand(const std::vector<std::string>& words) {
-  std::string line;
-  for (const std::string& word : words)
-    line += (line.empty() ? "" : " ") + shellWord(word);
-  return line;
-}
-
-std::string counted(size_t count, std::string_view noun) {
-  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
-}
-
-std::string table(const std::vector<std::vector<std::string>>& rows) {
-  std::vector<size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], characters(topology::printable(row[i])));
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = topology::printable(row[i]);
-      text += "  " + cell + std::string(widths[i] - characters(cell), ' ');
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
 }
 
 } // namespace zesim::cli

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace zesim::cli {
 
@@ -32,15 +31,5 @@ void writeFile(const std::string& path, std::string_view text);
 
 /// Whether both paths lead to one regular file.
 bool sameFile(const std::string& a, const std::string& b);
-
-/// The text as one word for a POSIX shell.
-std::string shellWord(std::string_view text);
-std::string shellCommand(const std::vector<std::string>& words);
-
-/// "1 error", "2 errors"
-std::string counted(size_t count, std::string_view noun);
-
-/// Rows of cells as aligned columns, two spaces in.
-std::string table(const std::vector<std::vector<std::string>>& rows);
 
 } // namespace zesim::cli

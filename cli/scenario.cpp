@@ -1,6 +1,7 @@
 #include "cli/commands.h"
-#include "cli/junit.h"
+#include "cli/formats/junit.h"
 #include "cli/output.h"
+#include "cli/phrases.h"
 #include "mockdriver/topology/yaml.h"
 #include "proof/runner.h"
 #include "proof/scenario_file.h"

@@ -1,8 +1,9 @@
 #include "proof/smoke.h"
 #include "cli/commands.h"
+#include "cli/formats/junit.h"
 #include "cli/installed_machine.h"
-#include "cli/junit.h"
 #include "cli/output.h"
+#include "cli/phrases.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
 #include "mockdriver/topology/words.h"
@@ -73,7 +74,7 @@ private:
     const adapter::Driver driver = adapter::Driver::resolve(installed->find);
     printDevices(machine);
 
-    std::vector<std::vector<std::string>> rows = {{"accessor -> owner", "route", "read", "write", "result"}};
+    Rows rows = {{"accessor -> owner", "route", "read", "write", "result"}};
     for (const proof::PeerPair& pair : proof::smokePairs(machine)) {
       const proof::PairCheck check = proof::checkPair(machine, driver, pair, bytes_);
       rows.push_back({check.name, std::string(check.route), speedText(check.readSpeed), speedText(check.writeSpeed),
@@ -97,7 +98,7 @@ private:
   }
 
   static void printDevices(const topology::Topology& machine) {
-    std::vector<std::vector<std::string>> rows;
+    Rows rows;
     rows.reserve(machine.cards.size());
     for (const topology::Card& card : machine.cards)
       rows.push_back({card.name, topology::printable(card.properties.productName),

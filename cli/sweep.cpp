@@ -1,6 +1,7 @@
 #include "cli/commands.h"
-#include "cli/launch.h"
+#include "cli/execution.h"
 #include "cli/output.h"
+#include "cli/phrases.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/words.h"
 

@@ -59,10 +59,7 @@ std::string Suppression::describe() const {
 
 std::vector<Suppression> parseSuppressions(std::string_view text, const std::string& file) {
   const auto root = topology::Value::parse(text, file);
-  if (root.isNull() || root.find("version"))
-    root.requireVersion();
-  root.allowKeys({"version", "suppressions"});
-  root.requireVersion();
+  root.requireVersionAndKeys({"version", "suppressions"});
   std::vector<Suppression> suppressions;
   for (const topology::Value& entry : root.require("suppressions").items())
     suppressions.push_back(readEntry(entry));

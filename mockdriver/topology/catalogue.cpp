@@ -72,6 +72,18 @@ Names deviceEffectNames() {
   return {"lost", "hangs"};
 }
 
+std::string_view nameOf(LinkKind kind) {
+  return linkKindNames()[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(LinkFault::Behaviour effect) {
+  return linkEffectNames()[static_cast<size_t>(effect)];
+}
+
+std::string_view nameOf(DeviceFault::Behaviour effect) {
+  return deviceEffectNames()[static_cast<size_t>(effect)];
+}
+
 std::string endpointName(const Topology& topology, Endpoint endpoint) {
   return topology.cards[endpoint.card].name + (endpoint.tile ? "." + std::to_string(*endpoint.tile) : "");
 }

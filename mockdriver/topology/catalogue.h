@@ -29,6 +29,9 @@ Link makeLink(Accessor<Endpoint> accessor, Owner<Endpoint> owner, LinkKind kind 
 Names linkKindNames();
 Names linkEffectNames();
 Names deviceEffectNames();
+std::string_view nameOf(LinkKind kind);
+std::string_view nameOf(LinkFault::Behaviour effect);
+std::string_view nameOf(DeviceFault::Behaviour effect);
 
 /// "gpu0", or "gpu0.1" for a tile.
 std::string endpointName(const Topology& topology, Endpoint endpoint);

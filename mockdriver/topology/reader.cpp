@@ -24,12 +24,7 @@ Quirks readQuirks(const Value& section) {
 } // namespace
 
 Topology read(const Value& root) {
-  // A later version's keys are no mistake, but a misspelt `version` is better shown as one.
-  if (root.isNull() || root.find("version"))
-    root.requireVersion();
-  root.allowKeys({"version", "devices", "links", "quirks", "faults", "steps"});
-  root.requireVersion();
-
+  root.requireVersionAndKeys({"version", "devices", "links", "quirks", "faults", "steps"});
   const Devices devices(root.require("devices"));
   Topology topology{.name = root.file(), .file = root.file(), .cards = devices.cards()};
   if (const auto section = root.find("links"))

@@ -51,7 +51,7 @@ std::string writeCard(const Card& card, CardIndex index, const Comments& comment
 std::string writeAttributes(const Link& link) {
   std::string out;
   if (link.kind != LinkKind::Pcie || link.accessor.card == link.owner.card)
-    out += fmt::format(", kind: {}", linkKindNames()[static_cast<size_t>(link.kind)]);
+    out += fmt::format(", kind: {}", nameOf(link.kind));
   if (link.atomics)
     out += ", atomics: true";
   const Link plain = makeLink(Accessor(link.accessor), Owner(link.owner), link.kind);
@@ -106,10 +106,10 @@ std::string writeFaults(const Topology& topology) {
                          resultName(fault.result));
   for (const LinkFault& fault : topology.faults.links)
     links += fmt::format("    - {{accessor: {}, owner: {}, effect: {}}}\n", name(fault.accessor), name(fault.owner),
-                         linkEffectNames()[static_cast<size_t>(fault.behaviour)]);
+                         nameOf(fault.behaviour));
   for (const DeviceFault& fault : topology.faults.devices)
-    devices += fmt::format("    - {{device: {}, effect: {}, after: {}}}\n", name(fault.card),
-                           deviceEffectNames()[static_cast<size_t>(fault.behaviour)], fault.after);
+    devices += fmt::format("    - {{device: {}, effect: {}, after: {}}}\n", name(fault.card), nameOf(fault.behaviour),
+                           fault.after);
   return section("  calls", calls) + section("  links", links) + section("  devices", devices);
 }
 

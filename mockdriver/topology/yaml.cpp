@@ -130,14 +130,16 @@ Value Value::require(std::string_view key) const {
   return *value;
 }
 
-void Value::requireVersion() const {
+void Value::requireVersionAndKeys(const Names& keys) const {
   if (isNull())
     fail("the file is empty; it must start with 'version: 1'");
+  // In this order: a later version's keys are no mistake, and a misspelt `version` is better shown as one.
   const auto version = find("version");
+  if (version && !findWord(version->text(), {"1", "1.0"}))
+    version->fail(fmt::format("version {} is not known; this zesim reads version 1", quote(version->text())));
+  allowKeys(keys);
   if (!version)
     fail("missing key 'version'; start the file with 'version: 1'");
-  if (!findWord(version->text(), {"1", "1.0"}))
-    version->fail(fmt::format("version {} is not known; this zesim reads version 1", quote(version->text())));
 }
 
 std::string readFile(const std::string& path) {

@@ -60,8 +60,8 @@ public:
   void allowKeys(const Names& keys) const;
   std::optional<Value> find(std::string_view key) const;
   Value require(std::string_view key) const;
-  /// Fails unless the map says `version: 1`.
-  void requireVersion() const;
+  /// For the top of a file: fails unless it says `version: 1` and has no other keys than these.
+  void requireVersionAndKeys(const Names& keys) const;
 
 private:
   Value(std::shared_ptr<const YamlNode> node, std::shared_ptr<const std::string> file, std::string key);

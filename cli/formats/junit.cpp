@@ -1,6 +1,6 @@
-#include "cli/junit.h"
+#include "cli/formats/junit.h"
 
-#include "cli/json.h"
+#include "cli/formats/json.h"
 #include "mockdriver/topology/words.h"
 
 #include <fmt/core.h>

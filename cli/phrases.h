@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zesim::topology {
+struct Properties;
+}
+
+/// Pieces of the text that the command prints.
+namespace zesim::cli {
+
+/// The text as one word for a POSIX shell.
+std::string shellWord(std::string_view text);
+std::string shellCommand(const std::vector<std::string>& words);
+
+/// "1 error", "2 errors"
+std::string counted(size_t count, std::string_view noun);
+
+/// "16 GiB", "2 tiles of 64 GiB"
+std::string memoryOf(const topology::Properties& device);
+
+using Rows = std::vector<std::vector<std::string>>;
+/// Aligned columns, two spaces in, with control characters made harmless.
+std::string table(const Rows& rows);
+
+} // namespace zesim::cli
