@@ -4,7 +4,24 @@
 #include "mockdriver/topology/units.h"
 #include "mockdriver/topology/words.h"
 
+#include <filesystem>
+#include <fstream>
+
 namespace zesim::cli {
+namespace {
+
+void requireReplaceable(const std::filesystem::path& path) {
+  if (std::error_code ignored; !is_regular_file(path, ignored))
+    return;
+  std::string start(4, '\0');
+  std::ifstream(path).read(start.data(), 4);
+  const bool program = start == "\177ELF" || start.starts_with("#!");
+  if (program || topology::findWord(path.extension().string(), {".yaml", ".yml"}))
+    throw topology::InputError("will not overwrite " + path.string() + ", which is " +
+                               (program ? "a program" : "a YAML file") + "; name the file to write");
+}
+
+} // namespace
 
 Parameter pathOption(std::string names, std::string valueName, std::string help, std::string& target) {
   return {std::move(names), std::move(valueName), std::move(help), [&target](const std::string& path) {
@@ -12,6 +29,15 @@ Parameter pathOption(std::string names, std::string valueName, std::string help,
               throw topology::InputError("the name is empty");
             target = path;
           }};
+}
+
+Parameter reportOption(std::string names, std::string help, std::string& target) {
+  Parameter option = pathOption(std::move(names), "FILE", std::move(help), target);
+  option.take = [take = option.take](const std::string& path) {
+    requireReplaceable(path);
+    take(path);
+  };
+  return option;
 }
 
 double parseSeconds(const std::string& text) {

@@ -45,6 +45,10 @@ inline Parameter switchOn(std::string names, std::string help, bool& target) {
 /// An option that names a file or a folder, and refuses an empty name.
 Parameter pathOption(std::string names, std::string valueName, std::string help, std::string& target);
 
+/// An option that names a report to write. It refuses to replace a program or a YAML file, which is what it gets from
+/// someone who takes it for a switch.
+Parameter reportOption(std::string names, std::string help, std::string& target);
+
 /// Seconds above 0, such as "2.5"; a unit, as in "500ms", is taken too. Throws topology::InputError.
 double parseSeconds(const std::string& text);
 

@@ -48,9 +48,9 @@ public:
   std::vector<Parameter> parameters() override {
     std::vector<Parameter> all = {
         topologyParameter(names_, true),
-        pathOption("--report", "FILE", "Write findings and call counts as JSON", reportPath_),
-        pathOption("--junit", "FILE", "Write JUnit XML, a test case for each machine", junitPath_),
-        pathOption("--trace", "FILE", "Write a timeline that Perfetto opens", tracePath_),
+        reportOption("--report", "Write findings and call counts as JSON", reportPath_),
+        reportOption("--junit", "Write JUnit XML, a test case for each machine", junitPath_),
+        reportOption("--trace", "Write a timeline that Perfetto opens", tracePath_),
         launch_.failOnParameter(),
         launch_.scheduleParameter(),
         launch_.seedParameter(),

@@ -22,7 +22,7 @@ public:
              .take = [this](const std::string& path) { paths_.push_back(path); },
              .required = true,
              .repeatable = true},
-            pathOption("--junit", "FILE", "Write the results as JUnit XML", junitPath_)};
+            reportOption("--junit", "Write the results as JUnit XML", junitPath_)};
   }
 
   int run() override {

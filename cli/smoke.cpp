@@ -39,7 +39,7 @@ public:
              [this](const std::string& text) { cases_ = topology::parseNumber(text, 1); }},
             {"--seed", "N", "Fixes those sequences (default: 0)",
              [this](const std::string& text) { seed_ = topology::parseNumber(text); }},
-            pathOption("--junit", "FILE", "Write the results as JUnit XML", junitPath_)};
+            reportOption("--junit", "Write the results as JUnit XML", junitPath_)};
   }
 
   int run() override {

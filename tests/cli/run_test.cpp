@@ -63,6 +63,21 @@ TEST_F(ZesimRun, RefusesBadUsageBeforeItRunsAnything) {
   EXPECT_EQ(err, "zesim: cannot run ./absent: No such file or directory\n");
 }
 
+TEST_F(ZesimRun, AReportOptionTakenForASwitchDestroysNothing) {
+  ASSERT_EQ(sh("cp \"$(command -v subject)\" program; echo '#!/bin/sh' >script; echo 'version: 1' >a.YML; "
+               "cksum program script a.YML >before"),
+            0);
+  for (const char* line :
+       {"run -t single --trace ./program count", "run -t single --report script count",
+        "run -t single --junit a.YML -- subject", "scenario --junit a.YML b.yaml", "smoke --junit ./program"}) {
+    EXPECT_EQ(sh(std::string("zesim ") + line), 125) << line;
+    EXPECT_THAT(err, HasSubstr("will not overwrite")) << line;
+  }
+  EXPECT_EQ(sh("cksum program script a.YML | cmp before"), 0);
+  EXPECT_EQ(sh("echo stale >r.json; zesim run -t single --report r.json -- subject"), 0);
+  EXPECT_EQ(json("r.json")["version"], 1);
+}
+
 TEST_F(ZesimRun, ReportsOnCrashesAndChildren) {
   EXPECT_EQ(sh("zesim run -t single -t laptop --report r.json -- sh -c 'subject bad-free die; exec subject fork "
                "bad-free die'"),
