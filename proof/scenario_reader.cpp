@@ -29,7 +29,7 @@ uint64_t readSize(const Value& value, uint64_t least, uint64_t most) {
 
 Result readResult(const Value& value) {
   std::string word = topology::canonical(value.text());
-  for (const std::string_view prefix : {"ur-result-", "error-"})
+  for (const std::string_view prefix : {"urresult", "error"})
     if (word.starts_with(prefix))
       word.erase(0, prefix.size());
   const auto index = topology::findWord(word, resultNames());

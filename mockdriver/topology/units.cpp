@@ -94,8 +94,11 @@ std::string formatDecimal(uint64_t value, std::initializer_list<Unit> units) {
 uint64_t parseNumber(std::string_view text, uint64_t least, uint64_t most) {
   text = trim(text);
   const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  // Some writers of JSON give 2 as 2.0.
+  const std::string_view digits =
+      hexadecimal ? text.substr(2) : text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0));
   uint64_t value = 0;
-  if (readAll(text.substr(hexadecimal ? 2 : 0), value, hexadecimal ? 16 : 10) && value >= least && value <= most)
+  if (readAll(digits, value, hexadecimal ? 16 : 10) && value >= least && value <= most)
     return value;
   const std::string bounds =
       most == UINT64_MAX ? fmt::format("from {} up", least) : fmt::format("from {} to {}", least, most);

@@ -14,6 +14,10 @@ namespace {
 constexpr size_t longestQuote = 200;
 constexpr size_t mostNamesListed = 12;
 
+bool isSeparator(char c) {
+  return c == '-' || c == '_' || c == ' ' || c == '\t';
+}
+
 bool continuesCharacter(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0) == 0x80;
 }
@@ -78,14 +82,15 @@ std::string quote(std::string_view text) {
 
 std::string canonical(std::string_view word) {
   std::string form = lowerCase(trim(word));
-  std::ranges::replace_if(form, [](char c) { return c == '_' || c == ' '; }, '-');
+  if (form.size() > 2) // the ends stay: "-1" is not "1"
+    form.erase(std::remove_if(form.begin() + 1, form.end() - 1, isSeparator), form.end() - 1);
   return form;
 }
 
 std::optional<size_t> findWord(std::string_view word, const Names& names) {
   const std::string wanted = canonical(word);
   for (size_t i = 0; i < names.size(); ++i)
-    if (names[i].size() == wanted.size() && canonical(names[i]) == wanted)
+    if (names[i].size() >= wanted.size() && canonical(names[i]) == wanted)
       return i;
   return std::nullopt;
 }

@@ -16,7 +16,7 @@ std::string printable(std::string_view text);
 /// The text in single quotes: printable, on one line, and cut short if it is long.
 std::string quote(std::string_view text);
 
-/// The form in which keys and keywords are compared: lower case, with `-` for `_` and space.
+/// The form in which keys and keywords are compared: lower case, and without `-`, `_` or spaces inside.
 std::string canonical(std::string_view word);
 
 /// Position of the name that has the word's canonical form.

@@ -10,8 +10,16 @@
 #include <cstring>
 
 namespace zesim::topology {
+namespace {
 
 using Kind = YamlNode::Kind;
+
+std::string adviceOn(std::string_view scalar) {
+  const std::string_view advice = missingSpace(scalar);
+  return advice.empty() ? "" : fmt::format(" ({})", advice);
+}
+
+} // namespace
 
 Value::Value(std::shared_ptr<const YamlNode> node, std::shared_ptr<const std::string> file, std::string key)
     : node_(std::move(node)), file_(std::move(file)), key_(std::move(key)) {}
@@ -50,7 +58,7 @@ void Value::failUnderKey(std::string_view cause) const {
 
 void Value::failExpecting(std::string_view wanted) const {
   const std::string found = isScalar() ? quote(node_->text) : isList() ? "a list" : isMap() ? "a map" : "nothing";
-  failUnderKey(fmt::format("expected {}, found {}", wanted, found));
+  failUnderKey(fmt::format("expected {}, found {}{}", wanted, found, adviceOn(node_->text)));
 }
 
 std::string Value::text() const {
@@ -83,13 +91,13 @@ size_t Value::choice(std::string_view what, const Names& names) const {
   const std::string word = text();
   const auto index = findWord(word, names);
   if (!index)
-    fail(unknownName(what, word, names));
+    fail(unknownName(what, word, names) + adviceOn(word));
   return *index;
 }
 
 std::vector<Value> Value::items() const {
   if (!isList() && !isNull())
-    failExpecting("a list");
+    failExpecting(isMap() ? "a list, with '- ' before each entry" : "a list");
   std::vector<Value> values;
   values.reserve(node_->children.size());
   for (const auto& child : node_->children)

@@ -16,7 +16,7 @@ inline constexpr size_t maxValues = 500'000;
 struct YamlNode;
 
 /// A value in a YAML file, with aliases and `<<` merges resolved. Cheap to copy; it keeps its contents alive.
-/// Keys and keywords match in any letter case, with `-`, `_` and space alike.
+/// Keys and keywords match in their canonical form.
 class Value {
 public:
   /// The one document in `text`, which messages will call `file`.

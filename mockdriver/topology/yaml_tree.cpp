@@ -1,6 +1,7 @@
 #include "mockdriver/topology/yaml_tree.h"
 
 #include "mockdriver/topology/yaml.h"
+#include "support/text.h"
 
 #include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
@@ -148,17 +149,47 @@ private:
   int documentStart_ = -1;
 };
 
-/// What people paste in by accident, and the parser's messages do not name.
-std::string_view likelyCause(std::string_view text) {
-  const auto holds = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+/// YAML lets a carriage return alone end a line; yaml-cpp does not, and would take what follows a comment for more of
+/// it.
+std::string withLineFeeds(std::string_view text) {
+  std::string lines(text);
+  if (text.find('\0') != std::string_view::npos) // UTF-16 or UTF-32, in which a byte is not a character
+    return lines;
+  for (size_t i = 0; i < lines.size(); ++i)
+    if (lines[i] == '\r' && lines[i + 1] != '\n')
+      lines[i] = '\n';
+  return lines;
+}
+
+/// What people type or paste in by accident, and the parser's messages do not name.
+std::string likelyCause(const std::string& text, int errorLine) {
+  const auto holds = [&](std::string_view part) { return text.find(part) != std::string::npos; };
   if (holds("\n\t"))
     return " (indent with spaces, not tabs)";
   if (holds("\u00a0"))
     return " (the file holds no-break spaces, which are not spaces to YAML)";
-  return holds("```") ? " (remove the ``` lines)" : "";
+  if (holds("```"))
+    return " (remove the ``` lines)";
+  // Without its space, a key or an item reads as text, and the parser stumbles only later.
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 1; number <= errorLine && std::getline(lines, line); ++number)
+    if (const std::string_view hint = missingSpace(trim(line)); !hint.empty())
+      return fmt::format(" (line {}: {})", number, hint);
+  return "";
 }
 
 } // namespace
+
+std::string_view missingSpace(std::string_view text) {
+  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz_";
+  const std::string start = lowerCase(text.substr(text.starts_with("- ") ? 2 : 0, 64));
+  if (start.size() > 1 && start[0] == '-' && letters.find(start[1]) != std::string_view::npos)
+    return "put a space after '-'";
+  const size_t end = start.find_first_not_of(letters);
+  const bool key = end > 0 && end < start.size() && start[end] == ':';
+  return key && !trim(start.substr(end + 1, 1)).empty() ? "put a space after ':'" : "";
+}
 
 void failAt(const std::string& file, int line, std::string_view cause) {
   throw InputError(fmt::format("{}:{}: {}", printable(file), line, cause));
@@ -167,10 +198,7 @@ void failAt(const std::string& file, int line, std::string_view cause) {
 NodePointer parseYamlTree(std::string_view text, const std::string& file) {
   if (text.size() > maxTextBytes)
     throw InputError(fmt::format("{}: larger than the limit of 1 MiB", printable(file)));
-  // YAML lets a carriage return alone end a line; yaml-cpp does not.
-  std::string lines(text);
-  if (lines.find('\n') == std::string::npos)
-    std::ranges::replace(lines, '\r', '\n');
+  const std::string lines = withLineFeeds(text);
   std::istringstream stream(lines);
   TreeBuilder builder(file);
   try {
@@ -178,8 +206,8 @@ NodePointer parseYamlTree(std::string_view text, const std::string& file) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    failAt(file, std::max(error.mark.line, 0) + 1,
-           fmt::format("not valid YAML: {}{}", printable(error.msg), likelyCause(lines)));
+    const int line = std::max(error.mark.line, 0) + 1;
+    failAt(file, line, fmt::format("not valid YAML: {}{}", printable(error.msg), likelyCause(lines, line)));
   }
   return builder.root();
 }

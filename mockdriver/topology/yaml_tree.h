@@ -21,6 +21,9 @@ struct YamlNode {
 /// Parses within the limits of yaml.h. Throws InputError.
 std::shared_ptr<const YamlNode> parseYamlTree(std::string_view text, const std::string& file);
 
+/// Advice for text that starts like "name:a" or "-name", which YAML reads as one word; otherwise empty.
+std::string_view missingSpace(std::string_view text);
+
 /// Throws InputError("file:line: cause").
 [[noreturn]] void failAt(const std::string& file, int line, std::string_view cause);
 

@@ -135,6 +135,9 @@ TEST(Reader, TakesFilesAsPeopleTypeThem) {
            "- {name: dgpu, model: arc-a770, memory: 16384 MiB}\rlinks: [{accessor: dgpu, owner: igpu}]\r",
            "---\nVersion: '1'\nDEVICES: [{Name: igpu, model: UHD 770}, {name: dgpu, model: Arc_A770, memory: 16 gib}]\n"
            "links: [{accessor: DGPU, owner: ' igpu ', kind: PCIe, atomics: No}]\nquirks:\n...\n---\n",
+           "version: 1\r\ndevices: # mixed line ends\r- {name: igpu, model: UHD770, tiles: 1.0}\n"
+           "- {name: dgpu, model: Arc  A770, memory: 16 GiB}\r\r\n# one way\r"
+           "links: [{accessor: dgpu, owner: igpu, kind: PCI-E}]\nquirks: {deferredBacking: no}\n",
            "version: 1\ndevices:\n- &first {name: &i igpu, model: uhd-770, driver: 0}\n"
            "- {<<: *first, name: dgpu, model: arc-a770, memory: 17179869184}\nlinks: [{accessor: dgpu, owner: *i}]",
        })
@@ -172,6 +175,14 @@ TEST(Reader, NamesThePlaceTheCauseAndTheNearestName) {
       {"faults: {devices: [{device: b.0, effect: lost}]}", "m.yaml:5: 'b.0' is a tile; name its card, 'b'"},
       {"faults: {calls: [{function: zeMemAllocDevise, result: DEVICE_LOST}]}",
        "m.yaml:5: function: unknown function 'zeMemAllocDevise'; did you mean 'zeMemAllocDevice'?"},
+      {"links: {between: [a, b]}", "m.yaml:5: links: expected a list, with '- ' before each entry, found a map"},
+      {"links:\n- between:a",
+       "m.yaml:6: links: expected 'key: value' pairs, found 'between:a' (put a space after ':')"},
+      {"  - {name:c}", "m.yaml:5: unknown key 'name:c'; did you mean 'name'? (put a space after ':')"},
+      {"quirks:none\nlinks: []", "m.yaml:6: not valid YAML: illegal map value (line 5: put a space after ':')"},
+      {"links:\n-accessor: a\n owner: b",
+       "m.yaml:7: not valid YAML: illegal map value (line 6: put a space after '-')"},
+      {"quirks: {deferred_backing: -1}", "m.yaml:5: deferred_backing: expected true or false, not '-1'"},
       {"links: [{", "m.yaml:5: not valid YAML"},
       {"---\nversion: 1", "m.yaml:6: a second YAML document"},
   };
@@ -220,6 +231,7 @@ TEST(Units, AreExact) {
 }
 
 TEST(CallFaults, ReadAsTheFlagWritesThem) {
+  EXPECT_EQ(failureNamed("Device lost"), ZE_RESULT_ERROR_DEVICE_LOST);
   EXPECT_EQ(formatCallFault(parseCallFault(" zememallocdevice : 3 = ZE_RESULT_ERROR_DEVICE_LOST")),
             "zeMemAllocDevice:3=DEVICE_LOST");
   for (const char* text : {"zeInit", "zeInit=UNKNOWN", "zeInit:0=UNKNOWN", "zeInit:1=SUCCESS", "zeInit:1=", "x:1=y"})
