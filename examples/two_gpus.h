@@ -23,7 +23,10 @@ struct TwoGpus {
     check(zeDriverGet(&count, &driver), "zeDriverGet");
     count = 2;
     check(zeDeviceGet(driver, &count, devices), "zeDeviceGet");
-    check(count == 2 ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_NOT_AVAILABLE, "finding two GPUs");
+    if (count < 2) {
+      std::fprintf(stderr, "this program needs two GPUs under one driver\n");
+      std::exit(77); // to `zesim fuzz`: this machine does not suit
+    }
 
     const ze_context_desc_t contextDesc{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     check(zeContextCreate(driver, &contextDesc, &context), "zeContextCreate");
