@@ -35,7 +35,7 @@ if(TARGET kernel_fixture AND ZESIM_CLANG AND EXISTS ${ZESIM_ONEAPI_DIR}/lib/libO
 endif()
 
 if(TARGET ur_adapter_zesim AND TARGET ze_sim_kernel)
-  zesim_benchmark(adapter zesim_header zesim_ur_headers ${ZESIM_ONEAPI_DIR}/lib/libur_loader.so.0)
+  zesim_benchmark(adapter zesim_headers zesim_ur_headers ${ZESIM_ONEAPI_DIR}/lib/libur_loader.so.0)
   target_compile_definitions(zesim_bench_adapter PRIVATE OUR_ADAPTER="$<TARGET_FILE:ur_adapter_zesim>"
                                                          ONEAPI_LIBRARIES="${ZESIM_ONEAPI_DIR}/lib")
   add_dependencies(zesim_bench_adapter ur_adapter_zesim ze_sim_kernel)

@@ -22,12 +22,8 @@ add_library(zesim_api STATIC
   virtual_memory.cpp)
 target_link_libraries(zesim_api PUBLIC zesim_check zesim_topology)
 
-add_library(zesim_header INTERFACE)
-target_include_directories(zesim_header INTERFACE ${PROJECT_SOURCE_DIR}/mockdriver/include)
-target_link_libraries(zesim_header INTERFACE zesim_level_zero_headers ${CMAKE_DL_LIBS})
-
 # The driver that the Level Zero loader loads. It is never unloaded: its threads and exit handlers outlive the loader.
 add_library(ze_sim SHARED introspection.cpp tables.cpp)
-target_link_libraries(ze_sim PRIVATE zesim_api zesim_header)
+target_link_libraries(ze_sim PRIVATE zesim_api zesim_headers)
 target_link_options(ze_sim PRIVATE LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(ze_sim PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
