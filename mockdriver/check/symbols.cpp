@@ -178,8 +178,9 @@ private:
     return address >= start && address < end ? module : nullptr;
   }
 
+  // The standard search for debug files would also ask the servers in DEBUGINFOD_URLS, and stall the program meanwhile.
   static constexpr Dwfl_Callbacks callbacks{.find_elf = dwfl_linux_proc_find_elf,
-                                            .find_debuginfo = dwfl_standard_find_debuginfo};
+                                            .find_debuginfo = dwfl_build_id_find_debuginfo};
   Dwfl* session_ = dwfl_begin(&callbacks);
   std::unordered_map<uintptr_t, std::vector<Frame>> frames_;
 };

@@ -68,6 +68,17 @@ TEST_F(Guest, WorksInProgramsBuiltWithSanitizers) {
   EXPECT_EQ(run("setarch -R guest_thread header"), 0) << err;
 }
 
+TEST_F(Guest, AsksNoServerForDebugInformation) {
+  if (sh("/sbin/ldconfig -p | grep -q libdebuginfod") != 0)
+    GTEST_SKIP() << "libdebuginfod, which would do the asking, is not installed";
+  // The client makes its cache folder when it is first asked for anything.
+  EXPECT_EQ(sh("strip -g -o bare \"$(command -v peer_swap)\"; export DEBUGINFOD_URLS=file://$PWD/server "
+               "DEBUGINFOD_CACHE_PATH=$PWD/asked; zesim run -t igpu-dgpu -- ./bare"),
+            66);
+  EXPECT_THAT(err, HasSubstr("at shareWithPeer (bare+0x"));
+  EXPECT_FALSE(std::filesystem::exists(folder.path() + "/asked"));
+}
+
 TEST_F(Guest, LeaksAreJudgedAfterStaticDestructors) {
   EXPECT_EQ(run("guest late", "--fail-on warning"), 0) << err;
 }
