@@ -18,6 +18,12 @@ function(zesim_add_test)
     set(arg_WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   endif()
 
+  # Where zesim is a subproject, it may have been added with EXCLUDE_FROM_ALL.
+  if(TARGET zesim_products AND NOT TARGET zesim_products_for_tests)
+    add_custom_target(zesim_products_for_tests ALL)
+    add_dependencies(zesim_products_for_tests zesim_products)
+  endif()
+
   # Only the first word is replaced: list() would split the arguments that hold semicolons.
   list(GET arg_COMMAND 0 program)
   if(TARGET "${program}")

@@ -12,9 +12,6 @@ fail() {
 # The value that the main build has for a CMake variable.
 cached() { sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; }
 
-# shellcheck disable=SC2034 # for the scripts that source this
-from_git=(-DZESIM_GIT_URL="file://$PWD" -DZESIM_GIT_TAG="$(git rev-parse HEAD)")
-
 # configure_example_project BUILD_FOLDER [CMAKE_OPTION...]
 configure_example_project() {
   cp -r examples/cmake_project "$1-source"
@@ -37,12 +34,4 @@ does_main_job() {
   "$1/bin/zesim" run -t "$1/share/zesim/topologies/igpu-dgpu.yaml" -- build/bin/peer_swap 2>"$work/log" || status=$?
   ((status == 66)) || fail "exit status $status: $(<"$work/log")"
   grep -q 'error\[peer-unreachable\]' "$work/log" || fail "$(<"$work/log")"
-}
-
-# outlives_its_sources BUILD_FOLDER FOLDER_TO_DELETE
-outlives_its_sources() {
-  cmake --install "$1" --prefix "$work/installed" >/dev/null
-  rm -rf "$2"
-  mv "$work/installed" "$work/moved"
-  does_main_job "$work/moved"
 }
