@@ -13,8 +13,16 @@ using Mode = Touch::Mode;
 /// Past this many open accesses to one allocation the oldest are forgotten, which can only hide a race.
 constexpr size_t maxAccesses = 512;
 
+bool writes(Mode mode) {
+  return mode == Mode::Write || mode == Mode::AtomicWrite;
+}
+
+bool isAtomic(Mode mode) {
+  return mode == Mode::AtomicRead || mode == Mode::AtomicWrite;
+}
+
 bool conflict(Mode a, Mode b) {
-  return a != b || a == Mode::Write;
+  return (writes(a) || writes(b)) && !(isAtomic(a) && isAtomic(b));
 }
 
 /// The first address that two sets of ascending ranges share within `bounds`.
@@ -30,7 +38,7 @@ std::optional<uintptr_t> firstOverlap(std::span<const Range> a, std::span<const 
 }
 
 std::string_view verb(Mode mode) {
-  return mode == Mode::Read ? "reads" : mode == Mode::Write ? "writes" : "atomically updates";
+  return !writes(mode) ? "reads" : isAtomic(mode) ? "atomically updates" : "writes";
 }
 
 } // namespace

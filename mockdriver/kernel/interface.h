@@ -35,7 +35,16 @@ private:
   Kind kind_;
 };
 
-enum class Access : uint8_t { Read, Write, Atomic };
+enum class Access : uint8_t { Read, Write, AtomicRead, AtomicWrite };
+inline constexpr size_t accessKinds = 4;
+
+constexpr bool writes(Access access) {
+  return access == Access::Write || access == Access::AtomicWrite;
+}
+
+constexpr bool isAtomic(Access access) {
+  return access == Access::AtomicRead || access == Access::AtomicWrite;
+}
 
 /// Simulated addresses [begin, end), whose bytes the host finds at address + offset (modulo 2^64).
 struct Window {
@@ -75,7 +84,7 @@ struct Range {
 };
 
 /// The bytes of global memory that a launch touched: for each Access, ascending ranges with gaps between them.
-using Footprint = std::array<std::vector<Range>, 3>;
+using Footprint = std::array<std::vector<Range>, accessKinds>;
 
 struct Launch {
   Extent groupCount{1, 1, 1};

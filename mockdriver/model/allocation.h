@@ -76,7 +76,8 @@ struct Touch {
   enum class Mode {
     Read,
     Write,
-    Atomic,
+    AtomicRead,
+    AtomicWrite,
     Named, ///< a kernel argument: needed and resident, but which bytes it touches is not known
   };
   std::shared_ptr<Allocation> allocation; ///< null for plain host memory

@@ -8,11 +8,11 @@
 namespace zesim::model {
 namespace {
 
-using kernel::Access;
 using kernel::Fault;
 
 std::string_view verbOf(const Fault& fault) {
-  return fault.access == Access::Read ? "reads" : (fault.access == Access::Write ? "writes" : "atomically accesses");
+  constexpr std::string_view verbs[kernel::accessKinds] = {"reads", "writes", "atomically reads", "atomically updates"};
+  return verbs[static_cast<size_t>(fault.access)];
 }
 
 std::string format(const kernel::Index& id) {
@@ -125,7 +125,7 @@ Misuse KernelMemory::explain(const Fault& fault) const {
     misuse.message = fmt::format("{} outside its private memory", verbOf(fault));
     break;
   case Fault::Kind::Constant:
-    misuse.message = fault.access == Access::Read ? "reads outside a constant" : "writes to a constant";
+    misuse.message = writes(fault.access) ? "writes to a constant" : "reads outside a constant";
     break;
   case Fault::Kind::Misaligned:
     misuse.rule = Rule::InvalidArgument;

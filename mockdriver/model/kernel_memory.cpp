@@ -25,7 +25,7 @@ Range hostMappingAround(uintptr_t address, Access access) {
   char dash = 0;
   for (std::string permissions;
        maps >> std::hex >> mapping.begin >> dash >> mapping.end && std::getline(maps, permissions);) {
-    if (!permissions.starts_with(access == Access::Read ? " r" : " rw"))
+    if (!permissions.starts_with(writes(access) ? " rw" : " r"))
       continue;
     if (mapping.begin != run.end && run.contains(address))
       break;
@@ -78,11 +78,10 @@ KernelMemory::Verdict KernelMemory::judge(const Allocation& allocation, uint64_t
     return Verdict::Unreachable;
   if (!isResident(allocation))
     return Verdict::NotResident;
-  if (access == Access::Atomic && allocation.isRemoteFrom(device_.card) &&
+  if (isAtomic(access) && allocation.isRemoteFrom(device_.card) &&
       !machine_.links.route(from(device_.card).to(*allocation.owner())).atomics)
     return Verdict::NoAtomics;
-  return (access == Access::Read ? allocation.readable : allocation.writable) ? Verdict::Allowed
-                                                                              : Verdict::NotPermitted;
+  return (writes(access) ? allocation.writable : allocation.readable) ? Verdict::Allowed : Verdict::NotPermitted;
 }
 
 kernel::Window KernelMemory::findInHost(uint64_t address, Access access) const {
@@ -108,7 +107,7 @@ kernel::Window KernelMemory::find(uint64_t address, Access access) {
   if (!allocation) {
     const kernel::Window window =
         machine_.memory.addresses.isOurs(address) ? kernel::Window{} : findInHost(address, access);
-    command_.kernelWroteHostMemory |= access != Access::Read && window.end != 0;
+    command_.kernelWroteHostMemory |= writes(access) && window.end != 0;
     return window;
   }
   if (const Verdict verdict = judge(*allocation, address, access); verdict != Verdict::Allowed) {
@@ -116,7 +115,7 @@ kernel::Window KernelMemory::find(uint64_t address, Access access) {
     return {};
   }
   allocation->touched = true;
-  command_.kernelWroteHostMemory |= access != Access::Read && allocation->hostCanAccess();
+  command_.kernelWroteHostMemory |= writes(access) && allocation->hostCanAccess();
   if (allocation->context != command_.stream->context)
     foreign_ = allocation->shared_from_this();
   const Range range = allocation->range;
@@ -124,7 +123,8 @@ kernel::Window KernelMemory::find(uint64_t address, Access access) {
 }
 
 void KernelMemory::recordFootprint(const kernel::Footprint& footprint) {
-  constexpr Touch::Mode modes[] = {Touch::Mode::Read, Touch::Mode::Write, Touch::Mode::Atomic};
+  constexpr Touch::Mode modes[kernel::accessKinds] = {Touch::Mode::Read, Touch::Mode::Write, Touch::Mode::AtomicRead,
+                                                      Touch::Mode::AtomicWrite};
   for (size_t access = 0; access < footprint.size(); ++access) {
     std::shared_ptr<std::vector<Range>> pieces;
     for (const kernel::Range& touched : footprint[access]) {

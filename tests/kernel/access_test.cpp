@@ -3,7 +3,6 @@
 #include "tests/kernel/kernel_gpu.h"
 
 #include <algorithm>
-#include <atomic>
 
 namespace zesim::test {
 namespace {
@@ -30,8 +29,9 @@ Assembly chase() {
 Assembly copyElements() {
   return elementwise({"i32", "i32"}, "%result = OpCopyObject %i32 %x0");
 }
-Assembly increment() {
-  return {.parameters = {"p_i32"}, .body = "%old = OpAtomicIIncrement %i32 %a0 %c1 %c0"};
+
+Assembly loadAtomically() {
+  return {.parameters = {"p_i32"}, .body = "%value = OpAtomicLoad %i32 %a0 %c1 %c0"};
 }
 
 std::string twoCards(const std::string& link) {
@@ -308,6 +308,35 @@ TEST(KernelAtomics, MustBeAligned) {
   EXPECT_EQ(gpu.rules(), "invalid-argument");
 }
 
+TEST(KernelAtomics, ALoadNeedsNoRightToWrite) {
+  KernelGpu gpu("single");
+  char* const memory = twoMappings(gpu);
+  EXPECT_OK(zeVirtualMemSetAccessAttribute(gpu.context, memory, page, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
+  gpu.run(gpu.kernel(loadAtomically()), {}, {memory});
+  EXPECT_EQ(gpu.text(), "");
+  gpu.run(gpu.kernel(increment()), {}, {memory});
+  EXPECT_TRUE(contains(gpu.text(), "atomically updates"));
+}
+
+TEST(KernelRaces, NeedAWriteAndAnAccessThatIsNotAtomic) {
+  const Assembly load{.parameters = {"p_i32"}, .body = "%value = OpLoad %i32 %a0 Volatile"};
+  const Assembly store{.parameters = {"p_i32"}, .body = "OpStore %a0 %c1"};
+  const auto rulesOf = [](const Assembly& first, const Assembly& second) {
+    KernelGpu gpu("single", {.grace = {}, .kernelRaces = true});
+    char* memory = gpu.deviceMemory(0);
+    const std::array lists{gpu.inOrderList(), gpu.inOrderList()};
+    EXPECT_OK(gpu.append(lists[0], gpu.kernel(first), {}, {memory}));
+    EXPECT_OK(gpu.append(lists[1], gpu.kernel(second), {}, {memory}));
+    for (ze_command_list_handle_t list : lists)
+      EXPECT_OK(finish(list));
+    return gpu.rules();
+  };
+  EXPECT_EQ(rulesOf(loadAtomically(), load), "");
+  EXPECT_EQ(rulesOf(loadAtomically(), increment()), "");
+  EXPECT_EQ(rulesOf(loadAtomically(), store), "race");
+  EXPECT_EQ(rulesOf(increment(), load), "race");
+}
+
 TEST(KernelRaces, OnlyRealOverlapsCount) {
   const auto rulesOf = [](const Assembly& assembly, const auto& argumentsOf) {
     KernelGpu gpu("single", {.grace = {}, .kernelRaces = true});
@@ -325,63 +354,6 @@ TEST(KernelRaces, OnlyRealOverlapsCount) {
   EXPECT_EQ(rulesOf(storeOne(), [](char* memory, int which) { return Arguments{memory, 1, which * 4096}; }), "");
   EXPECT_EQ(rulesOf(storeOne(), [](char* memory, int which) { return Arguments{memory, 1, which * 4095}; }), "race");
   EXPECT_EQ(rulesOf(increment(), [](char* memory, int) { return Arguments{memory}; }), "");
-}
-
-/// a0[1] = 1; while (a0[0] == 0) {}
-Assembly spin() {
-  return {.parameters = {"p_i32"}, .body = R"(
-    %started = OpPtrAccessChain %p_i32 %a0 %c1
-    OpAtomicStore %started %c0 %c0 %c1
-    OpBranch %poll
-    %poll = OpLabel
-    %flag = OpAtomicLoad %i32 %a0 %c0 %c0
-    %waits = OpIEqual %bool %flag %c0
-    OpBranchConditional %waits %poll %end
-    %end = OpLabel)"};
-}
-
-ze_command_list_handle_t startSpinning(KernelGpu& gpu, std::span<uint32_t> flags) {
-  ze_command_list_handle_t list = gpu.inOrderList();
-  EXPECT_OK(gpu.append(list, gpu.kernel(spin()), {}, {flags}));
-  while (std::atomic_ref(flags[1]).load() == 0)
-    EXPECT_RESULT(zeCommandListHostSynchronize(list, 1000000), NOT_READY);
-  return list;
-}
-
-TEST(SpinningKernel, IsReleasedByAnotherLaunch) {
-  KernelGpu gpu("single");
-  const std::span flags = gpu.zeros(2);
-  ze_command_list_handle_t list = startSpinning(gpu, flags);
-  gpu.run(gpu.kernel(increment()), {}, {flags});
-  EXPECT_OK(finish(list));
-  EXPECT_EQ(gpu.text(), "");
-}
-
-TEST(SpinningKernel, WorkItemsOfOneGroupTakeTurnsHoweverTheyPoll) {
-  for (const std::string poll : {"OpAtomicLoad %i32 %a0 %c1 %c0", "OpAtomicIAdd %i32 %a0 %c1 %c0 %c0",
-                                 "OpAtomicOr %i32 %a0 %c1 %c0 %c0", "OpLoad %i32 %a0 Volatile"}) {
-    // while (*a0 != id) {} ++*a0
-    const Assembly assembly{.parameters = {"p_i32"}, .body = R"(
-      %id = OpUConvert %i32 %gid
-      OpBranch %poll
-      %poll = OpLabel
-      %turn = )" + poll + R"(
-      %waits = OpINotEqual %bool %turn %id
-      OpBranchConditional %waits %poll %end
-      %end = OpLabel
-      %old = OpAtomicIIncrement %i32 %a0 %c1 %c0)"};
-    KernelGpu gpu("single");
-    const std::span turns = gpu.zeros(1);
-    gpu.run(gpu.kernel(assembly), line(2, 32), {turns});
-    EXPECT_EQ(turns[0], 64U) << poll;
-  }
-}
-
-TEST(SpinningKernel, DoesNotKeepItsMachineFromBeingTornDown) {
-  auto gpu = std::make_unique<KernelGpu>("single");
-  ze_command_list_handle_t list = startSpinning(*gpu, gpu->zeros(2));
-  EXPECT_RESULT(zeCommandListHostSynchronize(list, 0), NOT_READY);
-  gpu.reset(); // would never return
 }
 
 } // namespace

@@ -72,4 +72,8 @@ Assembly elementwise(const std::vector<std::string>& types, const std::string& o
   return assembly;
 }
 
+Assembly increment() {
+  return {.parameters = {"p_i32"}, .body = "%old = OpAtomicIIncrement %i32 %a0 %c1 %c0"};
+}
+
 } // namespace zesim::test

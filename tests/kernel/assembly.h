@@ -31,4 +31,7 @@ inline Bytes assemble(const Assembly& assembly) {
 /// which are that element of the other arguments. `types` are the elements' types, as in {"i32", "f32"}.
 Assembly elementwise(const std::vector<std::string>& types, const std::string& operation);
 
+/// Adds 1 to a0[0], atomically.
+Assembly increment();
+
 } // namespace zesim::test

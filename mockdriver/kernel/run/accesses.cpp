@@ -80,7 +80,7 @@ Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
   }
   if (regionOf(address) == Region::Arguments) {
     const uint64_t begin = objectAddress(Region::Arguments, 0);
-    const uint64_t readable = access == Access::Read ? run_->launch.arguments.size() : 0;
+    const uint64_t readable = writes(access) ? 0 : run_->launch.arguments.size();
     return {begin, begin + readable, reinterpret_cast<uintptr_t>(arguments) - begin};
   }
   std::vector<Window>& known = globals_[static_cast<size_t>(access)];
@@ -88,7 +88,7 @@ Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
     if (covers(window, address, size))
       return window;
   const Window* constant = constantNear(run_->executable.data, address);
-  if (constant != nullptr && access != Access::Read)
+  if (constant != nullptr && writes(access))
     return {};
   const Window found = constant != nullptr ? *constant : run_->launch.memory->find(address, access);
   if (known.size() == rememberedWindows)
@@ -201,12 +201,14 @@ void Group::atomic(uint32_t index, const Lanes& lanes) {
   static constexpr std::array bySize{applyAtomically<uint8_t>, applyAtomically<uint16_t>, applyAtomically<uint32_t>,
                                      applyAtomically<uint64_t>};
   const auto apply = bySize[static_cast<size_t>(std::countr_zero(bytes))];
+  const bool loads = static_cast<AtomicOperation>(site.operation) == AtomicOperation::Load;
+  const Access access = loads ? Access::AtomicRead : Access::AtomicWrite;
   lanes.forEach([&](unsigned lane) {
     const uint64_t address = lanes.at(0, lane);
-    std::byte* host = reach(wholeWindows_[index], address, bytes, Access::Atomic, lane);
+    std::byte* host = reach(wholeWindows_[index], address, bytes, access, lane);
     if ((address & (bytes - 1)) != 0) {
       const std::string detail = fmt::format("{:#x}, which is not a multiple of {}", address, bytes);
-      throw Denied{{Fault::Kind::Misaligned, Access::Atomic, address, bytes, detail}, lane};
+      throw Denied{{Fault::Kind::Misaligned, access, address, bytes, detail}, lane};
     }
     lanes.at(0, lane) = apply(site, host, lanes.at(1, lane), lanes.at(site.operands - 1, lane));
   });

@@ -25,7 +25,7 @@ struct Run {
   std::optional<Fault> fault;
   std::exception_ptr failure;
   std::map<uint64_t, std::string> printed;
-  std::array<ByteSet, 3> touched;
+  std::array<ByteSet, accessKinds> touched;
 
   /// Ends the launch with the exception that is being handled.
   void fail() {
@@ -100,13 +100,13 @@ private:
   std::vector<Window> wholeWindows_; ///< for each site, the window that its SiteWindow was cut from
   std::vector<Window> locals_;
   std::vector<Window> privates_;
-  std::array<std::vector<Window>, 3> globals_; ///< for each Access, the latest answers of the driver's
-  std::unique_ptr<std::byte[]> storage_;       ///< frames, local and private memory
+  std::array<std::vector<Window>, accessKinds> globals_; ///< for each Access, the latest answers of the driver's
+  std::unique_ptr<std::byte[]> storage_;                 ///< frames, local and private memory
   uint64_t storageBytes_ = 0;
 
   std::vector<uint64_t> contributions_;
   bool gathered_ = false;
-  std::array<ByteSet, 3> touched_;
+  std::array<ByteSet, accessKinds> touched_;
 };
 
 } // namespace zesim::kernel
