@@ -182,6 +182,9 @@ TEST(UnsupportedKernel, DoesNotTakeTheOthersOfItsModuleWithIt) {
 TEST(RefusedKernel, DoublesNeedADeviceThatHasThem) {
   const Bytes adds = assemble(elementwise({"f64", "f64"}, "%result = OpFAdd %f64 %x0 %x0"));
   expectRefused(adds, "invalid-argument", "Double type is not supported on this platform");
+  expectRefused(assemble(elementwise({"f64", "i32"}, "%result = OpConvertUToF %f64 %x0")), "invalid-argument",
+                "Double");
+  expectRefused(assemble(elementwise({"f64", "f32"}, "%result = OpFConvert %f64 %x0")), "invalid-argument", "Double");
   EXPECT_OK(KernelGpu("max1100x4").tryBuild(adds).result);
   EXPECT_OK(
       KernelGpu("single").tryBuild(assemble(elementwise({"f64", "f64"}, "%result = OpCopyObject %f64 %x0"))).result);

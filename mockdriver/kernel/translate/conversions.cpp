@@ -150,12 +150,14 @@ bool Translator::conversion(const Instruction& instruction) {
     return each([&](Scalar x, ScalarType type, Decorated decorated) {
       if (!type.isFloat())
         invalid("the result type is not a float");
+      facts_.usesFp64 |= type == doubleType;
       return integerToFloat(x, type, opcode == spv::OpConvertSToF, decorated.rounding.value_or(spv::FPRoundingModeRTE));
     });
   case spv::OpFConvert:
-    return each([](Scalar x, ScalarType type, Decorated decorated) {
+    return each([&](Scalar x, ScalarType type, Decorated decorated) {
       if (!type.isFloat())
         invalid("the result type is not a float");
+      facts_.usesFp64 |= type == doubleType;
       return convertFloat(x, type.bits, decorated.rounding.value_or(spv::FPRoundingModeRTE));
     });
   case spv::OpUConvert:
