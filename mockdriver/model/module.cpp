@@ -79,7 +79,8 @@ void Module::freeVariables() {
 
 void Module::destroy() {
   const auto needsThis = [&](const Command& command) {
-    return command.uses(*this) && !command.stream->device.card.lost;
+    const auto usesVariable = [&](const std::shared_ptr<Allocation>& variable) { return command.uses(*variable); };
+    return (command.uses(*this) || std::ranges::any_of(variables_, usesVariable)) && !command.stream->device.card.lost;
   };
   if (const Command* user = machine_.scheduler.findPending(needsThis))
     machine_.report({.rule = Rule::InUse,

@@ -7,6 +7,22 @@
 namespace zesim::test {
 namespace {
 
+ze_module_handle_t moduleWithACount(KernelGpu& gpu) {
+  return gpu.build(assemble(Assembly{.annotations = R"(OpDecorate %count LinkageAttributes "count" Export)",
+                                     .declarations = R"(%zero = OpConstantNull %i32
+                                                        %count = OpVariable %p_i32 CrossWorkgroup %zero)"}));
+}
+
+TEST(ModuleVariables, KeepTheirModuleInUseWhileACopyIsPending) {
+  KernelGpu gpu("single");
+  ze_module_handle_t module = moduleWithACount(gpu);
+  void* variable = nullptr;
+  EXPECT_OK(zeModuleGetGlobalPointer(module, "count", nullptr, &variable));
+  EXPECT_OK(fill(gpu.inOrderList(), static_cast<char*>(variable), 'x', 4));
+  EXPECT_OK(zeModuleDestroy(module));
+  EXPECT_EQ(gpu.rules(), "in-use");
+}
+
 TEST(ModuleVariables, StartAsZerosInRecycledMemory) {
   KernelGpu gpu("single");
   ze_command_list_handle_t list = gpu.immediateList(0, {.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS});
@@ -17,10 +33,7 @@ TEST(ModuleVariables, StartAsZerosInRecycledMemory) {
     EXPECT_OK(zeMemFree(gpu.context, memory));
     dirty.insert(memory);
   }
-  ze_module_handle_t module =
-      gpu.build(assemble(Assembly{.annotations = R"(OpDecorate %count LinkageAttributes "count" Export)",
-                                  .declarations = R"(%zero = OpConstantNull %i32
-                                                                     %count = OpVariable %p_i32 CrossWorkgroup %zero)"}));
+  ze_module_handle_t module = moduleWithACount(gpu);
   void* variable = nullptr;
   EXPECT_OK(zeModuleGetGlobalPointer(module, "count", nullptr, &variable));
   ASSERT_TRUE(dirty.contains(variable));
