@@ -78,7 +78,7 @@ void expectNear(const std::string& what, const std::vector<double>& got, const s
                 double tolerance) {
   expect(what + ": length", got.size() == wanted.size());
   for (size_t i = 0; i < got.size() && i < wanted.size(); ++i) {
-    if (std::isnan(got[i]) || std::abs(got[i] - wanted[i]) > tolerance * (1 + std::abs(wanted[i]))) {
+    if (!(std::abs(got[i] - wanted[i]) <= tolerance * (1 + std::abs(wanted[i])))) { // so that a NaN fails
       reportMismatch(what, i, std::to_string(got[i]), std::to_string(wanted[i]));
       return;
     }
