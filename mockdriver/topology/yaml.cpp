@@ -133,9 +133,12 @@ std::optional<Value> Value::find(std::string_view key) const {
 
 Value Value::require(std::string_view key) const {
   auto value = find(key);
-  if (!value)
-    failUnderKey(fmt::format("missing key '{}'", key));
-  return *value;
+  if (value)
+    return *value;
+  std::string advice;
+  for (size_t i = 0; i < node_->children.size() && advice.empty(); i += 2)
+    advice = adviceOn(node_->children[i]->text);
+  failUnderKey(fmt::format("missing key '{}'{}", key, advice));
 }
 
 void Value::requireVersionAndKeys(const Names& keys) const {

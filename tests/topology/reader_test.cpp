@@ -188,6 +188,8 @@ TEST(Reader, NamesThePlaceTheCauseAndTheNearestName) {
   };
   for (const auto& [tail, message] : cases)
     expectRefused(twoCards + tail, message);
+  EXPECT_EQ(errorOf([] { Value::parse("{do:start}", "s.yaml").require("do"); }),
+            "s.yaml:1: missing key 'do' (put a space after ':')");
   expectRefused("", "m.yaml:1: the file is empty");
   expectRefused(", a", "m.yaml:1: not valid YAML");
   expectRefused("devices: []", "m.yaml:1: missing key 'version'");
