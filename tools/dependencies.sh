@@ -9,6 +9,7 @@ declare -A packages=(
           librapidcheck-dev libze1"
   [kernels]="llvm-19-dev lld-19 spirv-headers zlib1g-dev libzstd-dev"
   [tests]="clang-19 spirv-tools libgtest-dev libgmock-dev libbenchmark-dev libvalijson-dev patch"
+  [translator]="llvm-spirv-19"
   [sanitizers]="clang-19 libclang-rt-19-dev lld-19"
   [lint]="clang-format-19 clang-tidy-19 shellcheck git"
   [ci]="ccache"
@@ -53,6 +54,11 @@ install_packages() {
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+# Prints nothing if apt does not have the package.
+offered_version() {
+  LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9].*\)/\1/p'
+}
+
 # Release 1.16 of the headers brought version 1.9 of the specification.
 has_level_zero_headers() {
   grep -qs ZE_API_VERSION_1_9 {"$deps_dir/level-zero-headers/usr",/usr/local,/usr}/include/level_zero/ze_api.h
@@ -88,7 +94,7 @@ install_level_zero_headers() {
   has_level_zero_headers && return
   command -v apt-get >/dev/null || die "install the Level Zero headers, 1.16 or later"
   local candidate
-  candidate=$(LC_ALL=C apt-cache policy libze-dev | sed -n 's/^ *Candidate: \([0-9].*\)/\1/p')
+  candidate=$(offered_version libze-dev)
   if dpkg --compare-versions "${candidate:-0}" ge 1.16; then
     apt_install libze-dev
   else
@@ -125,7 +131,15 @@ install_oneapi() (
   rm "$deps_dir/oneapi.incomplete"
 )
 
+# The tests in OpenCL C need one. DPC++ brings its own, and Debian 12 has none that is recent enough.
+install_spirv_translator() {
+  has_oneapi || ! command -v apt-get >/dev/null || [[ -z $(offered_version llvm-spirv-19) ]] || install_packages translator
+}
+
 say_what_was_left_out() {
-  has_oneapi || note "left out, for want of DPC++ $oneapi_version: the Unified Runtime adapter library and the SYCL tests.
+  has_oneapi && return
+  local tests=SYCL
+  command -v llvm-spirv-19 >/dev/null || tests+=" and OpenCL C"
+  note "left out, for want of DPC++ $oneapi_version: the Unified Runtime adapter library and the $tests tests.
      To get them, put micromamba, mamba or conda on PATH and run this again."
 }
