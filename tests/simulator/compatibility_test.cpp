@@ -32,6 +32,13 @@ ze_result_t importPhysical(Gpu& gpu, size_t device, int fd, size_t size, ze_phys
   return zePhysicalMemCreate(gpu.context, gpu.devices[device], &desc, &memory);
 }
 
+TEST(ApiVersion, IsTheHeadersOrTheNewestThatIsSimulated) {
+  Gpu gpu("single");
+  ze_api_version_t version{};
+  EXPECT_OK(zeDriverGetApiVersion(gpu.drivers[0], &version));
+  EXPECT_EQ(version, std::min<int>(ZE_API_VERSION_CURRENT, ZE_MAKE_VERSION(1, 12)));
+}
+
 TEST(Compatibility, AnOddAlignmentIsReportedAndRoundedUp) {
   Gpu gpu("single");
   const ze_host_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
