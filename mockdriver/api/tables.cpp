@@ -72,15 +72,22 @@ ze_result_t refuseWholeCall(Machine& machine, const void*) {
 }
 
 /// Stands in for a function of any signature: on x86-64 the caller owns the arguments, so they can be ignored.
-template <Function function>
-ze_result_t ZE_APICALL unsupported() {
+/// One that returns a handle, such as zeDriverGetDefaultContext, tells of failure by a null one.
+template <Function function, bool givesNull>
+uintptr_t ZE_APICALL unsupported() {
   model::Call call(function, __builtin_dwarf_cfa(), {});
-  return dispatch(call, refuseWholeCall, nullptr);
+  const ze_result_t result = dispatch(call, refuseWholeCall, nullptr);
+  return givesNull ? 0 : static_cast<uintptr_t>(result);
 }
+
+template <class Signature>
+constexpr bool returnsHandle = false;
+template <class Object, class... Arguments>
+constexpr bool returnsHandle<Object*(Arguments...)> = true;
 
 struct Slot {
   Function function;
-  ze_result_t (*fallback)();
+  uintptr_t (*fallback)();
 };
 
 /// A function whose slot may lie past the end of the table in the headers. Loaders of version 1.minor and later have
@@ -120,7 +127,8 @@ ze_result_t fill(void* table, std::string_view name, ze_api_version_t version, s
 #define ZESIM_TABLE(getter, type) \
   ze_result_t ZE_APICALL getter(ze_api_version_t version, type* pDdiTable) { /* NOLINT(bugprone-macro-parentheses) */ \
     return zesim::api::fill(pDdiTable, #type, version, {
-#define ZESIM_SLOT(member, name) {zesim::Function::name, zesim::api::unsupported<zesim::Function::name>},
+#define ZESIM_SLOT(member, name) \
+  {zesim::Function::name, zesim::api::unsupported<zesim::Function::name, zesim::api::returnsHandle<decltype(::name)>>},
 #define ZESIM_TABLE_END() }); }
 #include "ze_tables.inc"
 // clang-format on

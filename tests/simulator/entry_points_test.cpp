@@ -1,4 +1,5 @@
 #include "mockdriver/api/simulation.h"
+#include "ze_present.h"
 
 #include <gtest/gtest.h>
 #include <level_zero/ze_ddi.h>
@@ -51,6 +52,17 @@ TEST(EntryPoints, TheCounterBasedEventSlotIsFilledOnlyForLoadersThatHaveIt) {
   };
   EXPECT_EQ(slotFor(14), nullptr);
   EXPECT_NE(slotFor(15), nullptr);
+}
+
+TEST(EntryPoints, AnUnsupportedFunctionThatReturnsAHandleGivesNull) {
+#ifdef ZESIM_HAS_zeDriverGetDefaultContext
+  setenv("ZESIM_TOPOLOGY", "single", 1);
+  ze_driver_dditable_t table{};
+  ASSERT_EQ(zeGetDriverProcAddrTable(ZE_API_VERSION_CURRENT, &table), ZE_RESULT_SUCCESS);
+  EXPECT_EQ(table.pfnGetDefaultContext(nullptr), nullptr);
+#else
+  GTEST_SKIP() << "these Level Zero headers have no such function";
+#endif
 }
 
 } // namespace

@@ -13,10 +13,10 @@ void* entryPoint(Function function);
 
 template <Function function, class Signature>
 struct Entry;
-template <Function function, class... Arguments>
-struct Entry<function, ze_result_t(Arguments...)> {
-  ze_result_t operator()(Arguments... arguments) const {
-    return reinterpret_cast<ze_result_t (*)(Arguments...)>(entryPoint(function))(arguments...);
+template <Function function, class Result, class... Arguments>
+struct Entry<function, Result(Arguments...)> {
+  Result operator()(Arguments... arguments) const {
+    return reinterpret_cast<Result (*)(Arguments...)>(entryPoint(function))(arguments...);
   }
 };
 
