@@ -43,7 +43,6 @@ void judge(Run& run, const Launch& launch, const topology::Topology& machine) {
         continue;
       const auto calls = run.record.calls.find(fault.function);
       const uint64_t made = calls == run.record.calls.end() ? 0 : calls->second;
-      run.faultsNotFired.push_back(fault);
       run.ownErrors.push_back(fmt::format("the fault {} never fired: the function was called {}{}",
                                           topology::formatCallFault(fault), counted(made, "time"),
                                           made >= fault.nth ? ", but each process counts from 1" : ""));

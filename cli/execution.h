@@ -13,7 +13,6 @@ struct Run {
   ProcessResult process;
   report::RunRecord record;
   std::vector<std::string> ownErrors; ///< why the run proves nothing; each gives exitOwnError
-  std::vector<topology::CallFault> faultsNotFired;
 
   /// The findings that fail the run.
   std::vector<report::Finding> failing(FailOn failOn) const;
