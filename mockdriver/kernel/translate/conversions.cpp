@@ -134,6 +134,7 @@ bool Translator::conversion(const Instruction& instruction) {
     const ScalarType type = resultType(instruction).scalar;
     if (type.bits == 0)
       invalid("the result type is not a scalar or a vector");
+    facts_.usesFp64 |= type == doubleType;
     const spirv::Decorations& decorations = unit_.decorations(instruction[1]);
     map(instruction, 2, 1, [&](Operands x) { return convert(x[0], type, decorations); });
     return true;
@@ -150,14 +151,12 @@ bool Translator::conversion(const Instruction& instruction) {
     return each([&](Scalar x, ScalarType type, Decorated decorated) {
       if (!type.isFloat())
         invalid("the result type is not a float");
-      facts_.usesFp64 |= type == doubleType;
       return integerToFloat(x, type, opcode == spv::OpConvertSToF, decorated.rounding.value_or(spv::FPRoundingModeRTE));
     });
   case spv::OpFConvert:
-    return each([&](Scalar x, ScalarType type, Decorated decorated) {
+    return each([](Scalar x, ScalarType type, Decorated decorated) {
       if (!type.isFloat())
         invalid("the result type is not a float");
-      facts_.usesFp64 |= type == doubleType;
       return convertFloat(x, type.bits, decorated.rounding.value_or(spv::FPRoundingModeRTE));
     });
   case spv::OpUConvert:
