@@ -74,14 +74,15 @@ Function functionNamed(std::string_view name) {
 }
 
 ze_result_t failureNamed(std::string_view name) {
-  const Names names = {
+  std::optional<ze_result_t> result = parseResult(trim(name));
+  if (!result) { // perhaps spelt with other separators
+    const Names names = {
 #define ZESIM_RESULT(name) resultName(name),
 #include "ze_results.inc"
 #undef ZESIM_RESULT
-  };
-  std::optional<ze_result_t> result = parseResult(trim(name));
-  if (!result)
+    };
     result = parseResult(names[chooseWord("result", name, names)]);
+  }
   if (result == ZE_RESULT_SUCCESS)
     throw InputError("a fault needs a result other than SUCCESS");
   return result.value();
