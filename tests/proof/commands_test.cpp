@@ -106,8 +106,7 @@ std::set<std::string> linksOf(const topology::Topology& machine) {
   };
   std::set<std::string> links;
   for (const topology::Link& link : machine.links)
-    links.insert(end(link.accessor) + ">" + end(link.owner) + " " +
-                 std::string(topology::linkKindNames()[static_cast<size_t>(link.kind)]) +
+    links.insert(end(link.accessor) + ">" + end(link.owner) + " " + std::string(topology::nameOf(link.kind)) +
                  (link.atomics ? " atomics " : " ") +
                  (link.kind == topology::LinkKind::XeLink ? std::to_string(link.bandwidth) : ""));
   return links;
