@@ -20,6 +20,7 @@ add_library(
   core/platform.cpp
   core/program.cpp
   core/queue.cpp
+  core/queue_lists.cpp
   core/residency.cpp
   core/submission.cpp
   core/transfer.cpp

@@ -29,8 +29,8 @@ Context& Buffer::context() const {
 
 void* Buffer::exposeOn(Device& device) {
   Queue queue(context(), device);
-  const Order order{.blocking = true};
-  Submission submission(queue, order);
+  const SubmitOptions options{.blocking = true};
+  Submission submission(queue, options);
   std::byte* address = storage_->local(submission, Access::Write) + offset_;
   submission.finish();
   return address;

@@ -106,7 +106,7 @@ void BufferStorage::move(Submission& submission, Replica& to, const Replica& fro
     if (conflicts(use))
       submission.waitFor(*use.done);
   const Extent extent{size};
-  appendCopy(submission, Span(to.memory + offset, extent), Span(from.memory + offset, extent), extent, Step::More);
+  appendCopy(submission, Span(to.memory + offset, extent), Span(from.memory + offset, extent), extent, IsLast::No);
   lastMove_ = submission.checkpoint();
   std::erase_if(uses_, conflicts);
   to.valid = size == size_;
@@ -168,7 +168,7 @@ void BufferStorage::unmap(Submission& submission, void* address) {
     const Extent extent{mapping->size};
     std::byte* device = local(submission, mapping->size == size_ ? Access::Overwrite : Access::Write);
     submission.uses(*this, host(), false);
-    appendCopy(submission, Span(device + mapping->offset, extent), Span(address, extent), extent, Step::Last);
+    appendCopy(submission, Span(device + mapping->offset, extent), Span(address, extent), extent, IsLast::Yes);
   }
   mappings_.erase(mapping);
 }

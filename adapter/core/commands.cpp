@@ -68,65 +68,67 @@ bool isInAnotherContext(const Place& place, const Queue& queue) {
 }
 
 /// Contexts share neither memory nor events, so the host waits, and carries the bytes from one to the other.
-Ref<Event> copyAcrossContexts(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order) {
+Ref<Event> copyAcrossContexts(Queue& queue, const Place& to, const Place& from, Extent extent,
+                              const SubmitOptions& options) {
   const auto queueFor = [&queue](const Place& place) {
     if (!isInAnotherContext(place, queue))
       return Ref(queue);
     return make<Queue>(place.buffer->context(), *place.buffer->context().devices().front());
   };
-  barrier(queue, {.after = order.after, .blocking = true});
+  barrier(queue, {.after = options.after, .blocking = true});
   std::vector<std::byte> carried(extent.volume());
   copy(*queueFor(from), Place(carried.data()), from, extent, {.blocking = true});
   copy(*queueFor(to), to, Place(carried.data()), extent, {.blocking = true});
-  return barrier(queue, order);
+  return barrier(queue, options);
 }
 
 } // namespace
 
-Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order) {
+Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const SubmitOptions& options) {
   requireValid(to, extent);
   requireValid(from, extent);
   if (isInAnotherContext(to, queue) || isInAnotherContext(from, queue))
-    return copyAcrossContexts(queue, to, from, extent, order);
-  Submission submission(queue, order);
+    return copyAcrossContexts(queue, to, from, extent, options);
+  Submission submission(queue, options);
   if (!isEmpty(extent)) {
     const Span target = destination(submission, to, extent);
     const Span origin = source(submission, from, extent);
     // SYCL reads a buffer back into the very host memory that the buffer borrows.
     if (target.base != origin.base || target.row != origin.row || target.slice != origin.slice)
-      appendCopy(submission, target, origin, extent, Step::Last);
+      appendCopy(submission, target, origin, extent, IsLast::Yes);
   }
   return submission.finish();
 }
 
-Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> pattern, Extent extent, const Order& order) {
+Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> pattern, Extent extent,
+                const SubmitOptions& options) {
   require(!pattern.empty() && extent.depth == 1, Status::InvalidSize, "a fill needs a pattern, and one slice");
   requireValid(to, extent);
-  Submission submission(queue, order);
+  Submission submission(queue, options);
   if (!isEmpty(extent))
     appendFill(submission, destination(submission, to, extent), pattern, extent);
   return submission.finish();
 }
 
-Ref<Event> barrier(Queue& queue, const Order& order) {
-  Submission submission(queue, order);
+Ref<Event> barrier(Queue& queue, const SubmitOptions& options) {
+  Submission submission(queue, options);
   if (!queue.options().inOrder)
     submission.endWithBarrier();
   return submission.finish();
 }
 
-Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const Order& order) {
+Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const SubmitOptions& options) {
   const bool worthwhile = takesHints(queue, address, size);
-  Submission submission(queue, order);
+  Submission submission(queue, options);
   if (worthwhile)
     ZESIM_CALL(submission.ze(), zeCommandListAppendMemoryPrefetch, submission.listForHints(), address, size);
   return submission.finish();
 }
 
 Ref<Event> advise(Queue& queue, const void* address, size_t size, std::span<const ze_memory_advice_t> advice,
-                  const Order& order) {
+                  const SubmitOptions& options) {
   const bool worthwhile = takesHints(queue, address, size);
-  Submission submission(queue, order);
+  Submission submission(queue, options);
   if (worthwhile)
     for (const ze_memory_advice_t each : advice)
       ZESIM_CALL(submission.ze(), zeCommandListAppendMemAdvise, submission.listForHints(), queue.device().handle(),
@@ -134,18 +136,18 @@ Ref<Event> advise(Queue& queue, const void* address, size_t size, std::span<cons
   return submission.finish();
 }
 
-Ref<Event> map(Queue& queue, Buffer& buffer, const MapRequest& request, void*& address, const Order& order) {
+Ref<Event> map(Queue& queue, Buffer& buffer, const MapRequest& request, void*& address, const SubmitOptions& options) {
   require(request.size > 0, Status::InvalidSize, "a mapping must not be empty");
   requireInside(buffer, request.offset, request.size);
   MapRequest inStorage = request;
   inStorage.offset += buffer.offset();
-  Submission submission(queue, order);
+  Submission submission(queue, options);
   address = buffer.storage().map(submission, inStorage);
   return submission.finish();
 }
 
-Ref<Event> unmap(Queue& queue, Buffer& buffer, void* address, const Order& order) {
-  Submission submission(queue, order);
+Ref<Event> unmap(Queue& queue, Buffer& buffer, void* address, const SubmitOptions& options) {
+  Submission submission(queue, options);
   buffer.storage().unmap(submission, address);
   return submission.finish();
 }

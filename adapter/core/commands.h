@@ -9,7 +9,7 @@ class Program;
 
 /// How a command relates to others. Each command returns its event if `wantEvent` is set, and null otherwise.
 /// One that throws has left no work pending.
-struct Order {
+struct SubmitOptions {
   std::span<Event* const> after;
   bool wantEvent = false;
   bool blocking = false;
@@ -47,18 +47,18 @@ struct Place {
 
 /// Direct if the queue's device reaches both ends; otherwise the owners do it, through the host if there are two.
 /// Throws InvalidSize if the box leaves a buffer. With a buffer of another context, the call blocks.
-Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const Order& order = {});
+Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const SubmitOptions& options = {});
 /// Repeats a pattern of any size along the rows of a box that is one slice deep.
 Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> pattern, Extent extent,
-                const Order& order = {});
+                const SubmitOptions& options = {});
 
-/// Completes after `order.after` or, if that is empty, after all earlier commands. Later commands wait for it.
-Ref<Event> barrier(Queue& queue, const Order& order = {});
+/// Completes after `options.after` or, if that is empty, after all earlier commands. Later commands wait for it.
+Ref<Event> barrier(Queue& queue, const SubmitOptions& options = {});
 
 /// Hints for shared memory; they have no effect on other memory.
-Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const Order& order = {});
+Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const SubmitOptions& options = {});
 Ref<Event> advise(Queue& queue, const void* address, size_t size, std::span<const ze_memory_advice_t> advice,
-                  const Order& order = {});
+                  const SubmitOptions& options = {});
 
 struct MapRequest {
   size_t offset = 0;
@@ -67,7 +67,8 @@ struct MapRequest {
   bool writes = true;
 };
 /// `address` is set at once, and may be used when the command is complete.
-Ref<Event> map(Queue& queue, Buffer& buffer, const MapRequest& request, void*& address, const Order& order = {});
-Ref<Event> unmap(Queue& queue, Buffer& buffer, void* address, const Order& order = {});
+Ref<Event> map(Queue& queue, Buffer& buffer, const MapRequest& request, void*& address,
+               const SubmitOptions& options = {});
+Ref<Event> unmap(Queue& queue, Buffer& buffer, void* address, const SubmitOptions& options = {});
 
 } // namespace zesim::adapter

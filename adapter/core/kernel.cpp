@@ -254,10 +254,10 @@ uint32_t Kernel::maxCooperativeGroups(Device& device, const Size3& local) {
   return count;
 }
 
-Ref<Event> Kernel::launch(Queue& queue, const Launch& launch, const Order& order) {
+Ref<Event> Kernel::launch(Queue& queue, const Launch& launch, const SubmitOptions& options) {
   require(&queue.context() == &program_->context(), Status::InvalidContext,
           "the kernel and the queue belong to different contexts");
-  Submission submission(queue, order);
+  Submission submission(queue, options);
   if (std::ranges::min(launch.global) > 0) {
     const std::lock_guard lock(mutex_);
     Instance& instance = instanceOn(queue.device());
@@ -271,7 +271,7 @@ Ref<Event> Kernel::launch(Queue& queue, const Launch& launch, const Order& order
     const ze_group_count_t groups{narrow(launch.global[0] / local[0]), narrow(launch.global[1] / local[1]),
                                   narrow(launch.global[2] / local[2])};
     submission.keep(*this);
-    submission.append(queue.device(), Step::Last, [&](const Target& target) {
+    submission.append(queue.device(), IsLast::Yes, [&](const Target& target) {
       if (launch.cooperative)
         ZESIM_CALL(ze(), zeCommandListAppendLaunchCooperativeKernel, target.list, instance.native.handle, &groups,
                    target.signal, target.waitCount, target.waits);

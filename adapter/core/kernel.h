@@ -44,7 +44,7 @@ public:
   Size3 suggestGroupSize(Device& device, const Size3& global);
   uint32_t maxCooperativeGroups(Device& device, const Size3& local);
 
-  Ref<Event> launch(Queue& queue, const Launch& launch, const Order& order = {});
+  Ref<Event> launch(Queue& queue, const Launch& launch, const SubmitOptions& options = {});
 
 private:
   struct Argument {

@@ -1,14 +1,10 @@
 #pragma once
 
-#include "adapter/core/event.h"
+#include "adapter/core/queue_lists.h"
 
-#include <deque>
 #include <span>
 
 namespace zesim::adapter {
-
-class Kernel;
-class Program;
 
 struct QueueOptions {
   bool inOrder = true;
@@ -29,6 +25,10 @@ public:
   Context& context() const { return *context_; }
   Device& device() const { return device_; }
   const QueueOptions& options() const { return options_; }
+  /// No other queue of the process has had this number.
+  uint64_t serial() const { return serial_; }
+  /// Of the events that its commands signal.
+  EventKind eventKind() const { return eventKind_; }
 
   /// The program may append to the list from now on.
   ze_command_list_handle_t exposeList();
@@ -38,55 +38,28 @@ public:
   void finish();
   bool isIdle();
 
-  /// Host memory through which a copy passes between devices that have no link.
-  struct StagingBuffer {
-    void* memory = nullptr;
-    Ref<Event> drained; ///< of the last copy out of it
+  /// The queue's lists, which other threads are kept from while this lives.
+  class LockedLists {
+  public:
+    LockedLists(std::mutex& mutex, QueueLists& lists) : lock_(mutex), lists_(lists) {}
+    QueueLists* operator->() const { return &lists_; }
+
+  private:
+    std::lock_guard<std::mutex> lock_;
+    QueueLists& lists_;
   };
+  LockedLists lock() { return {mutex_, lists_}; }
 
 private:
-  friend class Submission;
-
-  struct List {
-    Device* device = nullptr;
-    Native<ze_command_list_handle_t> native;
-    bool busy = false; ///< appended to since it was last seen idle
-  };
-  /// What a submitted command needs until it has run.
-  struct Pending {
-    Ref<Event> done; ///< may be null on an in-order list, where a later event speaks for it
-    std::vector<Ref<Event>> events;
-    Ref<Kernel> kernel;
-    Ref<Program> program;
-    std::vector<std::byte> hostData;
-  };
-
-  List& mainList();
-  List& helperList(Device& device);
-  ze_command_list_handle_t createList(Device& device, bool inOrder, uint32_t engine) const;
-  bool synchronize(List& list, uint64_t timeoutNs);
-  bool drain(uint64_t timeoutNs);
-  void settle() noexcept;
-  static void markComplete(const Pending& command);
-  void retireCompleted();
-  void sweep();
-
   Ref<Context> context_;
   Device& device_;
   QueueOptions options_;
   uint64_t serial_;
-  bool listIsInOrder_; ///< false for a list of the program's, of which that is not known
-  EventKind eventKind_;
+  EventKind eventKind_ = EventKind::Plain;
   Native<ze_command_queue_handle_t> predecessor_;
 
-  std::mutex mutex_; ///< guards the rest
-  List main_;
-  bool exposed_;
-  /// In-order lists for the steps that have to run on the memory's owner. Each touches only its own and host memory.
-  std::deque<List> helpers_;
-  std::array<StagingBuffer, 2> staging_;
-  std::deque<Pending> pending_;
-  size_t sweepAt_;
+  std::mutex mutex_; ///< guards lists_
+  QueueLists lists_;
 };
 
 } // namespace zesim::adapter

@@ -9,35 +9,51 @@ namespace {
 /// On an in-order list, one in this many records gets an event, so that they can be retired without a finish.
 constexpr size_t recordsPerEvent = 64;
 
+/// No device can wait for an event of another context, so the host does, before it takes any lock.
+void waitForOtherContexts(const Context& context, std::span<Event* const> events) {
+  for (Event* event : events)
+    if (&event->context() != &context)
+      event->wait();
+}
+
+/// A command that throws leaves no work pending, and that holds for a failed wait too.
+void waitOrSettle(Queue& queue, Event& done) {
+  try {
+    done.wait();
+  } catch (...) {
+    queue.lock()->settle();
+    throw;
+  }
+}
+
 } // namespace
 
-Submission::Submission(Queue& queue, const Order& order) : queue_(queue), order_(order) {
-  // No device can wait for an event of another context.
-  for (Event* event : order.after)
-    if (&event->context() != &context())
-      event->wait();
+Submission::Locks::Locks(Queue& queue)
+    : submissions(queue.context().platform().residency().lockForSubmission()), lists(queue.lock()),
+      buffers(queue.context().bufferMutex(), std::defer_lock) {}
 
-  submissionLock_ = context().platform().residency().lockForSubmission();
-  queueLock_ = std::unique_lock(queue.mutex_);
-  queue.retireCompleted();
-  for (Event* event : order.after)
+Submission::Submission(Queue& queue, const SubmitOptions& options) : queue_(queue), options_(options) {
+  waitForOtherContexts(context(), options.after);
+  locks_.emplace(queue);
+  lists()->retireCompleted();
+  for (Event* event : options.after)
     if (&event->context() == &context())
       waitFor(*event);
-  if (order.program)
-    held_.program = Ref(*order.program);
-  if (timed() && order.wantEvent)
+  if (options.program)
+    held_.program = Ref(*options.program);
+  if (timed() && options.wantEvent)
     submitTicks_ = device().clocks().deviceTicks;
-  if (queue.options().inOrder && !queue.listIsInOrder_)
-    appendBarrier(targetOn(queue.mainList(), nullptr, {}));
+  if (queue.options().inOrder && !lists()->mainIsInOrder())
+    appendBarrier(targetOn(lists()->mainList(), nullptr, {}));
 }
 
 Submission::~Submission() {
-  if (started_ && queueLock_.owns_lock())
-    queue_.settle();
+  if (locks_ && started_)
+    lists()->settle();
 }
 
 void Submission::waitFor(Event& event) {
-  const bool orderedByList = queue_.listIsInOrder_ && event.origin().queueSerial == queue_.serial_;
+  const bool orderedByList = lists()->mainIsInOrder() && event.origin().queueSerial == queue_.serial();
   if (!orderedByList && !event.knownComplete())
     frontier_.emplace_back(event);
 }
@@ -47,33 +63,33 @@ bool Submission::holdsSomething() const {
 }
 
 bool Submission::needsEvent() const {
-  if (order_.wantEvent || order_.blocking || !bufferUses_.empty())
+  if (options_.wantEvent || options_.blocking || !bufferUses_.empty())
     return true;
   return holdsSomething() &&
-         (!queue_.listIsInOrder_ || queue_.pending_.size() % recordsPerEvent == recordsPerEvent - 1);
+         (!lists()->mainIsInOrder() || lists()->pendingCount() % recordsPerEvent == recordsPerEvent - 1);
 }
 
-Target Submission::prepare(Device& runner, Step step, Ref<Event>& signal) {
+Target Submission::prepare(Device& runner, IsLast last, Ref<Event>& signal) {
   if (&runner != &device()) {
     checkpoint();
     signal = make<Event>(context(), runner, EventKind::Plain);
-    return targetOn(queue_.helperList(runner), signal.get(), frontier_);
+    return targetOn(lists()->helperList(runner), signal.get(), frontier_);
   }
-  if (step == Step::Last) {
+  if (last == IsLast::Yes) {
     if (needsEvent())
-      signal = make<Event>(context(), runner, order_.timed ? EventKind::Timed : queue_.eventKind_);
+      signal = make<Event>(context(), runner, options_.timed ? EventKind::Timed : queue_.eventKind());
   } else {
     if (timed() && !firstStep_)
       checkpoint();
-    if (!queue_.listIsInOrder_)
+    if (!lists()->mainIsInOrder())
       signal = make<Event>(context(), runner, EventKind::Plain);
   }
-  return targetOn(queue_.mainList(), signal.get(), frontier_);
+  return targetOn(lists()->mainList(), signal.get(), frontier_);
 }
 
-void Submission::appended(Device& runner, Step step, Ref<Event> signal) {
+void Submission::appended(Device& runner, IsLast last, Ref<Event> signal) {
   frontier_.clear();
-  if (step == Step::Last && &runner == &device()) {
+  if (last == IsLast::Yes && &runner == &device()) {
     held_.done = std::move(signal);
     ended_ = true;
   } else if (signal) {
@@ -82,7 +98,7 @@ void Submission::appended(Device& runner, Step step, Ref<Event> signal) {
   }
 }
 
-Target Submission::targetOn(Queue::List& list, Event* signal, std::span<const Ref<Event>> after) {
+Target Submission::targetOn(QueueLists::List& list, Event* signal, std::span<const Ref<Event>> after) {
   started_ = true;
   waitHandles_.clear();
   for (const Ref<Event>& event : after) {
@@ -99,7 +115,7 @@ Target Submission::targetOn(Queue::List& list, Event* signal, std::span<const Re
 
 /// Has the device that signals a counter-based event pass it on through one that needs no link.
 Ref<Event> Submission::relay(Event& event) {
-  Queue::List& list = queue_.helperList(*event.device());
+  QueueLists::List& list = lists()->helperList(*event.device());
   Ref<Event> relayed = make<Event>(context(), *event.device(), EventKind::Plain);
   ze_event_handle_t original = event.handle();
   list.busy = true;
@@ -115,21 +131,21 @@ void Submission::appendBarrier(const Target& target) const {
 Ref<Event> Submission::checkpoint() {
   const bool marksStart = timed() && !firstStep_;
   Ref<Event> reached = make<Event>(context(), device(), marksStart ? EventKind::Timed : EventKind::Plain);
-  appendBarrier(targetOn(queue_.mainList(), reached.get(), frontier_));
+  appendBarrier(targetOn(lists()->mainList(), reached.get(), frontier_));
   if (marksStart)
     firstStep_ = reached;
-  appended(device(), Step::More, reached);
+  appended(device(), IsLast::No, reached);
   return reached;
 }
 
 ze_command_list_handle_t Submission::listForHints() {
   if (!frontier_.empty())
     checkpoint();
-  return targetOn(queue_.mainList(), nullptr, {}).list;
+  return targetOn(lists()->mainList(), nullptr, {}).list;
 }
 
 void Submission::endWithBarrier() {
-  append(device(), Step::Last, [this](const Target& target) { appendBarrier(target); });
+  append(device(), IsLast::Yes, [this](const Target& target) { appendBarrier(target); });
 }
 
 void Submission::keep(Kernel& kernel) {
@@ -142,47 +158,35 @@ std::byte* Submission::hostData(size_t size) {
 }
 
 void Submission::lockBuffers() {
-  if (!bufferLock_.owns_lock())
-    bufferLock_ = std::unique_lock(context().bufferMutex());
+  if (!locks_->buffers.owns_lock())
+    locks_->buffers.lock();
 }
 
 void Submission::uses(BufferStorage& storage, BufferStorage::Replica& replica, bool writes) {
   bufferUses_.push_back({&storage, &replica, writes});
 }
 
-void Submission::record() {
-  if (!held_.done && !holdsSomething())
-    return;
-  // Launching one kernel again and again, with no events, needs one record.
-  const bool repeats = held_.kernel && !held_.done && held_.events.empty() && !queue_.pending_.empty() &&
-                       !queue_.pending_.back().done && queue_.pending_.back().kernel.get() == held_.kernel.get();
-  if (!repeats)
-    queue_.pending_.push_back(std::move(held_));
-}
-
-Ref<Event> Submission::finish() {
+/// Hands the command to the queue and the buffers, and returns its event if it has one.
+Ref<Event> Submission::commit() {
   if (!ended_ && (needsEvent() || !frontier_.empty()))
     endWithBarrier();
 
   Ref<Event> done = held_.done;
   if (done)
-    done->origin() = {&queue_, queue_.serial_, order_.command, submitTicks_, std::move(firstStep_)};
+    done->origin() = {&queue_, queue_.serial(), options_.command, submitTicks_, std::move(firstStep_)};
   for (const BufferUse& use : bufferUses_)
     use.storage->submitted(*use.replica, use.writes, *done);
-  record();
+  if (done || holdsSomething())
+    lists()->add(std::move(held_));
+  return done;
+}
 
-  bufferLock_ = {};
-  queueLock_ = {};
-  submissionLock_ = {};
-  if (order_.blocking) {
-    try {
-      done->wait();
-    } catch (...) {
-      queueLock_ = std::unique_lock(queue_.mutex_);
-      throw;
-    }
-  }
-  return order_.wantEvent ? done : Ref<Event>();
+Ref<Event> Submission::finish() {
+  const Ref<Event> done = commit();
+  locks_.reset();
+  if (options_.blocking)
+    waitOrSettle(queue_, *done);
+  return options_.wantEvent ? done : Ref<Event>();
 }
 
 } // namespace zesim::adapter

@@ -3,6 +3,8 @@
 #include "adapter/core/buffer_storage.h"
 #include "adapter/core/commands.h"
 
+#include <optional>
+
 namespace zesim::adapter {
 
 /// Where one Level Zero command goes, and the events to pass with it.
@@ -14,14 +16,14 @@ struct Target {
 };
 
 /// Whether a step is the last of its command, and can so signal the command's event itself.
-enum class Step { More, Last };
+enum class IsLast : bool { No, Yes };
 
 /// Turns one command into steps that run one after the other, on the queue's own device or on others, and that together
-/// are ordered like a single command. It holds the queue's lock. If it ends without finish(), it waits for the steps
-/// that were appended.
+/// are ordered like a single command. It holds the queue's lock until finish(). If it ends without that, it waits for
+/// the steps that were appended.
 class Submission {
 public:
-  Submission(Queue& queue, const Order& order);
+  Submission(Queue& queue, const SubmitOptions& options);
   ~Submission();
 
   Context& context() const { return queue_.context(); }
@@ -33,11 +35,11 @@ public:
 
   /// `call` appends one Level Zero command to its Target. If it throws, the step can be tried in another way.
   template <class Call>
-  void append(Device& runner, Step step, Call call) {
+  void append(Device& runner, IsLast last, Call call) {
     Ref<Event> signal;
-    const Target target = prepare(runner, step, signal);
+    const Target target = prepare(runner, last, signal);
     call(target);
-    appended(runner, step, std::move(signal));
+    appended(runner, last, std::move(signal));
   }
 
   /// A step that waits for `after` alone, and for earlier steps on the same runner. It returns the step's event, which
@@ -45,7 +47,7 @@ public:
   template <class Call>
   Ref<Event> appendAside(Device& runner, std::span<const Ref<Event>> after, Call call) {
     Ref<Event> signal = make<Event>(context(), runner, EventKind::Plain);
-    call(targetOn(queue_.helperList(runner), signal.get(), after));
+    call(targetOn(lists()->helperList(runner), signal.get(), after));
     held_.events.push_back(signal);
     return signal;
   }
@@ -57,7 +59,7 @@ public:
   /// The last step is a barrier.
   void endWithBarrier();
 
-  std::array<Queue::StagingBuffer, 2>& stagingBuffers() { return queue_.staging_; }
+  std::array<QueueLists::StagingBuffer, 2>& stagingBuffers() { return lists()->stagingBuffers(); }
   void keep(Kernel& kernel);
   /// Host memory that lives until the command has run. One for each command.
   std::byte* hostData(size_t size);
@@ -76,24 +78,33 @@ private:
     bool writes;
   };
 
-  bool timed() const { return order_.timed || queue_.options().profiling; }
+  /// In the order in which they nest.
+  struct Locks {
+    explicit Locks(Queue& queue);
+
+    std::shared_lock<std::shared_mutex> submissions;
+    Queue::LockedLists lists;
+    std::unique_lock<std::mutex> buffers; ///< taken on demand
+  };
+
+  const Queue::LockedLists& lists() const { return locks_->lists; }
+  bool timed() const { return options_.timed || queue_.options().profiling; }
   bool holdsSomething() const;
   bool needsEvent() const;
-  Target prepare(Device& runner, Step step, Ref<Event>& signal);
-  void appended(Device& runner, Step step, Ref<Event> signal);
-  Target targetOn(Queue::List& list, Event* signal, std::span<const Ref<Event>> after);
+  Target prepare(Device& runner, IsLast last, Ref<Event>& signal);
+  void appended(Device& runner, IsLast last, Ref<Event> signal);
+  Target targetOn(QueueLists::List& list, Event* signal, std::span<const Ref<Event>> after);
   Ref<Event> relay(Event& event);
   void appendBarrier(const Target& target) const;
-  void record();
+  Ref<Event> commit();
 
   Queue& queue_;
-  const Order& order_;
-  std::shared_lock<std::shared_mutex> submissionLock_;
-  std::unique_lock<std::mutex> queueLock_, bufferLock_;
+  const SubmitOptions& options_;
+  std::optional<Locks> locks_; ///< empty once the queue has the command
 
   std::vector<Ref<Event>> frontier_; ///< what the next step waits for
   std::vector<ze_event_handle_t> waitHandles_;
-  Queue::Pending held_;
+  QueueLists::Pending held_;
   std::vector<BufferUse> bufferUses_;
   Ref<Event> firstStep_;
   uint64_t submitTicks_ = 0;

@@ -67,9 +67,9 @@ void forEachPart(Span to, Span from, Extent extent, size_t limit, Visit visit) {
   }
 }
 
-void copyOn(Device& runner, Submission& submission, Span to, Span from, Extent extent, Step step) {
-  const auto copyPart = [&](Span partTo, Span partFrom, Extent part, bool isLast) {
-    submission.append(runner, isLast ? step : Step::More,
+void copyOn(Device& runner, Submission& submission, Span to, Span from, Extent extent, IsLast last) {
+  const auto copyPart = [&](Span partTo, Span partFrom, Extent part, bool isLastPart) {
+    submission.append(runner, isLastPart ? last : IsLast::No,
                       [&](const Target& target) { callCopy(submission.ze(), target, partTo, partFrom, part); });
   };
   if (fitsOneCommand(to, from, extent))
@@ -86,7 +86,7 @@ void copyThroughHost(Submission& submission, Device& writer, Span to, Device& re
   const Ref<Event> start = submission.checkpoint();
   size_t turn = 0;
   forEachPart(to, from, extent, chunkBytes, [&](Span partTo, Span partFrom, Extent part, bool isLast) {
-    Queue::StagingBuffer& buffer = submission.stagingBuffers()[turn++ % 2];
+    QueueLists::StagingBuffer& buffer = submission.stagingBuffers()[turn++ % 2];
     if (!buffer.memory)
       buffer.memory = context.memory().allocate({.kind = MemoryKind::Host, .size = chunkBytes});
     const Span staged(buffer.memory, part);
@@ -115,14 +115,14 @@ void fillByCopying(Device& runner, Submission& submission, Span to, std::span<co
 
   const size_t total = oneRow ? extent.width : extent.height;
   size_t done = oneRow ? seed.width : seed.height;
-  copyOn(runner, submission, to, Span(data, seed), seed, done == total ? Step::Last : Step::More);
+  copyOn(runner, submission, to, Span(data, seed), seed, done == total ? IsLast::Yes : IsLast::No);
   while (done < total) {
     const size_t count = std::min(done, total - done);
-    const Step step = done + count == total ? Step::Last : Step::More;
+    const IsLast last = done + count == total ? IsLast::Yes : IsLast::No;
     if (oneRow)
-      copyOn(runner, submission, to.at(done, 0, 0), to, {count}, step);
+      copyOn(runner, submission, to.at(done, 0, 0), to, {count}, last);
     else
-      copyOn(runner, submission, to.at(0, done, 0), to, {extent.width, count}, step);
+      copyOn(runner, submission, to.at(0, done, 0), to, {extent.width, count}, last);
     done += count;
   }
 }
@@ -138,7 +138,7 @@ void fillOn(Device& runner, Submission& submission, Span to, std::span<const std
     fillByCopying(runner, submission, to, pattern, extent);
     return;
   }
-  submission.append(runner, Step::Last, [&](const Target& target) {
+  submission.append(runner, IsLast::Yes, [&](const Target& target) {
     ZESIM_CALL(submission.ze(), zeCommandListAppendMemoryFill, target.list, to.base, pattern.data(), pattern.size(),
                extent.width, target.signal, target.waitCount, target.waits);
   });
@@ -146,12 +146,12 @@ void fillOn(Device& runner, Submission& submission, Span to, std::span<const std
 
 } // namespace
 
-void appendCopy(Submission& submission, Span to, Span from, Extent extent, Step step) {
+void appendCopy(Submission& submission, Span to, Span from, Extent extent, IsLast last) {
   Device* writer = submission.context().memory().ownerOf(to.base);
   Device* reader = submission.context().memory().ownerOf(from.base);
   if (reaches(submission, writer) && reaches(submission, reader)) {
     try {
-      copyOn(submission.device(), submission, to, from, extent, step);
+      copyOn(submission.device(), submission, to, from, extent, last);
       return;
     } catch (const Error& error) {
       if (!linkWasAtFault(submission, writer, error) && !linkWasAtFault(submission, reader, error))
@@ -161,7 +161,7 @@ void appendCopy(Submission& submission, Span to, Span from, Extent extent, Step 
   if (writer && reader && &writer->root() != &reader->root())
     copyThroughHost(submission, *writer, to, *reader, from, extent);
   else
-    copyOn(writer ? *writer : *reader, submission, to, from, extent, step);
+    copyOn(writer ? *writer : *reader, submission, to, from, extent, last);
 }
 
 void appendFill(Submission& submission, Span to, std::span<const std::byte> pattern, Extent extent) {

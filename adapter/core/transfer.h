@@ -26,7 +26,7 @@ struct Span {
 };
 
 /// Appends the steps of a copy, by whatever route the links allow. The box is not empty.
-void appendCopy(Submission& submission, Span to, Span from, Extent extent, Step step);
+void appendCopy(Submission& submission, Span to, Span from, Extent extent, IsLast last);
 
 /// Appends the steps of a fill, which ends the command. The box is one slice deep and not empty.
 void appendFill(Submission& submission, Span to, std::span<const std::byte> pattern, Extent extent);

@@ -12,7 +12,7 @@ struct Events {
   ur_event_handle_t* out = nullptr;
 };
 
-/// The body of an enqueue function. `submit(Queue&, Order&)` returns the command's event.
+/// The body of an enqueue function. `submit(Queue&, SubmitOptions&)` returns the command's event.
 template <class Submit>
 ur_result_t enqueue(ur_queue_handle_t handle, ur_command_t command, bool blocking, Events events, Submit submit) {
   return guard([&] {
@@ -22,8 +22,8 @@ ur_result_t enqueue(ur_queue_handle_t handle, ur_command_t command, bool blockin
     for (ur_event_handle_t event : std::span(events.waitList, events.waitCount))
       demand(event != nullptr, UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST, "the wait list holds a null event");
     const std::vector<Event*> after = objects(events.waitList, events.waitCount);
-    Order order{.after = after, .wantEvent = events.out != nullptr, .blocking = blocking, .command = command};
-    Ref<Event> done = submit(queue, order);
+    SubmitOptions options{.after = after, .wantEvent = events.out != nullptr, .blocking = blocking, .command = command};
+    Ref<Event> done = submit(queue, options);
     if (events.out)
       handOut(events.out, std::move(done));
   });

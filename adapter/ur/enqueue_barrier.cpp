@@ -24,9 +24,9 @@ ur_result_t urEnqueueEventsWaitWithBarrierExt(ur_queue_handle_t hQueue,
 ur_result_t urEnqueueTimestampRecordingExp(ur_queue_handle_t hQueue, bool blocking, uint32_t numEventsInWaitList,
                                            const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_TIMESTAMP_RECORDING_EXP, blocking, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, Order& order) {
+                 [&](Queue& queue, SubmitOptions& options) {
                    notNull(phEvent);
-                   order.timed = true;
-                   return barrier(queue, order);
+                   options.timed = true;
+                   return barrier(queue, options);
                  });
 }

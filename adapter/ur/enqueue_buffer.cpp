@@ -36,8 +36,8 @@ ur_result_t urEnqueueMemBufferRead(ur_queue_handle_t hQueue, ur_mem_handle_t hBu
                                    size_t size, void* pDst, uint32_t numEventsInWaitList,
                                    const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_READ, blockingRead, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
-                   return copy(queue, Place(notNull(pDst)), Place(object(hBuffer), offset), {size}, order);
+                 [&](Queue& queue, const SubmitOptions& options) {
+                   return copy(queue, Place(notNull(pDst)), Place(object(hBuffer), offset), {size}, options);
                  });
 }
 
@@ -45,8 +45,8 @@ ur_result_t urEnqueueMemBufferWrite(ur_queue_handle_t hQueue, ur_mem_handle_t hB
                                     size_t offset, size_t size, const void* pSrc, uint32_t numEventsInWaitList,
                                     const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_WRITE, blockingWrite, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
-                   return copy(queue, Place(object(hBuffer), offset), Place(notNull(pSrc)), {size}, order);
+                 [&](Queue& queue, const SubmitOptions& options) {
+                   return copy(queue, Place(object(hBuffer), offset), Place(notNull(pSrc)), {size}, options);
                  });
 }
 
@@ -54,9 +54,9 @@ ur_result_t urEnqueueMemBufferCopy(ur_queue_handle_t hQueue, ur_mem_handle_t hBu
                                    size_t srcOffset, size_t dstOffset, size_t size, uint32_t numEventsInWaitList,
                                    const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_COPY, false, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    return copy(queue, Place(object(hBufferDst), dstOffset), Place(object(hBufferSrc), srcOffset),
-                               {size}, order);
+                               {size}, options);
                  });
 }
 
@@ -67,10 +67,10 @@ ur_result_t urEnqueueMemBufferReadRect(ur_queue_handle_t hQueue, ur_mem_handle_t
                                        uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                        ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_READ_RECT, blockingRead, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    const Corner to(hostOrigin, region, hostRowPitch, hostSlicePitch);
                    const Corner from(bufferOrigin, region, bufferRowPitch, bufferSlicePitch);
-                   return copy(queue, to.in(pDst), from.in(hBuffer), extentOf(region), order);
+                   return copy(queue, to.in(pDst), from.in(hBuffer), extentOf(region), options);
                  });
 }
 
@@ -81,10 +81,10 @@ ur_result_t urEnqueueMemBufferWriteRect(ur_queue_handle_t hQueue, ur_mem_handle_
                                         uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                         ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_WRITE_RECT, blockingWrite,
-                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, const Order& order) {
+                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, const SubmitOptions& options) {
                    const Corner to(bufferOrigin, region, bufferRowPitch, bufferSlicePitch);
                    const Corner from(hostOrigin, region, hostRowPitch, hostSlicePitch);
-                   return copy(queue, to.in(hBuffer), from.in(pSrc), extentOf(region), order);
+                   return copy(queue, to.in(hBuffer), from.in(pSrc), extentOf(region), options);
                  });
 }
 
@@ -94,10 +94,10 @@ ur_result_t urEnqueueMemBufferCopyRect(ur_queue_handle_t hQueue, ur_mem_handle_t
                                        size_t dstSlicePitch, uint32_t numEventsInWaitList,
                                        const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_COPY_RECT, false, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    const Corner to(dstOrigin, region, dstRowPitch, dstSlicePitch);
                    const Corner from(srcOrigin, region, srcRowPitch, srcSlicePitch);
-                   return copy(queue, to.in(hBufferDst), from.in(hBufferSrc), extentOf(region), order);
+                   return copy(queue, to.in(hBufferDst), from.in(hBufferSrc), extentOf(region), options);
                  });
 }
 
@@ -105,10 +105,11 @@ ur_result_t urEnqueueMemBufferFill(ur_queue_handle_t hQueue, ur_mem_handle_t hBu
                                    size_t patternSize, size_t offset, size_t size, uint32_t numEventsInWaitList,
                                    const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_FILL, false, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    demand(patternSize > 0 && size % patternSize == 0, UR_RESULT_ERROR_INVALID_SIZE,
                           "the size is not a multiple of the pattern's");
-                   return fill(queue, Place(object(hBuffer), offset), patternOf(pPattern, patternSize), {size}, order);
+                   return fill(queue, Place(object(hBuffer), offset), patternOf(pPattern, patternSize), {size},
+                               options);
                  });
 }
 
@@ -117,19 +118,20 @@ ur_result_t urEnqueueMemBufferMap(ur_queue_handle_t hQueue, ur_mem_handle_t hBuf
                                   const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent,
                                   void** ppRetMap) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_MAP, blockingMap, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    const MapRequest request{.offset = offset,
                                             .size = size,
                                             .keepContents = mapFlags != UR_MAP_FLAG_WRITE_INVALIDATE_REGION,
                                             .writes = mapFlags != UR_MAP_FLAG_READ};
-                   return map(queue, object(hBuffer), request, *notNull(ppRetMap), order);
+                   return map(queue, object(hBuffer), request, *notNull(ppRetMap), options);
                  });
 }
 
 ur_result_t urEnqueueMemUnmap(ur_queue_handle_t hQueue, ur_mem_handle_t hMem, void* pMappedPtr,
                               uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                               ur_event_handle_t* phEvent) {
-  return enqueue(
-      hQueue, UR_COMMAND_MEM_UNMAP, false, {numEventsInWaitList, phEventWaitList, phEvent},
-      [&](Queue& queue, const Order& order) { return unmap(queue, object(hMem), notNull(pMappedPtr), order); });
+  return enqueue(hQueue, UR_COMMAND_MEM_UNMAP, false, {numEventsInWaitList, phEventWaitList, phEvent},
+                 [&](Queue& queue, const SubmitOptions& options) {
+                   return unmap(queue, object(hMem), notNull(pMappedPtr), options);
+                 });
 }

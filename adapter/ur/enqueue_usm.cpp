@@ -31,8 +31,8 @@ ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void* pD
                                uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_USM_MEMCPY, blocking, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
-                   return copy(queue, Place(notNull(pDst)), Place(notNull(pSrc)), {size}, order);
+                 [&](Queue& queue, const SubmitOptions& options) {
+                   return copy(queue, Place(notNull(pDst)), Place(notNull(pSrc)), {size}, options);
                  });
 }
 
@@ -40,9 +40,9 @@ ur_result_t urEnqueueUSMMemcpy2D(ur_queue_handle_t hQueue, bool blocking, void* 
                                  size_t srcPitch, size_t width, size_t height, uint32_t numEventsInWaitList,
                                  const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_USM_MEMCPY_2D, blocking, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    return copy(queue, Place(notNull(pDst), {dstPitch}), Place(notNull(pSrc), {srcPitch}),
-                               {width, height}, order);
+                               {width, height}, options);
                  });
 }
 
@@ -50,10 +50,10 @@ ur_result_t urEnqueueUSMFill(ur_queue_handle_t hQueue, void* pMem, size_t patter
                              size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                              ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_USM_FILL, false, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    demand(patternSize > 0 && size % patternSize == 0, UR_RESULT_ERROR_INVALID_SIZE,
                           "the size is not a multiple of the pattern's");
-                   return fill(queue, Place(notNull(pMem)), patternOf(pPattern, patternSize), {size}, order);
+                   return fill(queue, Place(notNull(pMem)), patternOf(pPattern, patternSize), {size}, options);
                  });
 }
 
@@ -61,22 +61,24 @@ ur_result_t urEnqueueUSMFill2D(ur_queue_handle_t hQueue, void* pMem, size_t pitc
                                const void* pPattern, size_t width, size_t height, uint32_t numEventsInWaitList,
                                const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_USM_FILL_2D, false, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    return fill(queue, Place(notNull(pMem), {pitch}), patternOf(pPattern, patternSize), {width, height},
-                               order);
+                               options);
                  });
 }
 
 ur_result_t urEnqueueUSMPrefetch(ur_queue_handle_t hQueue, const void* pMem, size_t size,
                                  ur_usm_migration_flags_t /*flags*/, uint32_t numEventsInWaitList,
                                  const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
-  return enqueue(hQueue, UR_COMMAND_USM_PREFETCH, false, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) { return prefetch(queue, notNull(pMem), size, order); });
+  return enqueue(
+      hQueue, UR_COMMAND_USM_PREFETCH, false, {numEventsInWaitList, phEventWaitList, phEvent},
+      [&](Queue& queue, const SubmitOptions& options) { return prefetch(queue, notNull(pMem), size, options); });
 }
 
 ur_result_t urEnqueueUSMAdvise(ur_queue_handle_t hQueue, const void* pMem, size_t size, ur_usm_advice_flags_t advice,
                                ur_event_handle_t* phEvent) {
-  return enqueue(hQueue, UR_COMMAND_USM_ADVISE, false, {.out = phEvent}, [&](Queue& queue, const Order& order) {
-    return advise(queue, notNull(pMem), size, translateAdvice(advice), order);
-  });
+  return enqueue(hQueue, UR_COMMAND_USM_ADVISE, false, {.out = phEvent},
+                 [&](Queue& queue, const SubmitOptions& options) {
+                   return advise(queue, notNull(pMem), size, translateAdvice(advice), options);
+                 });
 }

@@ -220,7 +220,7 @@ ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_handle_t h
                                   const ur_kernel_launch_property_t* launchPropList, uint32_t numEventsInWaitList,
                                   const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_KERNEL_LAUNCH, false, {numEventsInWaitList, phEventWaitList, phEvent},
-                 [&](Queue& queue, const Order& order) {
+                 [&](Queue& queue, const SubmitOptions& options) {
                    Launch launch{.global = widen(pGlobalWorkSize, workDim, 1)};
                    if (pGlobalWorkOffset)
                      launch.offset = widen(pGlobalWorkOffset, workDim, 0);
@@ -228,6 +228,6 @@ ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_handle_t h
                      launch.local = widen(pLocalWorkSize, workDim, 1);
                    if (numPropsInLaunchPropList > 0)
                      launch.cooperative = isCooperative({notNull(launchPropList), numPropsInLaunchPropList});
-                   return object(hKernel).launch(queue, launch, order);
+                   return object(hKernel).launch(queue, launch, options);
                  });
 }

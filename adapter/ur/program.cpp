@@ -253,10 +253,10 @@ ur_result_t urEnqueueDeviceGlobalVariableWrite(ur_queue_handle_t hQueue, ur_prog
                                                uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                                ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_DEVICE_GLOBAL_VARIABLE_WRITE, blockingWrite,
-                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, Order& order) {
-                   order.program = &object(hProgram);
-                   return copy(queue, placeInGlobal(queue, *order.program, name, offset, count), Place(notNull(pSrc)),
-                               {count}, order);
+                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, SubmitOptions& options) {
+                   options.program = &object(hProgram);
+                   return copy(queue, placeInGlobal(queue, *options.program, name, offset, count), Place(notNull(pSrc)),
+                               {count}, options);
                  });
 }
 
@@ -265,9 +265,9 @@ ur_result_t urEnqueueDeviceGlobalVariableRead(ur_queue_handle_t hQueue, ur_progr
                                               uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                               ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_DEVICE_GLOBAL_VARIABLE_READ, blockingRead,
-                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, Order& order) {
-                   order.program = &object(hProgram);
-                   return copy(queue, Place(notNull(pDst)), placeInGlobal(queue, *order.program, name, offset, count),
-                               {count}, order);
+                 {numEventsInWaitList, phEventWaitList, phEvent}, [&](Queue& queue, SubmitOptions& options) {
+                   options.program = &object(hProgram);
+                   return copy(queue, Place(notNull(pDst)), placeInGlobal(queue, *options.program, name, offset, count),
+                               {count}, options);
                  });
 }

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "adapter/core/event.h"
+
+#include <deque>
+
+namespace zesim::adapter {
+
+class Kernel;
+class Program;
+
+/// The command lists behind a queue, and what the commands on them need until they have run. Not thread-safe: the
+/// queue's lock guards it.
+class QueueLists {
+public:
+  struct List {
+    Device* device = nullptr;
+    Native<ze_command_list_handle_t> native;
+    bool busy = false; ///< appended to since it was last seen idle
+  };
+  /// What a submitted command needs until it has run.
+  struct Pending {
+    Ref<Event> done; ///< may be null on an in-order list, where a later event speaks for it
+    std::vector<Ref<Event>> events;
+    Ref<Kernel> kernel;
+    Ref<Program> program;
+    std::vector<std::byte> hostData;
+  };
+  /// Host memory through which a copy passes between devices that have no link.
+  struct StagingBuffer {
+    void* memory = nullptr;
+    Ref<Event> drained; ///< of the last copy out of it
+  };
+  /// How the main list is made, unless the program brings its own.
+  struct Settings {
+    bool inOrder = false;
+    uint32_t engine = 0;
+    ze_command_queue_priority_t priority = ZE_COMMAND_QUEUE_PRIORITY_NORMAL;
+  };
+
+  QueueLists(Context& context, Device& device, Settings settings, Native<ze_command_list_handle_t> list);
+  QueueLists(const QueueLists&) = delete;
+  ~QueueLists(); ///< after close()
+
+  /// False for a list of the program's, of which that is not known.
+  bool mainIsInOrder() const { return settings_.inOrder; }
+  List& mainList();
+  /// An in-order list for the steps that have to run on the memory's owner. It touches only its own and host memory.
+  List& helperList(Device& device);
+  /// The program may append to the main list from now on.
+  ze_command_list_handle_t expose();
+  std::array<StagingBuffer, 2>& stagingBuffers() { return staging_; }
+
+  void add(Pending&& command);
+  size_t pendingCount() const { return pending_.size(); }
+  /// Lets go of the commands that are known to be complete.
+  void retireCompleted();
+
+  /// Whether all commands were complete in time.
+  bool drain(uint64_t timeoutNs);
+  /// Waits for all lists where a failure cannot be reported.
+  void settle() noexcept;
+  /// Settles for the last time. A later drain() touches no list.
+  void close() noexcept;
+
+private:
+  ze_command_list_handle_t createList(Device& device, bool inOrder, uint32_t engine) const;
+  bool synchronize(List& list, uint64_t timeoutNs);
+  static void markComplete(const Pending& command);
+  void sweep();
+
+  Context& context_;
+  Settings settings_;
+  List main_;
+  bool exposed_;
+  std::deque<List> helpers_;
+  std::array<StagingBuffer, 2> staging_;
+  std::deque<Pending> pending_;
+  size_t sweepAt_;
+};
+
+} // namespace zesim::adapter
