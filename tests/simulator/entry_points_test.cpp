@@ -1,9 +1,11 @@
 #include "mockdriver/api/simulation.h"
+#include "mockdriver/api/table_ends.h"
 #include "ze_present.h"
 
 #include <gtest/gtest.h>
 #include <level_zero/ze_ddi.h>
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <set>
@@ -42,16 +44,34 @@ TEST(EntryPoints, TheManualListsExactlyThoseThatAreSimulated) {
   EXPECT_EQ(documented, std::set<std::string>{});
 }
 
+/// How many slots a getter fills for a loader of API version 1.minor.
+template <class Table>
+ptrdiff_t slotsFilled(ze_result_t (*getter)(ze_api_version_t, Table*), uint32_t minor) {
+  std::array<void*, 128> table{};
+  EXPECT_EQ(getter(static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, minor)), reinterpret_cast<Table*>(table.data())),
+            ZE_RESULT_SUCCESS);
+  return std::ranges::count_if(table, [](void* slot) { return slot != nullptr; });
+}
+
+TEST(EntryPoints, AnOlderLoaderGetsNoMoreSlotsThanItHas) {
+  EXPECT_EQ(slotsFilled(zeGetCommandListProcAddrTable, 2), 26);
+  EXPECT_EQ(slotsFilled(zeGetCommandListProcAddrTable, 3), 28);
+  EXPECT_EQ(slotsFilled(zeGetCommandListProcAddrTable, 8), 29);
+  EXPECT_EQ(slotsFilled(zeGetDeviceProcAddrTable, 0), 14);
+  EXPECT_EQ(slotsFilled(zeGetFenceProcAddrTable, 0), 5); // it never grew
+}
+
+TEST(EntryPoints, TheEndsOfOlderTablesAreFunctionsInTheHeaders) {
+  for (const api::TableEnd& end : api::tableEnds) {
+    const std::optional<Function> function = parseFunction(end.lastFunction);
+    const bool isSpelledRight = function && functionName(*function) == end.lastFunction;
+    EXPECT_TRUE(isSpelledRight || end.minor > ZE_MINOR_VERSION(ZE_API_VERSION_CURRENT)) << end.lastFunction;
+  }
+}
+
 TEST(EntryPoints, TheCounterBasedEventSlotIsFilledOnlyForLoadersThatHaveIt) {
-  const auto slotFor = [](uint32_t minor) {
-    std::array<void*, 32> table{};
-    EXPECT_EQ(zeGetEventProcAddrTable(static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, minor)),
-                                      reinterpret_cast<ze_event_dditable_t*>(table.data())),
-              ZE_RESULT_SUCCESS);
-    return table[11];
-  };
-  EXPECT_EQ(slotFor(14), nullptr);
-  EXPECT_NE(slotFor(15), nullptr);
+  EXPECT_EQ(slotsFilled(zeGetEventProcAddrTable, 14), 11);
+  EXPECT_GE(slotsFilled(zeGetEventProcAddrTable, 15), 12);
 }
 
 TEST(EntryPoints, AnUnsupportedFunctionThatReturnsAHandleGivesNull) {
