@@ -9,7 +9,6 @@ add_library(
   core/commands.cpp
   core/context.cpp
   core/device.cpp
-  core/driver.cpp
   core/error.cpp
   core/event.cpp
   core/event_store.cpp
@@ -25,7 +24,7 @@ add_library(
   core/submission.cpp
   core/transfer.cpp
   core/virtual_memory.cpp)
-target_link_libraries(zesim_adapter_core PUBLIC zesim_support ${CMAKE_DL_LIBS})
+target_link_libraries(zesim_adapter_core PUBLIC zesim_support)
 
 if(NOT ZESIM_ONEAPI_DIR)
   return()

@@ -1,7 +1,7 @@
 // Cases a second on one core: generate a machine and steps, run them on a fresh simulator and adapter, judge each step.
 
-#include "proof/cases.h"
-#include "proof/runner.h"
+#include "proof/generate/cases.h"
+#include "proof/run/runner.h"
 
 #include <benchmark/benchmark.h>
 

@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/phrases.h"
-#include "proof/client.h"
-#include "proof/scenario_file.h"
+#include "proof/clients/client.h"
+#include "proof/steps/scenario_file.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proof/fuzz.h"
+#include "proof/run/fuzz.h"
 
 namespace zesim::cli {
 

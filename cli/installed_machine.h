@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proof/capture.h"
+#include "proof/hardware/capture.h"
 
 #include <optional>
 

@@ -3,8 +3,8 @@
 #include "cli/output.h"
 #include "cli/phrases.h"
 #include "mockdriver/topology/yaml.h"
-#include "proof/runner.h"
-#include "proof/scenario_file.h"
+#include "proof/run/runner.h"
+#include "proof/steps/scenario_file.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "proof/smoke.h"
+#include "proof/hardware/smoke.h"
 #include "cli/commands.h"
 #include "cli/formats/junit.h"
 #include "cli/installed_machine.h"
@@ -7,9 +7,9 @@
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
 #include "mockdriver/topology/words.h"
-#include "proof/client.h"
-#include "proof/scenario_file.h"
-#include "proof/scope.h"
+#include "proof/clients/client.h"
+#include "proof/steps/scenario_file.h"
+#include "proof/steps/scope.h"
 
 #include <fmt/core.h>
 
@@ -71,7 +71,7 @@ private:
       return exitNoGpu;
     }
     const topology::Topology& machine = installed->capture.machine;
-    const adapter::Driver driver = adapter::Driver::resolve(installed->find);
+    const Driver driver = Driver::resolve(installed->find);
     printDevices(machine);
 
     Rows rows = {{"accessor -> owner", "route", "read", "write", "result"}};

@@ -1,6 +1,6 @@
 #include "cli/trial.h"
 
-#include "proof/machines.h"
+#include "proof/generate/machines.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,9 @@
 #include "adapter/core/adapter.h"
 
 #include "adapter/core/callbacks.h"
-#include "adapter/core/enumerate.h"
+#include "adapter/core/error.h"
 #include "adapter/core/platform.h"
+#include "support/ze_enumerate.h"
 
 #include <cstdio>
 
@@ -22,7 +23,7 @@ const std::vector<std::unique_ptr<Platform>>& Adapter::platforms() {
     if (started == ZE_RESULT_ERROR_UNINITIALIZED)
       return platforms;
     check(started, "zeInit");
-    for (ze_driver_handle_t handle : enumerate<ze_driver_handle_t>("zeDriverGet", ze_.zeDriverGet))
+    for (ze_driver_handle_t handle : enumerate<ze_driver_handle_t>(check, "zeDriverGet", ze_.zeDriverGet))
       platforms.push_back(std::make_unique<Platform>(*this, handle));
     return platforms;
   });

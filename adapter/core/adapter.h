@@ -1,9 +1,9 @@
 #pragma once
 
-#include "adapter/core/driver.h"
 #include "adapter/core/lazy.h"
 #include "adapter/core/object.h"
 #include "adapter/core/options.h"
+#include "support/ze_driver.h"
 
 #include <memory>
 #include <vector>

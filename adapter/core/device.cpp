@@ -1,7 +1,8 @@
 #include "adapter/core/device.h"
 
-#include "adapter/core/enumerate.h"
+#include "adapter/core/error.h"
 #include "adapter/core/platform.h"
+#include "support/ze_enumerate.h"
 
 #include <algorithm>
 #include <cstring>
@@ -120,7 +121,7 @@ std::vector<zes_mem_handle_t> Device::findMemoryModules() const {
     return {};
   zes_uuid_t uuid{};
   std::memcpy(uuid.id, properties().uuid.id, sizeof uuid.id);
-  for (zes_driver_handle_t driver : enumerate<zes_driver_handle_t>("zesDriverGet", ze().zesDriverGet)) {
+  for (zes_driver_handle_t driver : enumerate<zes_driver_handle_t>(check, "zesDriverGet", ze().zesDriverGet)) {
     zes_device_handle_t card = nullptr;
     ze_bool_t isTile = 0;
     uint32_t tile = 0;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "adapter/core/driver.h"
 #include "adapter/core/lazy.h"
 #include "adapter/core/object.h"
+#include "support/ze_driver.h"
 
 #include <memory>
 #include <vector>

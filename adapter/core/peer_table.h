@@ -1,7 +1,7 @@
 #pragma once
 
-#include "adapter/core/driver.h"
 #include "support/roles.h"
+#include "support/ze_driver.h"
 
 #include <mutex>
 #include <unordered_map>

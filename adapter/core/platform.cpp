@@ -1,6 +1,7 @@
 #include "adapter/core/platform.h"
 
-#include "adapter/core/enumerate.h"
+#include "adapter/core/error.h"
+#include "support/ze_enumerate.h"
 
 #include <algorithm>
 

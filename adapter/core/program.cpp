@@ -1,6 +1,6 @@
 #include "adapter/core/program.h"
 
-#include "adapter/core/enumerate.h"
+#include "support/ze_enumerate.h"
 
 #include <algorithm>
 #include <cstring>

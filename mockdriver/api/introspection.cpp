@@ -1,6 +1,7 @@
-// The simulator's side of the public header.
+// What the driver exports besides its tables: its side of the public header, and a machine for `zesim fuzz --runtime`.
 
 #include "mockdriver/api/instance.h"
+#include "mockdriver/api/simulation.h"
 
 #include <zesim/zesim.h>
 
@@ -65,4 +66,9 @@ extern "C" __attribute__((visibility("default"))) const zesim_interface_t* zesim
   using namespace zesim::api;
   static constexpr zesim_interface_t functions{isResident, bytesInUse, callCount, findingCount};
   return defaultInstance() ? &functions : nullptr;
+}
+
+extern "C" __attribute__((visibility("default"))) zesim::api::Simulation*
+zesimNewSimulation(const zesim::topology::Topology& topology, const zesim::report::Options& options) {
+  return new zesim::api::Simulation(topology, options);
 }

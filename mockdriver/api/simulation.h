@@ -15,22 +15,24 @@ void* findEntryPoint(std::string_view name);
 /// Handles lead to their own machine. Calls that take none (zeInit, zeDriverGet, zesInit) go to the newest live
 /// Simulation that the calling thread made. Findings are collected, not printed, and a deadlock makes the wait
 /// return DEVICE_LOST.
+///
+/// The members are virtual, so that one made by zesimNewSimulation runs the code of the library that made it.
 class Simulation {
 public:
   explicit Simulation(topology::Topology topology, const report::Options& options = withoutGrace());
-  ~Simulation(); ///< on the thread that made it
+  virtual ~Simulation(); ///< on the thread that made it
 
   static report::Options withoutGrace() { return {.grace = {}}; }
 
-  const std::vector<report::Finding>& findings() const;
+  virtual const std::vector<report::Finding>& findings() const;
   /// Adds a `leak` finding for whatever the program has not released.
-  void checkLeaks();
+  virtual void checkLeaks();
 
   /// The card that a device handle is, or is a tile of.
-  topology::CardIndex cardOf(ze_device_handle_t device) const;
+  virtual topology::CardIndex cardOf(ze_device_handle_t device) const;
   /// Whether the allocation around `pointer` is resident on the device's card. Device memory is on its own.
-  bool isResident(const void* pointer, ze_device_handle_t device) const;
-  uint64_t bytesInUse(ze_device_handle_t device) const;
+  virtual bool isResident(const void* pointer, ze_device_handle_t device) const;
+  virtual uint64_t bytesInUse(ze_device_handle_t device) const;
 
   struct LiveAllocation {
     const void* base = nullptr;
@@ -40,13 +42,13 @@ public:
     std::optional<topology::CardIndex> owner;
     std::vector<topology::CardIndex> residentPeers; ///< other cards that hold it by request, ascending
   };
-  std::vector<LiveAllocation> allocations() const;
+  virtual std::vector<LiveAllocation> allocations() const;
 
-  uint64_t calls(Function function) const;
+  virtual uint64_t calls(Function function) const;
   /// Makes call `nth` of the function, counted from now and from 1, return `result` and do nothing.
-  void failCall(Function function, uint64_t nth, ze_result_t result);
+  virtual void failCall(Function function, uint64_t nth, ze_result_t result);
   /// Withdraws the call faults that have not fired, and returns how many those were.
-  size_t cancelFaults();
+  virtual size_t cancelFaults();
 
 private:
   struct State;
@@ -54,3 +56,8 @@ private:
 };
 
 } // namespace zesim::api
+
+/// Only libze_sim.so has this: a Simulation in that library, which is then the machine that the loader finds. The
+/// caller owns it. It is for the command of the same build, and may change at any time.
+extern "C" zesim::api::Simulation* zesimNewSimulation(const zesim::topology::Topology& topology,
+                                                      const zesim::report::Options& options);

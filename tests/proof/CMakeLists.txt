@@ -1,7 +1,7 @@
 zesim_gtest(properties_test SOURCES properties_test.cpp LIBRARIES zesim_proof LABELS sanitize)
 zesim_gtest(proof_threads_test SOURCES threads_test.cpp LIBRARIES zesim_proof LABELS threads)
 
-zesim_gtest(proof_test SOURCES commands_test.cpp fuzz_test.cpp model_test.cpp scenario_test.cpp LIBRARIES zesim_proof)
+zesim_gtest(proof_test SOURCES commands_test.cpp fuzz_test.cpp oracle_test.cpp scenario_test.cpp LIBRARIES zesim_proof)
 target_compile_definitions(proof_test PRIVATE ZESIM_TEST_PATH="$<TARGET_FILE_DIR:zesim>")
 add_dependencies(proof_test zesim)
 
@@ -37,7 +37,7 @@ endfunction()
 
 if(TARGET zesim_adapter_ur)
   # What a build without Unified Runtime would run.
-  zesim_command_variant(zesim_without_ur ${PROJECT_SOURCE_DIR}/proof/core_client.cpp)
+  zesim_command_variant(zesim_without_ur ${PROJECT_SOURCE_DIR}/proof/clients/core_client.cpp)
   add_test(NAME fuzz.core COMMAND zesim_without_ur fuzz --cases 2000 --seed 3 --jobs 1 --out ${CMAKE_CURRENT_BINARY_DIR}/found)
   set_tests_properties(fuzz.core PROPERTIES LABELS fuzz TIMEOUT 600 PASS_REGULAR_EXPRESSION "adapter's core.*, 0 failed\n$")
 endif()

@@ -1,8 +1,8 @@
 // The search and the shrinking, on properties that are wrong on purpose.
 
-#include "proof/cases.h"
-#include "proof/fuzz.h"
-#include "proof/scenario_file.h"
+#include "proof/generate/cases.h"
+#include "proof/run/fuzz.h"
+#include "proof/steps/scenario_file.h"
 
 #include <gtest/gtest.h>
 

@@ -1,10 +1,10 @@
 #include "mockdriver/api/simulation.h"
-#include "proof/cases.h"
-#include "proof/machines.h"
-#include "proof/runner.h"
-#include "proof/scenario_file.h"
+#include "proof/generate/cases.h"
+#include "proof/generate/machines.h"
+#include "proof/run/runner.h"
+#include "proof/steps/scenario_file.h"
 
-#include "adapter/core/driver.h"
+#include "support/ze_driver.h"
 
 #include <gtest/gtest.h>
 
@@ -49,7 +49,7 @@ TEST(Properties, MachinesOfEveryKindAreGenerated) {
 
 /// Allocates and frees at random on one small card, beside a sum of its own.
 void checkAccounting(Dice& dice) {
-  const adapter::Driver& ze = simulatorDriver();
+  const Driver& ze = simulatorDriver();
   topology::Topology machine = generateMachine(dice, {.mostCards = 4, .lyingLinks = false});
   const uint64_t capacity = dice.between<uint64_t>(1, 1 << 24);
   for (topology::Card& card : machine.cards) {

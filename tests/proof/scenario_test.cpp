@@ -1,8 +1,8 @@
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/writer.h"
-#include "proof/cases.h"
-#include "proof/runner.h"
-#include "proof/scenario_file.h"
+#include "proof/generate/cases.h"
+#include "proof/run/runner.h"
+#include "proof/steps/scenario_file.h"
 
 #include <gtest/gtest.h>
 

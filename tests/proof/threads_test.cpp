@@ -2,10 +2,10 @@
 // unknown, so the model judges what holds whatever the order was.
 
 #include "mockdriver/api/simulation.h"
-#include "proof/machines.h"
-#include "proof/model.h"
-#include "proof/rig.h"
-#include "proof/runner.h"
+#include "proof/generate/machines.h"
+#include "proof/oracle/oracle.h"
+#include "proof/run/rig.h"
+#include "proof/run/runner.h"
 
 #include <gtest/gtest.h>
 
@@ -47,7 +47,7 @@ public:
 
   void check() {
     Coverage unwanted{};
-    Model model(machine_, mode_, unwanted);
+    Oracle model(machine_, mode_, unwanted);
     for (const char* name : {"first", "second"}) {
       std::vector<Handle> handles(devices_.size());
       std::ranges::transform(devices_, handles.begin(), [&](const Device& device) { return rig_.handleOf(device); });
@@ -114,7 +114,7 @@ private:
   }
 
   /// The pools still hold memory, which must be resident as the pairs that ended up enabled demand.
-  void judge(Model& model) {
+  void judge(Oracle& model) {
     for (size_t index = 0; mode_ == Mode::Restricted && index < switchedOn_.size(); ++index) {
       ASSERT_TRUE(switchedOn_[index] == 0 || switchedOn_[index] == 1) << "enable and disable did not alternate";
       if (switchedOn_[index] == 1)

@@ -44,9 +44,9 @@ TEST_F(Guest, WorksWithoutTheCommandAndExplainsABadMachine) {
   EXPECT_THAT(err, HasSubstr("dual-dgpu"));
 }
 
-TEST_F(Guest, ExportsOnlyGettersAndItsOwnFunction) {
+TEST_F(Guest, ExportsOnlyGettersAndItsOwnFunctions) {
   EXPECT_EQ(sh("nm -D --defined-only '" ZESIM_LIBRARY "' | cut -d' ' -f3 | grep -v 'ProcAddrTable$'"), 0);
-  EXPECT_EQ(out, "zesimGetInterface\n");
+  EXPECT_EQ(out, "zesimGetInterface\nzesimNewSimulation\n");
 }
 
 TEST_F(Guest, HostAccessIsExplainedAndStillCrashes) {

@@ -1,6 +1,6 @@
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/properties.h"
-#include "proof/scenario_file.h"
+#include "proof/steps/scenario_file.h"
 
 #include <gtest/gtest.h>
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
