@@ -72,6 +72,11 @@ const std::vector<report::Finding>& Simulation::findings() const {
   return static_cast<const CollectingSink&>(*state_->instance.sink).findings;
 }
 
+std::vector<report::Finding> Simulation::copyOfFindings() const {
+  const std::lock_guard lock(state_->machine.mutex);
+  return findings();
+}
+
 void Simulation::checkLeaks() {
   const std::lock_guard lock(state_->machine.mutex);
   check::reportLeaks(state_->machine, state_->instance.checker->reporter);

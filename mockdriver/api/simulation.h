@@ -25,6 +25,8 @@ public:
   static report::Options withoutGrace() { return {.grace = {}}; }
 
   virtual const std::vector<report::Finding>& findings() const;
+  /// For use while a kernel may be running, and adding to them.
+  virtual std::vector<report::Finding> copyOfFindings() const;
   /// Adds a `leak` finding for whatever the program has not released.
   virtual void checkLeaks();
 

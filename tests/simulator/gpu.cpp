@@ -27,7 +27,9 @@ void* entryPoint(Function function) {
   return address;
 }
 
-Gpu::Gpu(const std::string& topology, const report::Options& options) : Simulation(topologyOf(topology), options) {
+Gpu::Gpu(const std::string& topology, const report::Options& options) : Gpu(topologyOf(topology), options) {}
+
+Gpu::Gpu(topology::Topology topology, const report::Options& options) : Simulation(std::move(topology), options) {
   uint32_t count = 0;
   EXPECT_OK(zeDriverGet(&count, nullptr));
   drivers.resize(count);

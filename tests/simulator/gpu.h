@@ -34,6 +34,7 @@ class Gpu : public api::Simulation {
 public:
   /// `topology` is a ready name, or YAML if it has a colon. "version: 1" is implied.
   explicit Gpu(const std::string& topology, const report::Options& options = withoutGrace());
+  Gpu(topology::Topology topology, const report::Options& options);
 
   std::vector<ze_device_handle_t> devicesOf(ze_driver_handle_t of);
   ze_context_handle_t newContext(ze_driver_handle_t of, std::vector<ze_device_handle_t> members = {});
