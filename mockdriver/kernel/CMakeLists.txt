@@ -19,8 +19,9 @@ zesim_write_spirv_names(OpenCL.std.h "[A-Z][a-z0-9]*" spirv_opencl_instructions.
 
 add_library(zesim_kernel_objects OBJECT
   errors.cpp kernel.cpp module.cpp plan.cpp primitive.cpp program.cpp records.cpp
+  check/bounds.cpp check/footprint.cpp
   jit/cache.cpp jit/compiler.cpp jit/loader.cpp
-  run/accesses.cpp run/collectives.cpp run/constant_pool.cpp run/footprint.cpp run/group.cpp run/launcher.cpp
+  run/accesses.cpp run/collectives.cpp run/constant_pool.cpp run/group.cpp run/launcher.cpp
   run/math.cpp run/print.cpp run/services.cpp run/thread_pool.cpp
   spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
   translate/arithmetic.cpp translate/builder.cpp translate/built_ins.cpp translate/conversions.cpp

@@ -21,6 +21,19 @@ constexpr uint64_t objectAddress(Region region, uint64_t index) {
   return static_cast<uint64_t>(region) << regionShift | index << objectShift | uint64_t{1} << (objectShift - 1);
 }
 
+constexpr Region regionOf(uint64_t address) {
+  return static_cast<Region>(address >> regionShift);
+}
+
+constexpr uint64_t objectOf(uint64_t address) {
+  return address >> objectShift & (maxObjects - 1);
+}
+
+/// Whether the address is in no Region.
+constexpr bool isGlobal(uint64_t address) {
+  return regionOf(address) < Region::Local || regionOf(address) > Region::Arguments;
+}
+
 /// Each comment lists the operands. Every operand and result is a uint64_t in each lane. The order counts: services
 /// from Math on cannot fault, and those from Shuffle on pass values between lanes.
 enum class Service : uint8_t {
@@ -106,6 +119,8 @@ struct Variant {
   uint32_t width = 1; ///< lanes wanted; only a kernel that uses sub-groups is sure to get them
   /// Batches take work-items in linear order across the ends of rows. Otherwise each row starts a new batch.
   bool wrapsRows = false;
+  Checks checks;
+  bool operator==(const Variant&) const = default;
 };
 
 /// A compiled kernel.

@@ -62,7 +62,24 @@ public:
   virtual Window find(uint64_t address, Access access) = 0;
 };
 
-/// What ended a launch early. Of several, it is the one in the lowest work-group.
+/// What a launch can look for besides the bounds of its accesses, which are always checked. Each has a file in check/.
+enum class Check : uint8_t {
+  AtomicAlignment, ///< gives Fault::Kind::Misaligned
+  Footprint,       ///< gives Outcome::footprint, and slows the launch
+};
+
+/// A set of checks.
+struct Checks {
+  constexpr Checks with(Check check, bool wanted = true) const {
+    return {bits | uint32_t{wanted} << static_cast<unsigned>(check)};
+  }
+  constexpr bool has(Check check) const { return (bits >> static_cast<unsigned>(check) & 1) != 0; }
+  bool operator==(const Checks&) const = default;
+
+  uint32_t bits = 0;
+};
+
+/// A mistake of one work-item's.
 struct Fault {
   enum class Kind { Global, Local, Private, Constant, Misaligned, Assertion };
   Kind kind{};
@@ -93,13 +110,15 @@ struct Launch {
   /// KernelInfo::argumentBytes bytes. The slot of a Local parameter holds its size as a uint64_t.
   std::span<const std::byte> arguments;
   Memory* memory = nullptr;
-  Footprint* footprint = nullptr; ///< filled in if given, which slows the launch
+  Checks checks;
   /// Once true, the launch ends at the next work-group or the next turn of a loop that polls memory.
   const std::atomic<bool>* abandon = nullptr;
 };
 
 struct Outcome {
-  std::optional<Fault> fault;
+  /// Of each kind that a Check finds, the first in the lowest work-group; then the fault that ended the launch, if any.
+  std::vector<Fault> faults;
+  Footprint footprint;
   std::string printed; ///< by printf, in the order of the work-groups
 };
 
@@ -129,10 +148,10 @@ class Kernel {
 public:
   virtual ~Kernel() = default;
   virtual const KernelInfo& info() const = 0;
-  /// Code is made for a range of group sizes at a time. This does not block.
-  virtual bool isCompiled(Extent groupSize) const = 0;
+  /// Code is made for one set of checks and a range of group sizes at a time. This does not block.
+  virtual bool isCompiled(Extent groupSize, Checks checks) const = 0;
   /// Throws BuildError.
-  virtual void compile(Extent groupSize) = 0;
+  virtual void compile(Extent groupSize, Checks checks) = 0;
   /// Compiles if need be, and returns when the launch has ended.
   virtual Outcome launch(const Launch& launch) = 0;
 };

@@ -5,7 +5,6 @@
 #include "mockdriver/kernel/jit/loader.h"
 #include "mockdriver/kernel/run/launcher.h"
 
-#include <bit>
 #include <mutex>
 
 namespace zesim::kernel {
@@ -28,12 +27,14 @@ public:
 
   const KernelInfo& info() const override { return plan_.info; }
 
-  bool isCompiled(Extent groupSize) const override { return ready_[slotOf(variantFor(groupSize))] != nullptr; }
+  bool isCompiled(Extent groupSize, Checks checks) const override {
+    return find(variantFor(groupSize, checks)) != nullptr;
+  }
 
-  void compile(Extent groupSize) override { compiledFor(variantFor(groupSize)); }
+  void compile(Extent groupSize, Checks checks) override { compiledFor(variantFor(groupSize, checks)); }
 
   Outcome launch(const Launch& launch) override {
-    const Compiled& compiled = compiledFor(variantFor(launch.groupSize));
+    const Compiled& compiled = compiledFor(variantFor(launch.groupSize, launch.checks));
     return run({data_, compiled.code, compiled.variant, compiled.loaded.pass()}, launch);
   }
 
@@ -45,28 +46,32 @@ private:
     Variant variant;
     Code code;
     LoadedCode loaded;
+    std::unique_ptr<Compiled> older;
   };
 
-  Variant variantFor(Extent groupSize) const {
+  Variant variantFor(Extent groupSize, Checks checks) const {
     const uint32_t subGroupSize = plan_.info.subGroupSize;
     if (plan_.usesSubGroups)
-      return {subGroupSize, groupSize[0] % subGroupSize != 0 && groupSize[1] * groupSize[2] > 1};
-    return {groupSize[0] >= 16 ? 16U : (groupSize[0] >= 4 ? 8U : 1U)};
+      return {subGroupSize, groupSize[0] % subGroupSize != 0 && groupSize[1] * groupSize[2] > 1, checks};
+    return {groupSize[0] >= 16 ? 16U : (groupSize[0] >= 4 ? 8U : 1U), false, checks};
   }
 
-  /// Widths are powers of two up to 32, and only one of them ever wraps rows.
-  static size_t slotOf(Variant variant) { return variant.wrapsRows ? 0 : std::bit_width(variant.width); }
+  const Compiled* find(Variant variant) const {
+    const Compiled* compiled = newest_;
+    while (compiled != nullptr && compiled->variant != variant)
+      compiled = compiled->older.get();
+    return compiled;
+  }
 
   const Compiled& compiledFor(Variant variant) {
-    std::atomic<const Compiled*>& slot = ready_[slotOf(variant)];
-    if (slot != nullptr)
-      return *slot;
+    if (const Compiled* compiled = find(variant))
+      return *compiled;
     const std::lock_guard lock(mutex_);
-    if (slot != nullptr)
-      return *slot;
+    if (const Compiled* compiled = find(variant))
+      return *compiled;
 
-    std::string identity = fmt::format("{} {} {} {} {}", plan_.info.name, plan_.info.subGroupSize, variant.width,
-                                       variant.wrapsRows, program_->partOf(plan_.entry).digest);
+    std::string identity = fmt::format("{} {} {} {} {} {}", plan_.info.name, plan_.info.subGroupSize, variant.width,
+                                       variant.wrapsRows, variant.checks.bits, program_->partOf(plan_.entry).digest);
     for (const std::shared_ptr<Part>& part : program_->parts())
       identity += "\n" + part->digest;
     const CacheEntry entry(cacheDirectory_, identity);
@@ -75,8 +80,11 @@ private:
       code = compileOrExplain(variant);
       entry.write(*code);
     }
-    slot = compiled_.emplace_back(std::make_unique<Compiled>(variant, std::move(*code))).get();
-    return *slot;
+    auto compiled = std::make_unique<Compiled>(variant, std::move(*code));
+    compiled->older = std::move(compiled_);
+    compiled_ = std::move(compiled);
+    newest_ = compiled_.get();
+    return *compiled_;
   }
 
   Code compileOrExplain(Variant variant) const {
@@ -94,8 +102,8 @@ private:
   const std::string cacheDirectory_;
   KernelData data_;
   std::mutex mutex_; ///< guards compiled_, and is held while compiling
-  std::vector<std::unique_ptr<Compiled>> compiled_;
-  std::array<std::atomic<const Compiled*>, 7> ready_{};
+  std::unique_ptr<Compiled> compiled_;
+  std::atomic<const Compiled*> newest_ = nullptr; ///< compiled_, for readers that do not wait for a compilation
 };
 
 } // namespace

@@ -99,12 +99,12 @@ kernel::Extent Kernel::suggestGroupSize(kernel::Extent globalSize) const {
 
 void Kernel::compile() const {
   const kernel::Extent groupSize = settings.groupSize;
-  if (code->isCompiled(groupSize))
+  if (code->isCompiled(groupSize, checksOf(machine_)))
     return;
   const std::shared_ptr<const Object> alive = shared_from_this();
   try {
     const Machine::Unlocked unlocked(machine_);
-    code->compile(groupSize);
+    code->compile(groupSize, checksOf(machine_));
   } catch (const kernel::BuildError& error) {
     reportBuildError(machine_, error);
     throw Refusal{ZE_RESULT_ERROR_MODULE_BUILD_FAILURE};

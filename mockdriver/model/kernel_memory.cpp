@@ -147,9 +147,8 @@ void KernelMemory::recordFootprint(const kernel::Footprint& footprint) {
       touch.pieces = nullptr;
 }
 
-void KernelMemory::finish(const kernel::KernelInfo& info, const std::optional<kernel::Fault>& fault,
-                          const kernel::Footprint& footprint) {
-  recordFootprint(footprint);
+void KernelMemory::finish(const kernel::KernelInfo& info, const kernel::Outcome& outcome) {
+  recordFootprint(outcome.footprint);
   if (foreign_)
     machine_.report(
         {.rule = Rule::WrongContext,
@@ -157,12 +156,12 @@ void KernelMemory::finish(const kernel::KernelInfo& info, const std::optional<ke
                                 foreign_->context->name(), readableName(info), command_.stream->context->name()),
          .memory = foreign_.get(),
          .at = command_.step.site});
-  if (!fault)
-    return;
-  Misuse misuse = explain(*fault);
-  misuse.message = fmt::format("kernel {} on {} {}", readableName(info), device_.name(), misuse.message);
-  misuse.at = command_.step.site;
-  machine_.report(misuse);
+  for (const kernel::Fault& fault : outcome.faults) {
+    Misuse misuse = explain(fault);
+    misuse.message = fmt::format("kernel {} on {} {}", readableName(info), device_.name(), misuse.message);
+    misuse.at = command_.step.site;
+    machine_.report(misuse);
+  }
 }
 
 } // namespace zesim::model

@@ -18,8 +18,7 @@ public:
   /// Takes the machine's lock.
   kernel::Window find(uint64_t address, kernel::Access access) override;
   /// With the lock held: reports what the kernel did wrong, and notes in the command what it touched.
-  void finish(const kernel::KernelInfo& info, const std::optional<kernel::Fault>& fault,
-              const kernel::Footprint& footprint);
+  void finish(const kernel::KernelInfo& info, const kernel::Outcome& outcome);
 
 private:
   enum class Verdict { Allowed, Outside, Freed, OtherDriver, Unreachable, NoAtomics, NotResident, NotPermitted };

@@ -126,7 +126,6 @@ private:
 
   static void runPart(Machine& machine, Command& command, const Part& part, kernel::Extent groupCount) {
     KernelMemory memory(machine, command, part.settings.indirectAccess);
-    kernel::Footprint footprint;
     kernel::Outcome outcome;
     {
       const Machine::Unlocked unlocked(machine);
@@ -135,14 +134,14 @@ private:
                                    .globalOffset = part.settings.globalOffset,
                                    .arguments = part.settings.arguments,
                                    .memory = &memory,
-                                   .footprint = machine.options.kernelRaces ? &footprint : nullptr,
+                                   .checks = checksOf(machine),
                                    .abandon = &machine.scheduler.stopping});
       if (!outcome.printed.empty()) {
         std::fwrite(outcome.printed.data(), 1, outcome.printed.size(), stdout);
         std::fflush(stdout);
       }
     }
-    memory.finish(part.code->info(), outcome.fault, footprint);
+    memory.finish(part.code->info(), outcome);
   }
 
   std::vector<Part> parts_;

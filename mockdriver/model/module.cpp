@@ -40,6 +40,12 @@ kernel::Target targetOf(const Machine& machine, const Device& device) {
   return {properties.fp64, properties.subGroupSizes, properties.localMemory, machine.options.kernelCacheDirectory};
 }
 
+kernel::Checks checksOf(const Machine& machine) {
+  return kernel::Checks()
+      .with(kernel::Check::AtomicAlignment)
+      .with(kernel::Check::Footprint, machine.options.kernelRaces);
+}
+
 void reportBuildError(const Machine& machine, const kernel::BuildError& error) {
   const bool unsupported = error.kind() == kernel::BuildError::Kind::Unsupported;
   const bool malformed = error.kind() == kernel::BuildError::Kind::Invalid;

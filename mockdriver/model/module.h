@@ -38,6 +38,8 @@ private:
 const kernel::Library& kernelLibrary();
 
 kernel::Target targetOf(const Machine& machine, const Device& device);
+/// What the machine's kernels are compiled and launched with.
+kernel::Checks checksOf(const Machine& machine);
 
 /// Reports why a module or kernel cannot be built.
 void reportBuildError(const Machine& machine, const kernel::BuildError& error);

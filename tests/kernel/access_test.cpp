@@ -308,6 +308,25 @@ TEST(KernelAtomics, MustBeAligned) {
   EXPECT_EQ(gpu.rules(), "invalid-argument");
 }
 
+TEST(KernelAtomics, AMisalignedOneIsReportedOnceAndTheLaunchGoesOnToItsNextFault) {
+  KernelGpu gpu("single");
+  ze_kernel_handle_t kernel =
+      gpu.kernel(Assembly{.parameters = {"p_i32", "p_i32"}, .body = R"(%old = OpAtomicIIncrement %i32 %a0 %c1 %c0
+                                                             %element = OpPtrAccessChain %p_i32 %a1 %gid
+                                                             OpStore %element %c1)"});
+  const std::span counter = gpu.zeros<uint8_t>(8);
+  const std::span results = gpu.zeros(5);
+  gpu.run(kernel, line(5, 1), {&counter[2], results});
+  EXPECT_EQ(gpu.rules(), "invalid-argument");
+  EXPECT_EQ(gpu.findings()[0].count, 1U);
+  EXPECT_TRUE(contains(gpu.text(), "in work-group (0, 0, 0)"));
+  EXPECT_EQ(valuesOf(counter), (std::vector<uint8_t>{0, 0, 5, 0, 0, 0, 0, 0}));
+
+  gpu.run(kernel, line(6, 1), {&counter[2], results});
+  EXPECT_EQ(gpu.rules(), "invalid-argument, out-of-bounds");
+  EXPECT_EQ(gpu.findings()[0].count, 2U) << "one launch has both faults";
+}
+
 TEST(KernelAtomics, ALoadNeedsNoRightToWrite) {
   KernelGpu gpu("single");
   char* const memory = twoMappings(gpu);

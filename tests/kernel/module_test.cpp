@@ -1,6 +1,7 @@
 // Modules, kernels and launches as the API presents them.
 
 #include "tests/kernel/kernel_gpu.h"
+#include "tests/scratch_folder.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -294,6 +295,19 @@ TEST(Launch, SpreadsOverThreadsAgainAfterAFork) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+TEST(KernelCache, KeepsSetsOfChecksApart) {
+  const ScratchFolder cache;
+  const auto entriesAfterRun = [&](bool kernelRaces) {
+    KernelGpu gpu("single", {.grace = {}, .kernelRaces = kernelRaces, .kernelCacheDirectory = cache.path()});
+    EXPECT_EQ(resultOf(gpu, specialise(gpu, 1)), 2U);
+    return std::ranges::count_if(std::filesystem::directory_iterator(cache.path()),
+                                 [](const std::filesystem::directory_entry& file) { return file.file_size() > 0; });
+  };
+  EXPECT_EQ(entriesAfterRun(false), 1);
+  EXPECT_EQ(entriesAfterRun(true), 2);
+  EXPECT_EQ(entriesAfterRun(false), 2);
 }
 
 TEST(KernelCache, IsUsedKeepsSpecialisationsApartAndSurvivesDamage) {

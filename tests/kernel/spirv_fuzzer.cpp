@@ -46,7 +46,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     for (const std::string& name : module->kernelNames()) {
       const std::shared_ptr<Kernel> kernel = module->kernel(name);
       if (compiles)
-        kernel->compile({size % 8 == 0 ? 16U : 1U, 1, 1});
+        kernel->compile({size % 8 == 0 ? 16U : 1U, 1, 1}, {});
     }
   } catch (const BuildError&) { // NOLINT(bugprone-empty-catch): this is how bad input should end
   }

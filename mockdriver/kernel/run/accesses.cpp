@@ -1,8 +1,7 @@
 // The exact check and translation of one access, for whatever generated code could not do inline.
 
+#include "mockdriver/kernel/check/bounds.h"
 #include "mockdriver/kernel/run/group.h"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
@@ -14,25 +13,6 @@ constexpr size_t rememberedWindows = 32;
 
 bool covers(const Window& window, uint64_t address, uint64_t size) {
   return address >= window.begin && address < window.end && size <= window.end - address;
-}
-
-Region regionOf(uint64_t address) {
-  return static_cast<Region>(address >> regionShift);
-}
-
-bool isOwn(uint64_t address) {
-  return regionOf(address) >= Region::Local && regionOf(address) <= Region::Arguments;
-}
-
-uint64_t objectOf(uint64_t address) {
-  return address >> objectShift & (maxObjects - 1);
-}
-
-const Window* constantNear(const KernelData& data, uint64_t address) {
-  for (const ConstantPool* pool : data.constants)
-    if (const Window* found = pool->near(address))
-      return found;
-  return nullptr;
 }
 
 void readPieces(const std::vector<std::span<std::byte>>& pieces, std::byte* to) {
@@ -87,7 +67,7 @@ Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
   for (const Window& window : known)
     if (covers(window, address, size))
       return window;
-  const Window* constant = constantNear(run_->executable.data, address);
+  const Window* constant = run_->executable.data.constantNear(address);
   if (constant != nullptr && writes(access))
     return {};
   const Window found = constant != nullptr ? *constant : run_->launch.memory->find(address, access);
@@ -98,51 +78,25 @@ Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
 }
 
 void Group::deny(uint64_t address, uint64_t size, Access access, unsigned lane) {
-  Fault fault{.kind = Fault::Kind::Global, .access = access, .address = address, .size = size};
-  const auto inside = [&](const Window& window, const std::string& name) {
-    return fmt::format("offset {} of {}, which has {} bytes", static_cast<int64_t>(address - window.begin), name,
-                       window.end - window.begin);
-  };
-  const KernelData& data = run_->executable.data;
-  if (regionOf(address) == Region::Local && objectOf(address) < locals_.size()) {
-    const uint64_t object = objectOf(address);
-    std::string name = object < data.locals.size() && !data.locals[object].name.empty()
-                           ? "the local variable " + data.locals[object].name
-                           : "a local variable";
-    uint64_t next = data.locals.size();
-    for (size_t index = 0; index < data.info->parameters.size(); ++index)
-      if (data.info->parameters[index].kind == Parameter::Kind::Local && next++ == object)
-        name = fmt::format("the local memory of argument {}", index);
-    fault.kind = Fault::Kind::Local;
-    fault.detail = inside(locals_[object], name);
-  } else if (isOwn(address)) {
-    const bool isLocal = regionOf(address) == Region::Local;
-    fault.kind = isLocal ? Fault::Kind::Local : Fault::Kind::Private;
-    fault.detail = isLocal ? "an address far outside its local memory" : "an address outside a private variable";
-  } else if (const Window* constant = constantNear(data, address)) {
-    fault.kind = Fault::Kind::Constant;
-    fault.detail = inside(*constant, "a read-only constant of the module");
-  }
-  throw Denied{std::move(fault), lane};
+  throw Denied{explainDenial({address, size, access}, run_->executable.data, locals_), lane};
 }
 
-inline void Group::record(uint64_t address, uint64_t size, Access access) {
-  if (run_->launch.footprint != nullptr && !isOwn(address)) [[unlikely]]
-    touched_[static_cast<size_t>(access)].add(address, size);
+inline void Group::check(uint64_t address, uint64_t size, Access access, unsigned lane) {
+  checks_.accessed({address, size, access}, [&](Fault fault) { note(std::move(fault), lane); });
 }
 
-inline std::byte* Group::tryReach(Window& window, uint64_t address, uint64_t size, Access access) {
+inline std::byte* Group::tryReach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
   if (!covers(window, address, size)) [[unlikely]] {
     window = findWindow(address, size, access);
     if (!covers(window, address, size))
       return nullptr;
   }
-  record(address, size, access);
+  check(address, size, access, lane);
   return reinterpret_cast<std::byte*>(address + window.offset);
 }
 
 inline std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
-  std::byte* host = tryReach(window, address, size, access);
+  std::byte* host = tryReach(window, address, size, access, lane);
   if (host == nullptr) [[unlikely]]
     deny(address, size, access, lane);
   return host;
@@ -157,7 +111,7 @@ Group::Pieces Group::reachInPieces(uint64_t address, uint64_t size, Access acces
       deny(address, size, access, lane);
     pieces.emplace_back(reinterpret_cast<std::byte*>(next + window.offset), std::min(size - done, window.end - next));
   }
-  record(address, size, access);
+  check(address, size, access, lane);
   return pieces;
 }
 
@@ -170,7 +124,7 @@ void Group::transfer(uint32_t index, const Lanes& lanes) {
   const uint64_t start = lanes.values[0];
   lanes.forEach([&, values = lanes.values](unsigned lane) {
     const uint64_t address = site.linear ? start + lane * static_cast<uint64_t>(site.stride) : values[lane];
-    std::byte* host = tryReach(window, address, bytes, access);
+    std::byte* host = tryReach(window, address, bytes, access, lane);
     std::byte* slot = data + lane * std::bit_ceil(bytes);
     if (host == nullptr && access == Access::Write)
       writePieces(reachInPieces(address, bytes, access, lane), slot);
@@ -182,9 +136,9 @@ void Group::transfer(uint32_t index, const Lanes& lanes) {
       std::memcpy(slot, host, bytes);
   });
   wholeWindows_[index] = window;
-  // While the footprint is wanted, global memory gets no window, so that every access comes here.
+  // Memory that a check watches gets no window, so that every access comes here.
   const uint64_t size = window.end - window.begin;
-  if (size >= site.span && (run_->launch.footprint == nullptr || isOwn(window.begin)))
+  if (size >= site.span && !checks_.watches(window.begin))
     siteWindows_[index] = {window.begin, size - site.span + 1, window.offset};
 }
 
@@ -206,11 +160,18 @@ void Group::atomic(uint32_t index, const Lanes& lanes) {
   lanes.forEach([&](unsigned lane) {
     const uint64_t address = lanes.at(0, lane);
     std::byte* host = reach(wholeWindows_[index], address, bytes, access, lane);
-    if ((address & (bytes - 1)) != 0) {
-      const std::string detail = fmt::format("{:#x}, which is not a multiple of {}", address, bytes);
-      throw Denied{{Fault::Kind::Misaligned, access, address, bytes, detail}, lane};
+    const uint64_t operand = lanes.at(1, lane), comparator = lanes.at(site.operands - 1, lane);
+    if ((address & (bytes - 1)) == 0) [[likely]] {
+      lanes.at(0, lane) = apply(site, host, operand, comparator);
+      return;
     }
-    lanes.at(0, lane) = apply(site, host, lanes.at(1, lane), lanes.at(site.operands - 1, lane));
+    // The host's atomics need alignment too, so this works on a copy, and is atomic only within the launch.
+    const std::lock_guard lock(run_->mutex);
+    alignas(uint64_t) std::byte word[sizeof(uint64_t)];
+    std::memcpy(word, host, bytes);
+    lanes.at(0, lane) = apply(site, word, operand, comparator);
+    if (!loads)
+      std::memcpy(host, word, bytes);
   });
 }
 
@@ -219,8 +180,8 @@ void Group::copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane)
     return;
   Window read;
   Window written;
-  const std::byte* from = tryReach(read, source, size, Access::Read);
-  if (std::byte* to = from != nullptr ? tryReach(written, target, size, Access::Write) : nullptr) {
+  const std::byte* from = tryReach(read, source, size, Access::Read, lane);
+  if (std::byte* to = from != nullptr ? tryReach(written, target, size, Access::Write, lane) : nullptr) {
     std::memmove(to, from, size);
     return;
   }
@@ -235,7 +196,7 @@ void Group::fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane) {
   if (size == 0)
     return;
   Window written;
-  if (std::byte* to = tryReach(written, target, size, Access::Write)) {
+  if (std::byte* to = tryReach(written, target, size, Access::Write, lane)) {
     std::memset(to, static_cast<int>(byte), size);
     return;
   }

@@ -28,6 +28,7 @@ void Group::join(Run& run) {
   arguments = launch.arguments.data();
   variables = run.executable.data.variables.data();
   serve = serveCall;
+  checks_.enable(launch.checks);
   siteWindows_.assign(code_->sites.size(), {});
   wholeWindows_.assign(code_->sites.size(), {});
   windows = siteWindows_.data();
@@ -113,11 +114,8 @@ Group::Progress Group::advance() {
 }
 
 void Group::leave() {
-  if (run_->launch.footprint == nullptr)
-    return;
   const std::lock_guard lock(run_->mutex);
-  for (size_t access = 0; access < touched_.size(); ++access)
-    run_->touched[access].take(touched_[access]);
+  run_->checks.take(checks_);
 }
 
 } // namespace zesim::kernel

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/kernel/run/footprint.h"
+#include "mockdriver/kernel/check/check_list.h"
 #include "mockdriver/kernel/run/launcher.h"
 #include "mockdriver/kernel/run/numbers.h"
 
@@ -21,11 +21,16 @@ struct Run {
   std::atomic<uint64_t> gridArrivals = 0;
   std::atomic<uint64_t> printedBytes = 0;
 
-  std::mutex mutex; ///< guards the rest
-  std::optional<Fault> fault;
+  std::mutex mutex;           ///< guards the rest
+  std::optional<Fault> fault; ///< of faultedGroup
+  struct Noted {
+    uint64_t group;
+    Fault fault;
+  };
+  std::map<Fault::Kind, Noted> noted; ///< by the checks, in the lowest work-group
   std::exception_ptr failure;
   std::map<uint64_t, std::string> printed;
-  std::array<ByteSet, accessKinds> touched;
+  CheckList checks;
 
   /// Ends the launch with the exception that is being handled.
   void fail() {
@@ -65,7 +70,12 @@ private:
   static uint32_t serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
                             uint64_t* values) noexcept;
   void serveSite(uint32_t index, const Lanes& lanes);
-  void report(Fault fault, const Batch& batch, unsigned lane, const Site& site);
+  /// Adds the work-item and the source line, for a lane of the call that is being served.
+  Fault located(Fault fault, unsigned lane) const;
+  /// For a fault that ends the launch.
+  void stop(Fault fault, unsigned lane);
+  /// For one that does not.
+  void note(Fault fault, unsigned lane);
   void collect(const Site& site, const Lanes& lanes);
   uint64_t gridBarrier(uint64_t ticket, unsigned lane);
   void print(const Site& site, const Lanes& lanes, unsigned lane);
@@ -74,10 +84,9 @@ private:
   // accesses.cpp
   Window findWindow(uint64_t address, uint64_t size, Access access);
   [[noreturn]] void deny(uint64_t address, uint64_t size, Access access, unsigned lane);
-  /// Adds to the footprint, if that is wanted.
-  void record(uint64_t address, uint64_t size, Access access);
+  void check(uint64_t address, uint64_t size, Access access, unsigned lane);
   /// Where the host finds the bytes; null unless one window holds them all. `window` caches the latest answer.
-  std::byte* tryReach(Window& window, uint64_t address, uint64_t size, Access access);
+  std::byte* tryReach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane);
   /// The same, but it throws Denied.
   std::byte* reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane);
   /// For bytes that may run on from one window into the next, as over the mappings of a reservation. Throws Denied.
@@ -94,6 +103,9 @@ private:
   const Code* code_ = nullptr;
   uint64_t number_ = 0;
   uint32_t skip_ = 0; ///< for the next call of the PassFunction
+  // The call that is being served.
+  const Batch* batch_ = nullptr;
+  uint32_t site_ = 0;
 
   std::vector<Batch> batches_;
   std::vector<SiteWindow> siteWindows_;
@@ -106,7 +118,7 @@ private:
 
   std::vector<uint64_t> contributions_;
   bool gathered_ = false;
-  std::array<ByteSet, accessKinds> touched_;
+  CheckList checks_;
 };
 
 } // namespace zesim::kernel

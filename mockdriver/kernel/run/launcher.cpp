@@ -125,6 +125,7 @@ Outcome run(const Executable& executable, const Launch& launch) {
     return {};
 
   Run shared{.executable = executable, .launch = launch, .groups = groups};
+  shared.checks.enable(launch.checks);
   const double shares =
       static_cast<double>(groups) * static_cast<double>(items * executable.code.cost) / workForOneThread;
   const uint64_t threads = std::min(groups, static_cast<uint64_t>(std::clamp<double>(shares, 1, processorCount())));
@@ -137,13 +138,17 @@ Outcome run(const Executable& executable, const Launch& launch) {
   if (shared.failure)
     std::rethrow_exception(shared.failure);
 
-  Outcome outcome{.fault = std::move(shared.fault)};
+  // How far the work-groups above a faulted one got depends on timing, so nothing of theirs is told.
+  Outcome outcome;
+  for (auto& [kind, first] : shared.noted)
+    if (first.group <= shared.faultedGroup)
+      outcome.faults.push_back(std::move(first.fault));
+  if (shared.fault)
+    outcome.faults.push_back(std::move(*shared.fault));
   for (const auto& [number, text] : shared.printed)
     if (number <= shared.faultedGroup)
       outcome.printed += text;
-  if (launch.footprint != nullptr)
-    for (size_t access = 0; access < shared.touched.size(); ++access)
-      (*launch.footprint)[access] = shared.touched[access].ranges();
+  shared.checks.finish(outcome);
   return outcome;
 }
 

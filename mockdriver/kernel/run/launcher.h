@@ -15,6 +15,13 @@ struct KernelData {
   std::vector<uint64_t> variables; ///< their addresses, for GroupState::variables
   std::vector<Local> locals;
   std::vector<const ConstantPool*> constants;
+
+  const Window* constantNear(uint64_t address) const {
+    for (const ConstantPool* pool : constants)
+      if (const Window* found = pool->near(address))
+        return found;
+    return nullptr;
+  }
 };
 
 struct Executable {

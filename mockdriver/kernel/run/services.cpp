@@ -20,11 +20,13 @@ constexpr uint64_t maxPrintedBytes = 64 * MiB;
 uint32_t Group::serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
                           uint64_t* values) noexcept {
   Group& group = *static_cast<Group*>(state);
+  group.batch_ = batch;
+  group.site_ = site;
   try {
     group.serveSite(site, {values, group.code_->width, mask});
     return 1;
   } catch (Denied& denied) {
-    group.report(std::move(denied.fault), *batch, denied.lane, group.code_->sites[site]);
+    group.stop(std::move(denied.fault), denied.lane);
   } catch (...) { // nothing can unwind through generated code
     group.run_->fail();
   }
@@ -69,7 +71,8 @@ void Group::serveSite(uint32_t index, const Lanes& lanes) {
   }
 }
 
-void Group::report(Fault fault, const Batch& batch, unsigned lane, const Site& site) {
+Fault Group::located(Fault fault, unsigned lane) const {
+  const Batch& batch = *batch_;
   const uint64_t x = batch.localId[0] + lane; // beyond the row if batches wrap
   const uint64_t y = batch.localId[1] + x / groupSize[0];
   fault.localId = {x % groupSize[0], y % groupSize[1], batch.localId[2] + y / groupSize[1]};
@@ -78,12 +81,23 @@ void Group::report(Fault fault, const Batch& batch, unsigned lane, const Site& s
     fault.globalId[dimension] =
         globalOffset[dimension] + groupId[dimension] * groupSize[dimension] + fault.localId[dimension];
   }
-  fault.sourceLine = code_->sourceLines[site.sourceLine];
+  fault.sourceLine = code_->sourceLines[code_->sites[site_].sourceLine];
+  return fault;
+}
+
+void Group::stop(Fault fault, unsigned lane) {
   const std::lock_guard lock(run_->mutex);
   if (number_ < run_->faultedGroup) {
     run_->faultedGroup = number_;
-    run_->fault = std::move(fault);
+    run_->fault = located(std::move(fault), lane);
   }
+}
+
+void Group::note(Fault fault, unsigned lane) {
+  const std::lock_guard lock(run_->mutex);
+  Run::Noted& first = run_->noted.try_emplace(fault.kind, Run::Noted{Run::noGroup}).first->second;
+  if (number_ < first.group)
+    first = {number_, located(std::move(fault), lane)};
 }
 
 /// A barrier lies between contributing and collecting, and another before the next contribution.

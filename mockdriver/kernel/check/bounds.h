@@ -1,0 +1,12 @@
+#pragma once
+
+#include "mockdriver/kernel/check/access_check.h"
+#include "mockdriver/kernel/run/launcher.h"
+
+namespace zesim::kernel {
+
+/// The fault of an access that no window holds. `locals` are the work-group's local arrays. Bounds are no Check that a
+/// launch can leave out, because only a window says where the bytes are.
+Fault explainDenial(const MemoryAccess& access, const KernelData& data, std::span<const Window> locals);
+
+} // namespace zesim::kernel
