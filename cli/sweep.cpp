@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace zesim::cli {
 namespace {
@@ -70,6 +71,18 @@ Verdict verdictOn(const Run& run, const topology::CallFault& fault, const std::s
   return run.process.exitCode != 0 ? Verdict::Reported : Verdict::Survived;
 }
 
+/// The place of a call, with as many of its callers as tell it from the other sites.
+std::string nameOf(const report::CallSite& site, const std::vector<report::CallSite>& all) {
+  ptrdiff_t needed = 0;
+  for (const report::CallSite& other : all)
+    if (&other != &site && other.function == site.function && other.where == site.where)
+      needed = std::max(needed, std::ranges::mismatch(site.callers, other.callers).in1 - site.callers.begin() + 1);
+  std::string name = site.where;
+  for (const std::string& caller : site.callers | std::views::take(needed))
+    name += " from " + caller;
+  return name;
+}
+
 class SweepCommand final : public Command {
 public:
   std::vector<Parameter> parameters() override {
@@ -126,10 +139,11 @@ private:
     for (const Rule rule : rules)
       if (severityOf(rule) == report::Severity::Error && rule != Rule::Deadlock)
         errors += fmt::format(", then {}", ruleName(rule));
+    sitesWithErrors_ += errors.empty() ? 0U : 1U;
     if (!run.process.timedOut)
       faulty.timeoutSeconds.reset();
     print(topology::printable(fmt::format("{:8}  {} at {}{}: {}\n", verdictNames[static_cast<size_t>(verdict)],
-                                          functionName(site.function), site.where, errors,
+                                          functionName(site.function), nameOf(site, baseline_.record.callSites), errors,
                                           faulty.repeatCommand(machine_.name))));
   }
 
@@ -141,9 +155,12 @@ private:
       counts += fmt::format("{} {} {}", counts.empty() ? ":" : ",", count, verdictNames[static_cast<size_t>(verdict)]);
     }
     say(counted(sites, "call site") + counts);
+    if (sitesWithErrors_ != 0)
+      say(counted(sitesWithErrors_, "failed call") + " led to errors");
     if (tally_.contains(Verdict::Missed))
       say("a missed call was not made a second time: the program's calls vary from run to run");
-    if (tally_.contains(Verdict::Crashed) || tally_.contains(Verdict::Hung) || tally_.contains(Verdict::Leaked))
+    if (sitesWithErrors_ != 0 || tally_.contains(Verdict::Crashed) || tally_.contains(Verdict::Hung) ||
+        tally_.contains(Verdict::Leaked))
       return exitFinding;
     return 0;
   }
@@ -153,6 +170,7 @@ private:
   topology::Topology machine_;
   Run baseline_;
   std::map<Verdict, size_t> tally_;
+  size_t sitesWithErrors_ = 0;
 };
 
 } // namespace

@@ -30,9 +30,10 @@ ze_result_t Instance::inspect(model::Call& call, uint64_t nth) {
   const Function function = call.function();
   if (machine.options.recordCallSites) {
     const check::Location& location = check::locateOnce(call.site().stack);
-    if (knownSites_.emplace(function, location.key).second)
+    if (knownSites_.emplace(function, location.key, location.callers).second)
       sink->callSite(function, nth,
-                     location.runtime.empty() ? location.place : location.place + " through " + location.runtime);
+                     location.runtime.empty() ? location.place : location.place + " through " + location.runtime,
+                     location.callers);
   }
 
   const auto fault = std::ranges::find_if(

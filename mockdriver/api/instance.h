@@ -42,7 +42,7 @@ private:
 
   static inline std::atomic<Instance*> live_[model::HandleTable::maxMachines];
   Registration registration_;
-  std::set<std::pair<Function, std::string>> knownSites_;
+  std::set<std::tuple<Function, std::string, std::vector<std::string>>> knownSites_;
 
 public:
   // The machine's threads use the sink and the checker, so the machine is destroyed first.

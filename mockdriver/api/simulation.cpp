@@ -12,7 +12,8 @@ namespace {
 /// Keeps findings and counts in memory. What only `zesim run` could use is dropped.
 class CollectingSink final : public report::Sink {
 public:
-  std::optional<size_t> add(const report::Finding& finding) override {
+  bool suppresses(report::Rule, std::string_view, const std::vector<std::string>&) override { return false; }
+  size_t add(const report::Finding& finding) override {
     findings.push_back(finding);
     return findings.size() - 1;
   }
@@ -21,7 +22,7 @@ public:
 
   void say(std::string_view) override {}
   void faultFired(Function, uint64_t) override {}
-  void callSite(Function, uint64_t, std::string_view) override {}
+  void callSite(Function, uint64_t, std::string_view, std::span<const std::string>) override {}
   void traceSlice(const report::TraceSlice&) override {}
   void traceMemory(std::string_view, uint64_t, uint64_t) override {}
   bool timeIsUp() const override { return false; }

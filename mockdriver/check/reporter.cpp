@@ -32,17 +32,16 @@ void Reporter::report(const Misuse& misuse, const Location& location) {
 
 void Reporter::report(const Misuse& misuse, Function function, const Location& location, const Call* call) {
   const std::string name(function == Function::Count ? "" : functionName(function));
+  // A suppression goes by the whole stack and a repeat by the place, so one place can have findings of both sorts.
+  if (sink_.suppresses(misuse.rule, name, location.functions))
+    return;
+  ++counts_[misuse.rule];
   std::string cause =
       fmt::format("{}|{}|{}|{}", ruleName(misuse.rule), name, location.key, withoutDigits(misuse.message));
   for (const auto& [label, site] : misuse.sites)
     cause += "|" + locateOnce(site.stack).key;
-  if (const auto earlier = known_.find(cause); earlier != known_.end()) {
-    if (earlier->second) {
-      sink_.repeated(*earlier->second);
-      ++counts_[misuse.rule];
-    }
-    return;
-  }
+  if (const auto earlier = known_.find(cause); earlier != known_.end())
+    return sink_.repeated(earlier->second);
 
   report::Finding finding{
       .rule = misuse.rule, .message = misuse.message, .functions = location.functions, .cause = cause};
@@ -72,11 +71,7 @@ void Reporter::report(const Misuse& misuse, Function function, const Location& l
     note("topology", describe(machine_, *misuse.direction));
   note("hint", hintFor(misuse));
 
-  const std::optional<size_t> number = sink_.add(finding);
-  known_.emplace(std::move(cause), number);
-  if (!number)
-    return;
-  ++counts_[misuse.rule];
+  known_.emplace(std::move(cause), sink_.add(finding));
   if (machine_.options.breakOnError && severityOf(misuse.rule) == report::Severity::Error &&
       !std::exchange(stopped_, true))
     std::raise(SIGTRAP);

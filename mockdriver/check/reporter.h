@@ -33,7 +33,7 @@ private:
 
   const model::Machine& machine_;
   report::Sink& sink_;
-  std::unordered_map<std::string, std::optional<size_t>> known_; ///< the sink's answer, by cause
+  std::unordered_map<std::string, size_t> known_; ///< the sink's numbers, by cause
   std::unordered_map<report::Rule, uint64_t> counts_;
   bool stopped_ = false; ///< for the debugger, at the first error
 };

@@ -109,6 +109,11 @@ std::string describe(const Frame& frame) {
   return frame.function.empty() ? where : fmt::format("{} ({})", frame.function, where);
 }
 
+void addOnce(std::vector<std::string>& list, std::string item) {
+  if (std::ranges::find(list, item) == list.end())
+    list.push_back(std::move(item));
+}
+
 class Symbols {
 public:
   Location locate(const model::Stack& stack) {
@@ -120,6 +125,8 @@ public:
           continue;
         if (!frame.function.empty())
           location.functions.push_back(frame.function);
+        if (own && !isSystem(frame) && !isRuntime(frame))
+          addOnce(location.callers, describe(frame));
         if (own || isSystem(frame))
           continue;
         if (!isRuntime(frame))

@@ -11,6 +11,8 @@ struct Location {
   std::string place;   ///< the innermost frame that is the program's own: "make_resident (pool.cpp:88)"
   std::string runtime; ///< the runtime function that the program's call led to: "urEnqueueUSMMemcpy in libur..."
   std::string key;     ///< equal for the same place in any process
+  /// The program's own frames outside `place`, innermost first. Each is there once, so recursion adds nothing.
+  std::vector<std::string> callers;
   std::vector<std::string> functions; ///< innermost first
 };
 

@@ -105,8 +105,12 @@ void JournalWriter::faultFired(Function function, uint64_t nth) {
   append(Kind::FaultFired, encode(static_cast<uint64_t>(function), nth));
 }
 
-void JournalWriter::callSite(Function function, uint64_t nth, std::string_view where) {
-  append(Kind::CallSite, encode(static_cast<uint64_t>(function), nth, where));
+void JournalWriter::callSite(Function function, uint64_t nth, std::string_view where,
+                             std::span<const std::string> callers) {
+  std::string fields = encode(static_cast<uint64_t>(function), nth, where, callers.size());
+  for (const std::string& caller : callers)
+    put(fields, caller);
+  append(Kind::CallSite, fields);
 }
 
 void JournalWriter::slice(const TraceSlice& slice) {

@@ -23,7 +23,7 @@ public:
   void startFailure(std::string_view message);
   void suppressed(size_t entry);
   void faultFired(Function function, uint64_t nth);
-  void callSite(Function function, uint64_t nth, std::string_view where);
+  void callSite(Function function, uint64_t nth, std::string_view where, std::span<const std::string> callers);
   void slice(const TraceSlice& slice);
   void memory(std::string_view device, uint64_t timeNs, uint64_t bytesInUse);
 

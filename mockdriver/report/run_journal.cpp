@@ -57,6 +57,13 @@ Finding readFinding(Fields& fields, uint64_t count) {
   return finding;
 }
 
+CallSite readCallSite(Fields& fields) {
+  CallSite site{fields.member<Function>(functionCount), fields.number(), fields.text()};
+  for (uint64_t left = fields.number(); left > 0; --left)
+    site.callers.push_back(fields.text());
+  return site;
+}
+
 TraceSlice readSlice(Fields& fields) {
   TraceSlice slice{fields.number(), fields.text(),   fields.text(),  fields.text(),
                    fields.text(),   fields.number(), fields.number()};
@@ -120,7 +127,7 @@ private:
       record_.faultsFired.insert({fields.member<Function>(functionCount), fields.number()});
       return;
     case Kind::CallSite:
-      return addCallSite({fields.member<Function>(functionCount), fields.number(), fields.text()});
+      return addCallSite(readCallSite(fields));
     case Kind::Slice:
       return process().slices.push_back(readSlice(fields));
     case Kind::Memory:
@@ -150,14 +157,14 @@ private:
   }
 
   void addCallSite(CallSite site) {
-    if (places_.emplace(site.function, site.where).second)
+    if (places_.emplace(site.function, site.where, site.callers).second)
       record_.callSites.push_back(std::move(site));
   }
 
   RunRecord record_;
   std::optional<ProcessRecord> process_;                  ///< of the file being read
   std::map<std::pair<Rule, std::string>, size_t> causes_; ///< positions in record_.findings
-  std::set<std::pair<Function, std::string>> places_;
+  std::set<std::tuple<Function, std::string, std::vector<std::string>>> places_;
 };
 
 } // namespace

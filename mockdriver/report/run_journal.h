@@ -10,8 +10,9 @@ namespace zesim::report {
 
 struct CallSite {
   Function function{};
-  uint64_t nth = 0; ///< the first call from this place was call `nth` of the function in its process
+  uint64_t nth = 0; ///< the first call from this stack was call `nth` of the function in its process
   std::string where;
+  std::vector<std::string> callers; ///< that led there, innermost first
 };
 
 struct MemorySample {
@@ -34,7 +35,7 @@ struct RunRecord {
   std::map<Function, uint64_t> calls;
   std::set<std::pair<Function, uint64_t>> faultsFired;
   std::set<size_t> suppressionsUsed; ///< positions in the suppression file
-  std::vector<CallSite> callSites;   ///< each place once
+  std::vector<CallSite> callSites;   ///< each stack once
 };
 
 /// The command's side of a run: a private temporary directory, removed with this object, for the journals of the

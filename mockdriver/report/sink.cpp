@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <system_error>
 #include <unistd.h>
 
@@ -37,9 +38,19 @@ public:
     openJournal();
   }
 
-  std::optional<size_t> add(const Finding& finding) override {
-    if (suppress(finding))
-      return std::nullopt;
+  bool suppresses(Rule rule, std::string_view call, const std::vector<std::string>& callers) override {
+    if (suppressions_.empty())
+      return false;
+    Finding finding{.rule = rule, .functions = callers};
+    if (!call.empty())
+      finding.functions.emplace_back(call);
+    const auto [known, isNew] = suppressed_.try_emplace({rule, finding.functions});
+    if (isNew)
+      known->second = suppress(finding);
+    return known->second;
+  }
+
+  size_t add(const Finding& finding) override {
     Entry& entry = entries_.emplace_back(Entry{finding});
     if (!options_.repeatCommand.empty() && std::ranges::count(finding.notes, "repeat", &Note::label) == 0)
       entry.finding.notes.push_back({"repeat", options_.repeatCommand});
@@ -71,9 +82,10 @@ public:
       journal_->faultFired(function, nth);
   }
 
-  void callSite(Function function, uint64_t nth, std::string_view where) override {
+  void callSite(Function function, uint64_t nth, std::string_view where,
+                std::span<const std::string> callers) override {
     if (journal_ && options_.recordCallSites)
-      journal_->callSite(function, nth, where);
+      journal_->callSite(function, nth, where, callers);
   }
 
   void traceSlice(const TraceSlice& slice) override {
@@ -134,6 +146,7 @@ private:
   Options options_;
   std::vector<Suppression> suppressions_;
   std::vector<bool> used_;
+  std::map<std::pair<Rule, std::vector<std::string>>, bool> suppressed_; ///< since matching patterns is slow
   std::vector<Entry> entries_;
   std::optional<JournalWriter> journal_;
   std::array<uint64_t, functionCount> ownCounts_{}; ///< used where there is no journal

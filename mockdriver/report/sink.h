@@ -23,8 +23,10 @@ class Sink {
 public:
   virtual ~Sink() = default;
 
-  /// Takes the first finding of a cause. Returns the number that `repeated` takes, or nothing if it is suppressed.
-  virtual std::optional<size_t> add(const Finding& finding) = 0;
+  /// Whether the user has asked not to hear of the rule from this stack. `call` is the Level Zero function, if any.
+  virtual bool suppresses(Rule rule, std::string_view call, const std::vector<std::string>& callers) = 0;
+  /// Takes the first finding of a cause. Returns the number that `repeated` takes.
+  virtual size_t add(const Finding& finding) = 0;
   /// One more finding with an earlier one's cause.
   virtual void repeated(size_t finding) = 0;
   /// Text for the user that is not a finding, such as who waits for whom at a time-out.
@@ -34,8 +36,9 @@ public:
   virtual std::span<uint64_t> callCounts() = 0;
   /// A requested call fault took effect.
   virtual void faultFired(Function function, uint64_t nth) = 0;
-  /// The first call from a new place was call `nth` of its function.
-  virtual void callSite(Function function, uint64_t nth, std::string_view where) = 0;
+  /// The first call from a new stack was call `nth` of its function. `callers` led to `where`, innermost first.
+  virtual void callSite(Function function, uint64_t nth, std::string_view where,
+                        std::span<const std::string> callers) = 0;
 
   virtual void traceSlice(const TraceSlice& slice) = 0;
   virtual void traceMemory(std::string_view device, uint64_t timeNs, uint64_t bytesInUse) = 0;

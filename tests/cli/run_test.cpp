@@ -167,6 +167,16 @@ TEST_F(ZesimRun, SuppressesAndNamesUnusedEntries) {
   EXPECT_EQ(err, "zesim: single: no findings\nzesim: s.yaml:4: unused suppression: leak in ur*\n");
 }
 
+TEST_F(ZesimRun, ASuppressionSparesOtherCallersOfThePlace) {
+  folder.write("s.yaml", "version: 1\nsuppressions: [{function: oldCaller}]");
+  EXPECT_EQ(sh("zesim run -t single --suppress s.yaml -- subject old-bad-free"), 0) << err;
+  for (const std::string actions : {"old-bad-free bad-free", "bad-free old-bad-free"}) {
+    EXPECT_EQ(sh("zesim run -t single --suppress s.yaml --report r.json -- subject " + actions), 66);
+    EXPECT_EQ(json("r.json")["runs"][0]["findings"][0]["count"], 1) << actions;
+    EXPECT_THAT(err, testing::Not(HasSubstr("unused"))) << actions;
+  }
+}
+
 TEST_F(ZesimRun, BreaksAtTheFirstError) {
   EXPECT_EQ(sh("zesim run -t single --break-on-error --fail-on never -- subject bad-free"), 133);
 }

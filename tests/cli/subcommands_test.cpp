@@ -94,6 +94,19 @@ TEST_F(Zesim, SweepTellsTheOutcomesApart) {
   EXPECT_EQ(sh(crash.substr(crash.find("zesim run"))), 134) << crash;
 }
 
+TEST_F(Zesim, SweepTriesEachCallerOfAWrapper) {
+  EXPECT_EQ(sh("zesim sweep -t single -- subject pair-leaks"), 66);
+  EXPECT_EQ(err, "zesim: 2 call sites: 1 survived, 1 leaked\n");
+  EXPECT_THAT(restOfLine("leaked "),
+              testing::ContainsRegex(R"(allocateOrNull \([^)]*\) from [^ ]*allocatePair \([^)]*\): zesim)"));
+}
+
+TEST_F(Zesim, SweepFailsOnAnErrorThatAFailedCallLeadsTo) {
+  EXPECT_EQ(sh("zesim sweep -t single -- subject pair-frees-twice"), 66);
+  EXPECT_THAT(out, HasSubstr(", then invalid-free: zesim run"));
+  EXPECT_EQ(err, "zesim: 2 call sites: 2 survived\nzesim: 1 failed call led to errors\n");
+}
+
 TEST_F(Zesim, SweepPassesCarefulProgramsAndRefusesFailingOnes) {
   EXPECT_EQ(sh("zesim sweep -t single -- subject allocate allocate"), 0);
   EXPECT_EQ(err, "zesim: 1 call site: 1 reported\n");

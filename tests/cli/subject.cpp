@@ -50,6 +50,29 @@ void* allocate(ze_device_handle_t device) {
   zeMemFree(context, &local);
 }
 
+void oldCaller() {
+  freeStackMemory();
+}
+
+[[gnu::noinline]] void* allocateOrNull() {
+  void* memory = nullptr;
+  return zeMemAllocDevice(context, &deviceMemory, size, 0, devices[0], &memory) == ZE_RESULT_SUCCESS ? memory : nullptr;
+}
+
+/// Only the path for a failed second allocation is faulty: it frees the first twice, or never.
+void allocatePair(bool freesTwice) {
+  void* first = allocateOrNull();
+  if (!first)
+    return;
+  if (void* second = allocateOrNull())
+    zeMemFree(context, second);
+  else if (freesTwice)
+    zeMemFree(context, first);
+  else
+    return;
+  zeMemFree(context, first);
+}
+
 /// An event, and the pool that holds it.
 struct Event {
   Event() {
@@ -147,6 +170,9 @@ int main(int argc, char** argv) {
       {"allocate", [] { zeMemFree(context, allocate(devices[0])); }},
       {"leak", [] { allocate(devices[0]); }},
       {"bad-free", freeStackMemory},
+      {"old-bad-free", oldCaller},
+      {"pair-leaks", [] { allocatePair(false); }},
+      {"pair-frees-twice", [] { allocatePair(true); }},
       {"copy", fillThenCopy},
       {"share", [] { shareWithPeers(false); }},
       {"share-swapped", [] { shareWithPeers(true); }},

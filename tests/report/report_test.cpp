@@ -53,7 +53,7 @@ TEST(Finding, RulesHaveTheirNamesAndSeverities) {
 TEST(Sink, PrintsAFindingOnceWithTheRepeatCommand) {
   const auto sink = makeProcessSink({.repeatCommand = "zesim run"});
   testing::internal::CaptureStderr();
-  sink->repeated(*sink->add(finding(Rule::Race, "x")));
+  sink->repeated(sink->add(finding(Rule::Race, "x")));
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             "error[race]: about x\n  hint      a note\n  repeat    zesim run\n");
 }
@@ -61,7 +61,7 @@ TEST(Sink, PrintsAFindingOnceWithTheRepeatCommand) {
 TEST(Journal, OutlivesSigkillAndMergesProcessesByCause) {
   RunJournal journal;
   const auto sink = makeProcessSink({.journalDirectory = journal.directory()});
-  const size_t shared = *sink->add(finding(Rule::Race, "shared"));
+  const size_t shared = sink->add(finding(Rule::Race, "shared"));
   sink->callCounts()[static_cast<size_t>(Function::zeInit)] = 2;
   inKilledChild([&] {
     sink->forked();
@@ -86,12 +86,12 @@ TEST(Journal, GrowsWithoutMovingTheCounters) {
   RunJournal journal;
   const auto sink = makeProcessSink({.journalDirectory = journal.directory(), .trace = true, .recordCallSites = true});
   uint64_t& counter = sink->callCounts()[static_cast<size_t>(Function::zeInit)];
-  const size_t first = *sink->add(finding(Rule::Race, "early"));
+  const size_t first = sink->add(finding(Rule::Race, "early"));
   for (uint64_t id = 0; id < 5000; ++id)
     sink->traceSlice({id, "gpu", "copy", "fill", std::string(id % 50, 'x'), 10 * id, 7, {id / 2}});
   sink->traceMemory("gpu", 5, 6);
-  sink->callSite(Function::zeMemFree, 2, "a.cpp:1");
-  sink->callSite(Function::zeMemFree, 3, "a.cpp:1");
+  sink->callSite(Function::zeMemFree, 2, "a.cpp:1", {});
+  sink->callSite(Function::zeMemFree, 3, "a.cpp:1", {});
   sink->repeated(first);
   ++counter;
 
@@ -150,15 +150,16 @@ TEST(Suppressions, MatchByRuleAndAnyFunctionOnTheStack) {
     EXPECT_THROW(matches(entry), InputError) << entry;
 }
 
-TEST(Suppressions, KeepAFindingOutOfTheJournalAndRecordTheirUse) {
+TEST(Suppressions, GoByTheStackAndRecordTheirUse) {
   const test::ScratchFolder folder;
   RunJournal journal;
   const auto sink = makeProcessSink({
       .suppressionFile = folder.write("s.yaml", "version: 1\nsuppressions: [rule: race, rule: leak, function: main]"),
       .journalDirectory = journal.directory(),
   });
-  EXPECT_EQ(sink->add(finding(Rule::Leak, "x")), std::nullopt);
-  EXPECT_TRUE(journal.read().findings.empty());
+  EXPECT_TRUE(sink->suppresses(Rule::Leak, "zeMemAllocHost", {"main"}));
+  EXPECT_FALSE(sink->suppresses(Rule::InUse, "zeMemFree", {"worker"}));
+  EXPECT_TRUE(sink->suppresses(Rule::InUse, "zeMemFree", {"worker", "main"}));
   EXPECT_EQ(journal.read().suppressionsUsed, (std::set<size_t>{1, 2}));
 }
 
