@@ -1,4 +1,6 @@
 add_subdirectory(topology)
+add_subdirectory(base)
+add_subdirectory(host)
 add_subdirectory(report)
 add_subdirectory(kernel)
 add_subdirectory(model)

@@ -1,7 +1,7 @@
 // Appending copies, fills, barriers and event commands.
 
 #include "mockdriver/api/arguments.h"
-#include "mockdriver/model/transfer.h"
+#include "mockdriver/model/work/transfer.h"
 
 #include <fmt/core.h>
 

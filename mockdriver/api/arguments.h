@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mockdriver/api/entry.h"
-#include "mockdriver/model/command_list.h"
+#include "mockdriver/model/work/command_list.h"
 
 #include <algorithm>
 #include <cstring>

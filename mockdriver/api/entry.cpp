@@ -34,8 +34,8 @@ const EntryTable& entryTable() {
   return table;
 }
 
-ze_result_t dispatch(model::Call& call, ze_result_t (*body)(Machine&, const void*), const void* closure) noexcept {
-  const bool startsWithHandle = !call.arguments().empty() && call.arguments()[0].type == model::Argument::Type::Handle;
+ze_result_t dispatch(host::Call& call, ze_result_t (*body)(Machine&, const void*), const void* closure) noexcept {
+  const bool startsWithHandle = !call.arguments().empty() && call.arguments()[0].type == host::Argument::Type::Handle;
   Instance* instance = startsWithHandle ? Instance::of(call.arguments()[0].value) : nullptr;
   try {
     if (!instance && !(instance = defaultInstance()))
@@ -56,7 +56,7 @@ ze_result_t dispatch(model::Call& call, ze_result_t (*body)(Machine&, const void
 }
 
 void refuseUnsupported(Machine& machine, std::string_view feature) {
-  const std::string_view name = functionName(model::Call::current()->function());
+  const std::string_view name = functionName(host::Call::current()->function());
   machine.refuse(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
                  {.rule = Rule::Unsupported,
                   .message = fmt::format("{}{}{} is not simulated", name, feature.empty() ? "" : " with ", feature)});

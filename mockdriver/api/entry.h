@@ -19,14 +19,14 @@ using EntryTable = std::array<void*, functionCount>;
 const EntryTable& entryTable();
 
 /// Finds the machine, counts the call, applies faults, runs `body` and turns what it throws into a result code.
-ze_result_t dispatch(model::Call& call, ze_result_t (*body)(Machine&, const void*), const void* closure) noexcept;
+ze_result_t dispatch(host::Call& call, ze_result_t (*body)(Machine&, const void*), const void* closure) noexcept;
 
 /// Reports the `unsupported` warning for the current call, or for a feature of it, and ends the call.
 [[noreturn]] void refuseUnsupported(Machine& machine, std::string_view feature = {});
 
 template <class T>
-model::Argument argumentOf(T value) {
-  using Type = model::Argument::Type;
+host::Argument argumentOf(T value) {
+  using Type = host::Argument::Type;
   using Pointee = std::remove_cv_t<std::remove_pointer_t<T>>;
   if constexpr (std::is_integral_v<T>)
     return {sizeof(T) == 8 ? Type::Wide : Type::Number, static_cast<uint64_t>(value)};
@@ -40,8 +40,8 @@ model::Argument argumentOf(T value) {
 
 template <Function function, auto body, class... Arguments>
 ze_result_t ZE_APICALL entry(Arguments... arguments) {
-  const model::Argument raw[] = {argumentOf(arguments)...};
-  model::Call call(function, __builtin_dwarf_cfa(), raw);
+  const host::Argument raw[] = {argumentOf(arguments)...};
+  host::Call call(function, __builtin_dwarf_cfa(), raw);
   const auto closure = [&](Machine& machine) {
     if constexpr (std::is_void_v<decltype(body(machine, arguments...))>) {
       body(machine, arguments...);

@@ -1,6 +1,6 @@
 #include "mockdriver/api/arguments.h"
 #include "mockdriver/api/vendor.h"
-#include "mockdriver/model/shared_file.h"
+#include "mockdriver/model/memory/shared_file.h"
 
 namespace zesim::api {
 namespace {

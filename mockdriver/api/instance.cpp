@@ -1,6 +1,6 @@
 #include "mockdriver/api/instance.h"
 
-#include "mockdriver/check/symbols.h"
+#include "mockdriver/host/symbols.h"
 
 #include <algorithm>
 
@@ -26,10 +26,10 @@ Instance::Instance(topology::Topology topology, const report::Options& options, 
   faults.insert(faults.end(), machine.topology.faults.calls.begin(), machine.topology.faults.calls.end());
 }
 
-ze_result_t Instance::inspect(model::Call& call, uint64_t nth) {
+ze_result_t Instance::inspect(host::Call& call, uint64_t nth) {
   const Function function = call.function();
   if (machine.options.recordCallSites) {
-    const check::Location& location = check::locateOnce(call.site().stack);
+    const host::Location& location = host::locateOnce(call.site().stack);
     if (knownSites_.emplace(function, location.key, location.callers).second)
       sink->callSite(function, nth,
                      location.runtime.empty() ? location.place : location.place + " through " + location.runtime,

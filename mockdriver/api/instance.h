@@ -22,7 +22,7 @@ public:
   }
 
   /// Counts a call, with the lock held. Returns the result of a fault that is due, which stands in for the call.
-  ze_result_t begin(model::Call& call) {
+  ze_result_t begin(host::Call& call) {
     const uint64_t nth = ++callCounts[static_cast<size_t>(call.function())];
     return faults.empty() && !machine.options.recordCallSites ? ZE_RESULT_SUCCESS : inspect(call, nth);
   }
@@ -38,7 +38,7 @@ private:
     uint32_t number = 0;
   };
 
-  ze_result_t inspect(model::Call& call, uint64_t nth);
+  ze_result_t inspect(host::Call& call, uint64_t nth);
 
   static inline std::atomic<Instance*> live_[model::HandleTable::maxMachines];
   Registration registration_;

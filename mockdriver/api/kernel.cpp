@@ -1,7 +1,7 @@
 // Kernels and their launches.
 
 #include "mockdriver/api/arguments.h"
-#include "mockdriver/model/launch.h"
+#include "mockdriver/model/kernels/launch.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 // Modules, their build logs and linking.
 
-#include "mockdriver/model/module.h"
+#include "mockdriver/model/kernels/module.h"
 
 #include "mockdriver/api/arguments.h"
 

@@ -32,10 +32,10 @@ struct sigaction previousFaultHandler;
 
 void reportHostAccess(uintptr_t address, bool isWrite) {
   Instance& instance = *process;
-  const model::Stack stack = model::interruptedStack();
+  const host::Stack stack = host::interruptedStack();
   // Inside a call, the program passed device memory for the driver to read or write, and this thread has the lock.
   std::unique_lock lock(instance.machine.mutex, std::defer_lock);
-  if (!model::Call::current())
+  if (!host::Call::current())
     lock.lock();
   // Reading debug information needs more stack than a signal handler may have.
   std::thread([&] { instance.checker->hostAccessed(address, isWrite, stack); }).join();
@@ -94,7 +94,7 @@ Instance* start() {
 void checkLeaks(void*) {
   Instance& instance = *process;
   // A signal handler may call exit inside a call, with the lock held and the program far from finished.
-  if (model::Call::current())
+  if (host::Call::current())
     return;
   const std::lock_guard lock(instance.machine.mutex);
   check::reportLeaks(instance.machine, instance.checker->reporter);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/model/device.h"
+#include "mockdriver/model/objects/device.h"
 
 /// Answers that more than one part of the API gives.
 namespace zesim::api {

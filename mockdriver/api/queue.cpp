@@ -1,4 +1,4 @@
-#include "mockdriver/model/queue.h"
+#include "mockdriver/model/work/queue.h"
 #include "mockdriver/api/arguments.h"
 
 namespace zesim::api {

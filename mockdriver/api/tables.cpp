@@ -30,7 +30,7 @@ ze_result_t refuseWholeCall(Machine& machine, const void*) {
 /// One that returns a handle, such as zeDriverGetDefaultContext, tells of failure by a null one.
 template <Function function, bool givesNull>
 uintptr_t ZE_APICALL unsupported() {
-  model::Call call(function, __builtin_dwarf_cfa(), {});
+  host::Call call(function, __builtin_dwarf_cfa(), {});
   const ze_result_t result = dispatch(call, refuseWholeCall, nullptr);
   return givesNull ? 0 : static_cast<uintptr_t>(result);
 }

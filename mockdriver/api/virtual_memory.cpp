@@ -1,4 +1,4 @@
-#include "mockdriver/model/virtual_memory.h"
+#include "mockdriver/model/memory/virtual_memory.h"
 #include "mockdriver/api/arguments.h"
 
 namespace zesim::api {

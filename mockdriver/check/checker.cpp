@@ -1,8 +1,8 @@
 #include "mockdriver/check/checker.h"
 
-#include "mockdriver/check/symbols.h"
 #include "mockdriver/check/waits.h"
 #include "mockdriver/check/wording.h"
+#include "mockdriver/host/symbols.h"
 
 #include <fmt/core.h>
 
@@ -60,7 +60,7 @@ void Checker::stillBusy() {
     sink_.say("the time is up; these are waiting:" + text);
 }
 
-void Checker::hostAccessed(uintptr_t address, bool isWrite, const Stack& stack) {
+void Checker::hostAccessed(uintptr_t address, bool isWrite, const host::Stack& stack) {
   const Allocation* allocation = machine_.memory.near(address);
   Misuse misuse{.rule = Rule::HostAccess,
                 .message = fmt::format("the host {} device memory", isWrite ? "writes" : "reads"),
@@ -68,7 +68,7 @@ void Checker::hostAccessed(uintptr_t address, bool isWrite, const Stack& stack) 
                 .hint = "copy to or from it with a command, or allocate host or shared memory"};
   if (allocation)
     misuse.notes = {{"access", fmt::format("at offset {}", static_cast<int64_t>(address - allocation->range.begin))}};
-  reporter.report(misuse, locate(stack));
+  reporter.report(misuse, host::locate(stack));
 }
 
 } // namespace zesim::check

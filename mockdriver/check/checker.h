@@ -21,7 +21,7 @@ public:
   void stillBusy() override;
 
   /// The host touched a device address, at the innermost frame of `stack`.
-  void hostAccessed(uintptr_t address, bool isWrite, const model::Stack& stack);
+  void hostAccessed(uintptr_t address, bool isWrite, const host::Stack& stack);
 
   Reporter reporter;
 

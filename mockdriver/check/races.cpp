@@ -8,7 +8,7 @@ namespace zesim::check {
 namespace {
 
 using namespace model;
-using Mode = Touch::Mode;
+using Mode = Access::Mode;
 
 /// Past this many open accesses to one allocation the oldest are forgotten, which can only hide a race.
 constexpr size_t maxAccesses = 512;
@@ -47,29 +47,30 @@ void Races::finished(const Command& command) {
   if (!command.step.operation || command.order.lost)
     return;
   for (const auto* touches : {&command.step.operation->touches, &command.footprint})
-    for (const Touch& touch : *touches)
-      if (touch.mode != Mode::Named)
+    for (const Access& touch : *touches)
+      if (touch.mode != Mode::Argument)
         check(command, touch);
 }
 
-void Races::check(const Command& command, const Touch& touch) {
-  const Access access{touch.mode, touch.hull,        touch.pieces,           command.place,
+void Races::check(const Command& command, const Access& touch) {
+  const Record access{touch.mode, touch.bounds,      touch.pieces,           command.place,
                       command.id, command.step.site, &command.stream->device};
-  const auto rangesOf = [](const Access& of) { return of.pieces ? *of.pieces : std::span<const Range>(&of.hull, 1); };
-  const CommandGraph& graph = machine_.scheduler.graph;
+  const auto rangesOf = [](const Record& of) { return of.pieces ? *of.pieces : std::span<const Range>(&of.bounds, 1); };
+  const PendingWork& graph = machine_.scheduler.graph;
 
-  std::vector<Access>& known = accesses_[touch.allocation ? touch.allocation->serial : 0];
-  std::erase_if(known, [&](const Access& earlier) {
+  std::vector<Record>& known = accesses_[touch.allocation ? touch.allocation->serial : 0];
+  std::erase_if(known, [&](const Record& earlier) {
     if (graph.isSettled(earlier.place))
       return true;
-    if (earlier.command == command.id || !earlier.hull.overlaps(access.hull))
+    if (earlier.command == command.id || !earlier.bounds.overlaps(access.bounds))
       return false;
     if (command.order.includes(earlier.place)) // whatever races with it and is still to come races with this one too
-      return !access.pieces && access.hull.covers(earlier.hull) &&
+      return !access.pieces && access.bounds.covers(earlier.bounds) &&
              (access.mode == Mode::Write || access.mode == earlier.mode);
     if (!conflict(earlier.mode, access.mode))
       return false;
-    const Range both{std::max(earlier.hull.begin, access.hull.begin), std::min(earlier.hull.end, access.hull.end)};
+    const Range both{std::max(earlier.bounds.begin, access.bounds.begin),
+                     std::min(earlier.bounds.end, access.bounds.end)};
     if (const std::optional<uintptr_t> address = firstOverlap(rangesOf(earlier), rangesOf(access), both))
       report(earlier, access, touch.allocation.get(), *address);
     return false;
@@ -79,7 +80,7 @@ void Races::check(const Command& command, const Touch& touch) {
   known.push_back(access);
 }
 
-void Races::report(const Access& earlier, const Access& later, const Allocation* allocation, uintptr_t address) {
+void Races::report(const Record& earlier, const Record& later, const Allocation* allocation, uintptr_t address) {
   // The order of submission, not of running, so that every schedule words the finding alike.
   const auto& [first, second] = earlier.command < later.command ? std::tie(earlier, later) : std::tie(later, earlier);
   reporter_.report(

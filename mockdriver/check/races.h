@@ -16,23 +16,23 @@ public:
   void released(const model::Allocation& allocation) { accesses_.erase(allocation.serial); }
 
 private:
-  struct Access {
-    model::Touch::Mode mode;
-    model::Range hull;
+  struct Record {
+    model::Access::Mode mode;
+    model::Range bounds;
     std::shared_ptr<const std::vector<model::Range>> pieces;
-    model::Place place;
+    model::StreamPosition place;
     uint64_t command;
     model::Site site;
     const model::Device* device;
   };
 
-  void check(const model::Command& command, const model::Touch& touch);
-  void report(const Access& earlier, const Access& later, const model::Allocation* allocation, uintptr_t address);
+  void check(const model::Command& command, const model::Access& touch);
+  void report(const Record& earlier, const Record& later, const model::Allocation* allocation, uintptr_t address);
 
   const model::Machine& machine_;
   Reporter& reporter_;
   /// By allocation serial, oldest first; plain host memory is under 0.
-  std::unordered_map<uint64_t, std::vector<Access>> accesses_;
+  std::unordered_map<uint64_t, std::vector<Record>> accesses_;
 };
 
 } // namespace zesim::check

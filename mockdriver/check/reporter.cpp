@@ -1,6 +1,5 @@
 #include "mockdriver/check/reporter.h"
 
-#include "mockdriver/check/symbols.h"
 #include "mockdriver/check/wording.h"
 
 #include <fmt/core.h>
@@ -12,6 +11,9 @@ namespace zesim::check {
 namespace {
 
 using namespace model;
+using host::Call;
+using host::locateOnce;
+using host::Location;
 
 /// Serial numbers and sizes differ between repeats of one mistake.
 std::string withoutDigits(std::string text) {

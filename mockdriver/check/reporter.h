@@ -1,13 +1,12 @@
 #pragma once
 
+#include "mockdriver/host/symbols.h"
 #include "mockdriver/model/machine.h"
 #include "mockdriver/report/sink.h"
 
 #include <unordered_map>
 
 namespace zesim::check {
-
-struct Location;
 
 /// Turns misuses into findings, one for each cause, and hands them to the sink.
 class Reporter {
@@ -16,7 +15,7 @@ public:
 
   void report(const model::Misuse& misuse);
   /// For a misuse outside any Level Zero call.
-  void report(const model::Misuse& misuse, const Location& location);
+  void report(const model::Misuse& misuse, const host::Location& location);
 
   /// Findings so far, repeats included and suppressed ones not.
   const std::unordered_map<report::Rule, uint64_t>& counts() const { return counts_; }
@@ -28,7 +27,7 @@ public:
   }
 
 private:
-  void report(const model::Misuse& misuse, Function function, const Location& location, const model::Call* call);
+  void report(const model::Misuse& misuse, Function function, const host::Location& location, const host::Call* call);
   std::string hintFor(const model::Misuse& misuse) const;
 
   const model::Machine& machine_;

@@ -11,33 +11,34 @@ using namespace model;
 constexpr uint64_t sampleSize = 4 * KiB, maxSamples = 64;
 constexpr size_t rememberedWrites = 16384;
 
-const Touch* hostSourceOf(const Command& command) {
+const Access* hostSourceOf(const Command& command) {
   const Operation* operation = command.step.operation.get();
   if (!operation || operation->isKernel || command.stream->synchronous)
     return nullptr;
-  const auto source = std::ranges::find_if(
-      operation->touches, [](const Touch& touch) { return touch.mode == Touch::Mode::Read && touch.hostCanAccess(); });
+  const auto source = std::ranges::find_if(operation->touches, [](const Access& touch) {
+    return touch.mode == Access::Mode::Read && touch.hostCanAccess();
+  });
   return source == operation->touches.end() ? nullptr : &*source;
 }
 
-size_t digestOf(const Touch& source) {
+size_t digestOf(const Access& source) {
   size_t digest = 0;
   const auto add = [&](uintptr_t address, uint64_t size) {
     const auto* bytes = source.allocation ? reinterpret_cast<const char*>(source.allocation->translate(address))
                                           : reinterpret_cast<const char*>(address);
     digest = digest * 31 + std::hash<std::string_view>()({bytes, size});
   };
-  const Range hull = source.hull;
+  const Range bounds = source.bounds;
   if (source.pieces) {
     const std::vector<Range>& rows = *source.pieces;
     for (size_t i = 0; i < rows.size(); i += rows.size() / (16 * maxSamples) + 1)
-      if (hull.covers(rows[i]))
+      if (bounds.covers(rows[i]))
         add(rows[i].begin, std::min(rows[i].size(), sampleSize));
-  } else if (hull.size() <= maxSamples * sampleSize) {
-    add(hull.begin, hull.size());
+  } else if (bounds.size() <= maxSamples * sampleSize) {
+    add(bounds.begin, bounds.size());
   } else {
     for (uint64_t i = 0; i < maxSamples; ++i)
-      add(hull.begin + (hull.size() - sampleSize) * i / (maxSamples - 1), sampleSize);
+      add(bounds.begin + (bounds.size() - sampleSize) * i / (maxSamples - 1), sampleSize);
   }
   return digest;
 }
@@ -45,16 +46,16 @@ size_t digestOf(const Touch& source) {
 } // namespace
 
 void SourceWatch::submitted(const Command& command) {
-  if (const Touch* source = hostSourceOf(command))
+  if (const Access* source = hostSourceOf(command))
     watches_.emplace(command.id, Watch{digestOf(*source), writeCount_});
 }
 
 void SourceWatch::starting(const Command& command) {
-  const Touch* source = hostSourceOf(command);
+  const Access* source = hostSourceOf(command);
   if (!source || command.order.hostSignalledAt > command.id || (source->allocation && source->allocation->freed))
     return;
   const Watch& watch = watches_.at(command.id);
-  if (digestOf(*source) != watch.digest && !commandMayHaveWritten(source->hull, watch))
+  if (digestOf(*source) != watch.digest && !commandMayHaveWritten(source->bounds, watch))
     reporter_.report({.rule = Rule::Race,
                       .message = "the host changed or freed the source of a queued copy before the copy ran",
                       .memory = source->allocation.get(),
@@ -75,9 +76,9 @@ void SourceWatch::finished(const Command& command) {
   };
   if (command.kernelWroteHostMemory)
     remember({0, UINTPTR_MAX});
-  for (const Touch& touch : operation->touches)
-    if (touch.mode == Touch::Mode::Write && touch.hostCanAccess())
-      remember(touch.hull);
+  for (const Access& touch : operation->touches)
+    if (touch.mode == Access::Mode::Write && touch.hostCanAccess())
+      remember(touch.bounds);
 }
 
 bool SourceWatch::commandMayHaveWritten(Range range, const Watch& watch) const {

@@ -41,8 +41,8 @@ std::string describeState(const Command& command) {
 
 } // namespace
 
-std::vector<report::Note> describeWaits(const Machine& machine) {
-  std::vector<report::Note> notes;
+std::vector<base::Note> describeWaits(const Machine& machine) {
+  std::vector<base::Note> notes;
   for (const HostWait* wait : machine.scheduler.hostWaits())
     notes.push_back({"host", fmt::format("{} waits for {}", describe(wait->site), describeGoal(*wait))});
 

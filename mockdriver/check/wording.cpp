@@ -1,6 +1,6 @@
 #include "mockdriver/check/wording.h"
 
-#include "mockdriver/check/symbols.h"
+#include "mockdriver/host/symbols.h"
 
 #include <fmt/core.h>
 
@@ -8,6 +8,9 @@ namespace zesim::check {
 namespace {
 
 using namespace model;
+using host::Argument;
+using host::Call;
+using host::locateOnce;
 
 std::string describeAddress(const Machine& machine, uintptr_t address) {
   const Allocation* allocation = machine.memory.near(address);

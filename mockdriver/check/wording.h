@@ -8,7 +8,7 @@ namespace zesim::check {
 /// "zeMemFree at release (pool.cpp:88)"
 std::string describe(model::Site site);
 /// "zeMemFree(context#1, memory#7)"
-std::string describe(const model::Machine& machine, const model::Call& call);
+std::string describe(const model::Machine& machine, const host::Call& call);
 /// "memory#7, 2 MiB of device memory of dgpu, allocated at ..."
 std::string describe(const model::Allocation& allocation);
 /// "event#3, from zeEventCreate at ..."

@@ -4,7 +4,7 @@
 
 namespace zesim::model {
 
-Machine::Machine(topology::Topology topology, report::Options options, uint32_t number)
+Machine::Machine(topology::Topology topology, base::Options options, uint32_t number)
     : topology(std::move(topology)), options(std::move(options)), cards(makeCards(this->topology)), handles(number),
       drivers(enumerate(this->topology, this->options, cards, handles)), links(*this), memory(*this), residency(*this),
       ipc(*this), scheduler(*this) {}
@@ -23,9 +23,9 @@ void Machine::refuseHandle(uintptr_t handle, const Kind& wanted) const {
   if (const Object* object = handles.find(handle)) {
     misuse.message = fmt::format("{} is passed as the {} handle", object->name(), wanted.name);
     misuse.object = object;
-  } else if (const HandleTable::Remains* remains = handles.findRemains(handle)) {
+  } else if (const HandleTable::Tombstone* tombstone = handles.findTombstone(handle)) {
     misuse.message = fmt::format("{} is used after it was destroyed", handles.nameOf(handle));
-    misuse.sites = {{"destroyed", remains->destroyedAt}};
+    misuse.sites = {{"destroyed", tombstone->destroyedAt}};
   } else {
     misuse.message = fmt::format("the {} handle is stale, or is not a handle", wanted.name);
   }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "mockdriver/model/fabric.h"
-#include "mockdriver/model/ipc.h"
-#include "mockdriver/model/memory.h"
-#include "mockdriver/model/observer.h"
-#include "mockdriver/model/residency.h"
-#include "mockdriver/model/scheduler.h"
-#include "mockdriver/model/sysman.h"
+#include "mockdriver/model/memory/ipc.h"
+#include "mockdriver/model/memory/memory.h"
+#include "mockdriver/model/memory/residency.h"
+#include "mockdriver/model/objects/fabric.h"
+#include "mockdriver/model/objects/observer.h"
+#include "mockdriver/model/objects/sysman.h"
+#include "mockdriver/model/schedule/scheduler.h"
 
 #include <mutex>
 
@@ -19,7 +19,7 @@ namespace zesim::model {
 class Machine {
 public:
   /// `number` goes into every handle. `observer` must be set before the first call, and outlive the machine.
-  Machine(topology::Topology topology, report::Options options, uint32_t number);
+  Machine(topology::Topology topology, base::Options options, uint32_t number);
 
   /// Drops the lock for a scope.
   class Unlocked {
@@ -77,7 +77,7 @@ public:
   void forked();
 
   const topology::Topology topology;
-  const report::Options options;
+  const base::Options options;
   std::mutex mutex;
   Observer* observer = nullptr;
 

@@ -1,3 +1,3 @@
 add_library(zesim_report STATIC
-  finding.cpp journal_writer.cpp mapped_file.cpp options.cpp run_journal.cpp sink.cpp suppressions.cpp)
-target_link_libraries(zesim_report PUBLIC zesim_topology)
+  finding.cpp journal_writer.cpp options.cpp run_journal.cpp sink.cpp suppressions.cpp)
+target_link_libraries(zesim_report PUBLIC zesim_host)

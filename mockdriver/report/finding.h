@@ -1,50 +1,19 @@
 #pragma once
 
+#include "mockdriver/base/rule.h"
+
 #include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace zesim::report {
 
-/// Errors first; warnings from Leak on.
-enum class Rule {
-  PeerUnreachable,
-  NotResident,
-  WrongContext,
-  InvalidFree,
-  UseAfterFree,
-  OutOfBounds,
-  InUse,
-  HostAccess,
-  Race,
-  Deadlock,
-  InvalidHandle,
-  InvalidState,
-  InvalidArgument,
-  KernelUnsupported,
-  Leak,
-  LinkRefused,
-  Unsupported,
-  Suspicious,
-};
-
-enum class Severity { Warning, Error };
-
-/// "peer-unreachable"
-std::string_view ruleName(Rule rule);
-/// In the order of Rule.
-std::vector<std::string_view> ruleNames();
-std::optional<Rule> parseRule(std::string_view name);
-Severity severityOf(Rule rule);
-std::string_view severityName(Severity severity);
-
-/// A labelled line under a finding's headline: call, memory, topology, hint, repeat.
-struct Note {
-  std::string label;
-  std::string text;
-};
+using base::Note;
+using base::parseRule;
+using base::Rule;
+using base::ruleName;
+using base::ruleNames;
+using base::Severity;
+using base::severityName;
+using base::severityOf;
 
 struct Finding {
   Rule rule{};

@@ -47,7 +47,7 @@ std::string createFile(const std::string& directory) {
 
 JournalWriter::JournalWriter(const std::string& directory)
     : control_(fmt::format("{}/{}", directory, journal::controlFile), 1), path_(createFile(directory)),
-      front_(path_, sizeof(journal::Header)), whole_(std::make_unique<MappedFile>(path_, firstSize)) {
+      front_(path_, sizeof(journal::Header)), whole_(std::make_unique<host::MappedFile>(path_, firstSize)) {
   header().magic = journal::magic;
 }
 
@@ -59,7 +59,7 @@ std::optional<size_t> JournalWriter::append(Kind kind, std::string_view fields, 
   const size_t size = (sizeof(RecordHeader) + fields.size() + 7) / 8 * 8;
   if (end_ + size > whole_->size()) {
     try {
-      whole_ = std::make_unique<MappedFile>(path_, 2 * (end_ + size));
+      whole_ = std::make_unique<host::MappedFile>(path_, 2 * (end_ + size));
     } catch (const std::system_error&) {
       header().incomplete = 1; // the command makes this an error of the run
       return std::nullopt;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "mockdriver/host/mapped_file.h"
 #include "mockdriver/report/journal_format.h"
-#include "mockdriver/report/mapped_file.h"
 #include "mockdriver/report/sink.h"
 
 namespace zesim::report {
@@ -31,10 +31,10 @@ private:
   journal::Header& header() const { return *reinterpret_cast<journal::Header*>(front_.data()); }
   std::optional<size_t> append(journal::Kind kind, std::string_view fields, uint64_t count = 0);
 
-  MappedFile control_;
+  host::MappedFile control_;
   std::string path_;
-  MappedFile front_;                  ///< the Header, which never moves
-  std::unique_ptr<MappedFile> whole_; ///< mapped anew as the file grows
+  host::MappedFile front_;                  ///< the Header, which never moves
+  std::unique_ptr<host::MappedFile> whole_; ///< mapped anew as the file grows
   size_t end_ = sizeof(journal::Header);
 };
 

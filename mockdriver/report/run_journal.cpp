@@ -175,7 +175,7 @@ RunJournal::RunJournal() : directory_(fs::absolute(fs::temp_directory_path()) / 
   try {
     const fs::path control = fs::path(directory_) / journal::controlFile;
     std::ofstream(control).close();
-    control_ = std::make_unique<MappedFile>(control, 1);
+    control_ = std::make_unique<host::MappedFile>(control, 1);
   } catch (...) {
     fs::remove_all(directory_);
     throw;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/report/mapped_file.h"
+#include "mockdriver/host/mapped_file.h"
 #include "mockdriver/report/sink.h"
 
 #include <map>
@@ -56,7 +56,7 @@ public:
 
 private:
   std::string directory_;
-  std::unique_ptr<MappedFile> control_;
+  std::unique_ptr<host::MappedFile> control_;
 };
 
 } // namespace zesim::report

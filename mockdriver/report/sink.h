@@ -1,14 +1,13 @@
 #pragma once
 
 #include "mockdriver/report/finding.h"
+#include "mockdriver/report/options.h"
 #include "support/ze_names.h"
 
 #include <memory>
 #include <span>
 
 namespace zesim::report {
-
-struct Options;
 
 /// A command on the virtual timeline.
 struct TraceSlice {

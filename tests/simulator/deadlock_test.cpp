@@ -1,6 +1,6 @@
 // Inside a test's process a deadlock fails the wait; in a real one it ends the run.
 
-#include "mockdriver/model/host_threads.h"
+#include "mockdriver/host/threads.h"
 #include "tests/simulator/gpu.h"
 
 #include <unistd.h>
@@ -49,9 +49,9 @@ TEST(Deadlock, AThreadThatWaitsToEnterTheDriverCanStillAct) {
   std::unique_lock held(driver);
   const std::jthread caller([&] { const std::lock_guard lock(driver); });
   const pid_t self[] = {gettid()};
-  while (!model::sleepingThreadsStamp(self, unrelated))
+  while (!host::sleepingThreadsStamp(self, unrelated))
     std::this_thread::yield();
-  EXPECT_EQ(model::sleepingThreadsStamp(self, driver), std::nullopt);
+  EXPECT_EQ(host::sleepingThreadsStamp(self, driver), std::nullopt);
   held.unlock();
 }
 

@@ -1,8 +1,8 @@
-#include "mockdriver/check/function_names.h"
+#include "mockdriver/host/function_names.h"
 
 #include <gtest/gtest.h>
 
-namespace zesim::check {
+namespace zesim::host {
 namespace {
 
 TEST(FunctionNames, KeepOnlyScopesAndTheName) {
@@ -29,4 +29,4 @@ TEST(FunctionNames, AreReadableWhereTheRuntimeCannotDemangle) {
 }
 
 } // namespace
-} // namespace zesim::check
+} // namespace zesim::host

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "mockdriver/topology/topology.h"
+
+#include <chrono>
+
+namespace zesim::base {
+
+enum class Schedule { Late, Eager, Random };
+enum class Hierarchy { Default, Composite, Flat, Combined };
+
+inline constexpr std::chrono::milliseconds defaultGrace{100};
+
+/// Everything that a machine takes from outside its topology.
+struct Options {
+  std::string topology; ///< a ready name or a path
+  Schedule schedule = Schedule::Late;
+  uint64_t seed = 0;
+  /// Work left pending this long runs anyway; zero turns that off.
+  std::chrono::milliseconds grace = defaultGrace;
+  std::vector<topology::CallFault> faults; ///< besides the topology's own
+  bool kernelRaces = false;
+  bool breakOnError = false; ///< raise SIGTRAP at the first error
+  std::string suppressionFile;
+
+  std::string affinityMask; ///< ZE_AFFINITY_MASK
+  Hierarchy hierarchy = Hierarchy::Default;
+
+  std::string kernelCacheDirectory; ///< empty: no disk cache
+  bool colour = false;
+
+  std::string journalDirectory; ///< empty outside `zesim run`
+  std::string repeatCommand;    ///< the sink adds it to findings as the `repeat` note; empty outside `zesim run`
+  bool trace = false;           ///< record a timeline in the journal
+  bool recordCallSites = false; ///< record each distinct call site in the journal, for `zesim sweep`
+};
+
+} // namespace zesim::base

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "support/ze_names.h"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+/// A thread-local in the static block. Those that the dynamic linker allocates on first use are slower, and can crash
+/// the LeakSanitizer of g++ 12 in the program that loaded the driver.
+#define ZESIM_THREAD_LOCAL [[gnu::tls_model("initial-exec")]] thread_local
+
+namespace zesim::host {
+
+/// Return addresses of the program's frames, innermost first. Stacks are interned and never freed.
+struct Stack {
+  std::vector<uintptr_t> frames;
+};
+
+/// Where the program did something.
+struct Site {
+  Function function = Function::Count; ///< Count: outside any Level Zero call
+  const Stack* stack = nullptr;
+};
+
+/// An argument, kept raw so that only a finding pays for formatting it.
+struct Argument {
+  enum class Type : uint8_t { Omitted, Handle, Address, Wide, Number };
+  Type type = Type::Omitted;
+  uint64_t value = 0;
+};
+
+/// The Level Zero call that a thread is in. It lives on that thread's stack.
+class Call {
+public:
+  /// `frame` is the entry point's canonical frame address: the program's frames lie above it.
+  Call(Function function, const void* frame, std::span<const Argument> arguments)
+      : function_(function), frame_(frame), arguments_(arguments), outer_(current_) {
+    current_ = this;
+  }
+  ~Call() { current_ = outer_; }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  /// Null on the simulator's own threads.
+  static Call* current() { return current_; }
+
+  Function function() const { return function_; }
+  std::span<const Argument> arguments() const { return arguments_; }
+  /// Captures the stack when first asked.
+  Site site();
+
+private:
+  ZESIM_THREAD_LOCAL static inline Call* current_ = nullptr;
+
+  Function function_;
+  const void* frame_;
+  std::span<const Argument> arguments_;
+  Call* outer_;
+  const Stack* stack_ = nullptr;
+};
+
+/// The site of the current call; an empty one outside any.
+inline Site here() {
+  return Call::current() ? Call::current()->site() : Site{};
+}
+
+/// For a signal handler: the stack of the code that was interrupted.
+Stack interruptedStack();
+
+} // namespace zesim::host

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "mockdriver/host/call.h"
+
+#include <string>
+
+namespace zesim::host {
+
+/// A stack as a finding shows it.
+struct Location {
+  std::string place;   ///< the innermost frame that is the program's own: "make_resident (pool.cpp:88)"
+  std::string runtime; ///< the runtime function that the program's call led to: "urEnqueueUSMMemcpy in libur..."
+  std::string key;     ///< equal for the same place in any process
+  /// The program's own frames outside `place`, innermost first. Each is there once, so recursion adds nothing.
+  std::vector<std::string> callers;
+  std::vector<std::string> functions; ///< innermost first
+};
+
+/// Reads the process's symbols and debug information, on first use. Thread-safe.
+Location locate(const Stack& stack);
+
+/// Likewise for an interned stack, remembering the answer. `stack` may be null.
+const Location& locateOnce(const Stack* stack);
+
+} // namespace zesim::host

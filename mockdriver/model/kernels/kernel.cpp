@@ -1,0 +1,142 @@
+#include "mockdriver/model/kernels/kernel.h"
+
+#include "mockdriver/model/machine.h"
+#include "support/demangle.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace zesim::model {
+namespace {
+
+constexpr uint32_t suggestedItems = 256;
+
+uint64_t itemsIn(kernel::Extent size) {
+  return uint64_t{size[0]} * size[1] * size[2];
+}
+
+std::string format(kernel::Extent size) {
+  return fmt::format("{} x {} x {}", size[0], size[1], size[2]);
+}
+
+} // namespace
+
+std::string readableName(const kernel::KernelInfo& info) {
+  constexpr std::string_view typeName = "_ZTS";
+  if (!info.name.starts_with("_Z"))
+    return info.name;
+  const char* mangled = info.name.c_str() + (info.name.starts_with(typeName) ? typeName.size() : 0);
+  return demangle(mangled).value_or(info.name);
+}
+
+Kernel::Kernel(Machine& machine, Module& module, std::shared_ptr<kernel::Kernel> code)
+    : ContextObject(*module.context), module(share(module)), code(std::move(code)), machine_(machine),
+      isSet_(info().parameters.size()) {
+  settings.arguments.resize(info().argumentBytes);
+  if (const uint64_t items = itemsIn(info().requiredGroupSize); items != 0 && items <= maxGroupSize)
+    settings.groupSize = info().requiredGroupSize;
+}
+
+void Kernel::setArgument(uint32_t index, size_t size, const void* value) {
+  if (index >= isSet_.size())
+    machine_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
+                    {.rule = Rule::InvalidArgument,
+                     .message = fmt::format("kernel {} has no argument {}; it has {}", readableName(info()), index,
+                                            isSet_.size())});
+  const kernel::Parameter& parameter = info().parameters[index];
+  const std::span<std::byte> slot = std::span(settings.arguments).subspan(parameter.offset, parameter.size);
+  if (parameter.kind == kernel::Parameter::Kind::Local) {
+    const uint64_t bytes = std::min<uint64_t>(size, UINT32_MAX); // too much either way, and sums cannot overflow
+    std::memcpy(slot.data(), &bytes, sizeof bytes);
+  } else if (!value) {
+    std::ranges::fill(slot, std::byte{});
+  } else {
+    if (size != slot.size() && !slot.empty()) {
+      // Intel's driver cuts a value or pads it with zeros, which is often what was meant. Part of a pointer never is.
+      const bool refused = size < slot.size() && (size == 0 || parameter.kind == kernel::Parameter::Kind::Pointer);
+      const Misuse misuse{.rule = refused ? Rule::InvalidArgument : Rule::Suspicious,
+                          .message = fmt::format("argument {} of kernel {} has {} bytes, but {} are given", index,
+                                                 readableName(info()), slot.size(), size)};
+      if (refused)
+        machine_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, misuse);
+      machine_.report(misuse);
+    }
+    std::ranges::fill(slot, std::byte{});
+    std::copy_n(static_cast<const std::byte*>(value), std::min(size, slot.size()), slot.begin());
+  }
+  isSet_[index] = true;
+}
+
+void Kernel::setGroupSize(kernel::Extent size) {
+  const auto refuse = [&](const std::string& why) {
+    machine_.refuse(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+                    {.rule = Rule::InvalidArgument,
+                     .message = fmt::format("kernel {} cannot have work-groups of {}: {}", readableName(info()),
+                                            format(size), why)});
+  };
+  if (std::ranges::max(size) > maxGroupSize || itemsIn(size) == 0 || itemsIn(size) > maxGroupSize)
+    refuse(fmt::format("a work-group has from 1 to {} work-items", maxGroupSize));
+  if (info().requiredGroupSize != kernel::Extent{} && size != info().requiredGroupSize)
+    refuse("it requires " + format(info().requiredGroupSize));
+  settings.groupSize = size;
+}
+
+kernel::Extent Kernel::suggestGroupSize(kernel::Extent globalSize) const {
+  if (info().requiredGroupSize != kernel::Extent{})
+    return info().requiredGroupSize;
+  kernel::Extent size{};
+  uint32_t room = suggestedItems;
+  for (size_t i = 0; i < size.size(); ++i) {
+    size[i] = std::min(room, globalSize[i]);
+    while (globalSize[i] % size[i] != 0)
+      --size[i];
+    room /= size[i];
+  }
+  return size;
+}
+
+void Kernel::compile() const {
+  const kernel::Extent groupSize = settings.groupSize;
+  if (code->isCompiled(groupSize, checksOf(machine_)))
+    return;
+  const std::shared_ptr<const Object> alive = shared_from_this();
+  try {
+    const Machine::Unlocked unlocked(machine_);
+    code->compile(groupSize, checksOf(machine_));
+  } catch (const kernel::BuildError& error) {
+    reportBuildError(machine_, error);
+    throw Refusal{ZE_RESULT_ERROR_MODULE_BUILD_FAILURE};
+  }
+}
+
+uint64_t Kernel::wordOf(const kernel::Parameter& parameter) const {
+  uint64_t word = 0;
+  std::memcpy(&word, &settings.arguments[parameter.offset], sizeof word);
+  return word;
+}
+
+uint64_t Kernel::localBytes() const {
+  uint64_t bytes = info().localBytes;
+  for (const kernel::Parameter& parameter : info().parameters)
+    if (parameter.kind == kernel::Parameter::Kind::Local)
+      bytes += wordOf(parameter);
+  return bytes;
+}
+
+uint32_t Kernel::maxCooperativeGroups() const {
+  // A work-group lives on one subslice, and takes one of its threads for each sub-group.
+  const topology::Properties& card = module->device.properties();
+  const uint64_t threads = (itemsIn(settings.groupSize) + info().subGroupSize - 1) / info().subGroupSize;
+  const uint64_t perSubslice = std::max<uint64_t>(uint64_t{card.eusPerSubslice} * card.threadsPerEu / threads, 1);
+  return static_cast<uint32_t>(
+      std::clamp<uint64_t>(perSubslice * card.slices * card.subslicesPerSlice, 1, kernel::maxConcurrentGroups));
+}
+
+std::optional<size_t> Kernel::firstUnsetArgument() const {
+  const auto found = std::find(isSet_.begin(), isSet_.end(), false);
+  return found != isSet_.end() ? std::optional<size_t>(found - isSet_.begin()) : std::nullopt;
+}
+
+} // namespace zesim::model

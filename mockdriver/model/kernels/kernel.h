@@ -1,0 +1,48 @@
+#pragma once
+
+#include "mockdriver/model/kernels/module.h"
+
+namespace zesim::model {
+
+/// What the program sets on a kernel. A launch takes a copy when it is appended.
+struct KernelSettings {
+  std::vector<std::byte> arguments;
+  kernel::Extent groupSize{1, 1, 1};
+  kernel::Index globalOffset{};
+  ze_kernel_indirect_access_flags_t indirectAccess = 0;
+};
+
+class Kernel : public ContextObject {
+public:
+  static constexpr Kind kind{"kernel"};
+
+  Kernel(Machine& machine, Module& module, std::shared_ptr<kernel::Kernel> code);
+
+  const kernel::KernelInfo& info() const { return code->info(); }
+  /// A null value gives zeros; for local memory, only the size counts.
+  void setArgument(uint32_t index, size_t size, const void* value);
+  void setGroupSize(kernel::Extent size);
+  kernel::Extent suggestGroupSize(kernel::Extent globalSize) const;
+  /// Compiles for the present group size, dropping the lock if that is still to do. Refuses if it fails.
+  void compile() const;
+  /// Its own variables, and its arguments as they now stand.
+  uint64_t localBytes() const;
+  /// How many work-groups of the present size a cooperative launch may have.
+  uint32_t maxCooperativeGroups() const;
+  /// The 64 bits of a Pointer or Local argument.
+  uint64_t wordOf(const kernel::Parameter& parameter) const;
+  std::optional<size_t> firstUnsetArgument() const;
+
+  const std::shared_ptr<Module> module;
+  const std::shared_ptr<kernel::Kernel> code;
+  KernelSettings settings;
+
+private:
+  Machine& machine_;
+  std::vector<bool> isSet_;
+};
+
+/// The kernel's name as its source has it: SYCL kernels are named by a mangled type.
+std::string readableName(const kernel::KernelInfo& info);
+
+} // namespace zesim::model

@@ -1,0 +1,147 @@
+// The words for what ended a launch. Each message continues "kernel saxpy on gpu0 ...".
+
+#include "mockdriver/model/kernels/kernel_memory.h"
+#include "mockdriver/model/machine.h"
+
+#include <fmt/core.h>
+
+namespace zesim::model {
+namespace {
+
+using kernel::Fault;
+
+std::string_view verbOf(const Fault& fault) {
+  constexpr std::string_view verbs[kernel::accessKinds] = {"reads", "writes", "atomically reads", "atomically updates"};
+  return verbs[static_cast<size_t>(fault.access)];
+}
+
+std::string format(const kernel::Index& id) {
+  return fmt::format("({}, {}, {})", id[0], id[1], id[2]);
+}
+
+/// Which allocation a stray address was meant for. A slot ends with its gap, so what lies just before `next` is in the
+/// slot of `before`. Either may be null.
+const Allocation* closerOf(const Allocation* before, const Allocation* next, uintptr_t address) {
+  if (!next || next->freed || next->range.begin <= address)
+    return before;
+  const uint64_t shortBy = next->range.begin - address;
+  return !before || address - before->range.begin > before->range.size() + shortBy ? next : before;
+}
+
+} // namespace
+
+Misuse KernelMemory::explainOutside(const Fault& fault, const Allocation* nearest) const {
+  Misuse misuse{.rule = Rule::OutOfBounds, .memory = nearest};
+  if (!nearest) {
+    misuse.message = fmt::format("{} memory that is no allocation", verbOf(fault));
+    if (fault.address < AddressSpace::granule)
+      misuse.hint = "this is a null pointer, or an offset from one";
+    else if (!machine_.memory.addresses.isOurs(fault.address) && isMappedOnHost({fault.address, fault.address + 1}))
+      misuse.hint =
+          fmt::format("this is plain host memory, which {} cannot use; allocate host or shared memory", device_.name());
+  } else if (nearest->origin == Allocation::Origin::Reservation) {
+    misuse.message = fmt::format("{} virtual addresses of {} that are not mapped", verbOf(fault), nearest->name());
+  } else {
+    misuse.message = fmt::format("{} outside {}", verbOf(fault), nearest->name());
+  }
+  return misuse;
+}
+
+Misuse KernelMemory::explainNotResident(const Allocation& allocation) const {
+  Misuse misuse{.rule = Rule::NotResident,
+                .message = fmt::format("follows a pointer into {}, which is not resident there", allocation.name())};
+  const char* flag = allocation.type == ZE_MEMORY_TYPE_DEVICE
+                         ? "DEVICE"
+                         : (allocation.type == ZE_MEMORY_TYPE_SHARED ? "SHARED" : "HOST");
+  if (allocation.isRemoteFrom(device_.card))
+    misuse.hint =
+        "indirect-access flags do not cover a peer's memory: call zeContextMakeMemoryResident, or enable peer access";
+  else
+    misuse.hint =
+        fmt::format("set ZE_KERNEL_INDIRECT_ACCESS_FLAG_{} on this kernel, or call zeContextMakeMemoryResident", flag);
+  return misuse;
+}
+
+Misuse KernelMemory::explainGlobal(const Fault& fault) const {
+  // An access that starts in an allocation and runs over its end was never denied here.
+  const auto denial = denials_.find({fault.address, fault.access});
+  const Verdict verdict = denial != denials_.end() ? denial->second.verdict : Verdict::Outside;
+  const Allocation* allocation =
+      denial != denials_.end() ? denial->second.allocation.get() : machine_.memory.near(fault.address);
+  if (verdict == Verdict::Outside)
+    allocation = closerOf(allocation, machine_.memory.near(fault.address + hostPageSize), fault.address);
+
+  Misuse misuse;
+  const auto say = [&](Rule rule, std::string_view why) {
+    misuse = {.rule = rule, .message = fmt::format("{} {}{}", verbOf(fault), allocation->name(), why)};
+  };
+  switch (verdict) {
+  case Verdict::Freed:
+    say(Rule::UseAfterFree, ", which has been freed");
+    break;
+  case Verdict::OtherDriver:
+    say(Rule::WrongContext, ", which belongs to another driver handle");
+    break;
+  case Verdict::Unreachable:
+    if (machine_.links.route(from(device_.card).to(*allocation->owner())).claimed)
+      say(Rule::LinkRefused, " over a link that the driver claims and then refuses");
+    else
+      say(Rule::PeerUnreachable, ", which it cannot reach");
+    break;
+  case Verdict::NoAtomics:
+    say(Rule::PeerUnreachable, " over a link that has no atomics");
+    misuse.hint = "zeDeviceGetP2PProperties says whether a link has atomics";
+    break;
+  case Verdict::NotResident:
+    misuse = explainNotResident(*allocation);
+    break;
+  case Verdict::NotPermitted:
+    say(Rule::InvalidArgument, ", which is mapped without that access");
+    break;
+  default:
+    misuse = explainOutside(fault, allocation);
+  }
+  misuse.memory = allocation;
+  if (verdict == Verdict::Unreachable || verdict == Verdict::NoAtomics)
+    misuse.direction = from(device_.card).to(*allocation->owner());
+  const std::string place =
+      allocation ? fmt::format("offset {}", static_cast<int64_t>(fault.address - allocation->range.begin))
+                 : fmt::format("{:#x}", fault.address);
+  misuse.notes = {{"access", fmt::format("{} at {}", formatBytes(fault.size), place)}};
+  return misuse;
+}
+
+Misuse KernelMemory::explain(const Fault& fault) const {
+  Misuse misuse{.rule = Rule::OutOfBounds,
+                .notes = {{"access", fmt::format("{} at {}", formatBytes(fault.size), fault.detail)}}};
+  switch (fault.kind) {
+  case Fault::Kind::Global:
+    misuse = explainGlobal(fault);
+    break;
+  case Fault::Kind::Local:
+    misuse.message = fmt::format("{} outside its local memory", verbOf(fault));
+    break;
+  case Fault::Kind::Private:
+    misuse.message = fmt::format("{} outside its private memory", verbOf(fault));
+    break;
+  case Fault::Kind::Constant:
+    misuse.message = writes(fault.access) ? "writes to a constant" : "reads outside a constant";
+    break;
+  case Fault::Kind::Misaligned:
+    misuse.rule = Rule::InvalidArgument;
+    misuse.message = "makes an atomic access that is not aligned";
+    misuse.memory = machine_.memory.near(fault.address);
+    break;
+  case Fault::Kind::Assertion:
+    misuse = {.rule = Rule::InvalidArgument, .message = fmt::format("stops: {}", fault.detail)};
+    break;
+  }
+  misuse.notes.push_back(
+      {"work-item", fmt::format("global id {}, local id {}, in work-group {}", format(fault.globalId),
+                                format(fault.localId), format(fault.groupId))});
+  if (!fault.sourceLine.empty())
+    misuse.notes.push_back({"source", fault.sourceLine});
+  return misuse;
+}
+
+} // namespace zesim::model

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "mockdriver/model/kernels/kernel.h"
+#include "mockdriver/model/work/command_list.h"
+
+/// The operations that run kernels. Each checks its kernels for the list, and copies their settings.
+namespace zesim::model {
+
+std::shared_ptr<Operation> makeLaunch(Machine& machine, const CommandList& list, const Kernel& kernel,
+                                      kernel::Extent groupCount);
+
+/// Each kernel's group count, and how many of the kernels run (all, if that is null), are read when the launch runs.
+std::shared_ptr<Operation> makeIndirectLaunch(Machine& machine, const CommandList& list,
+                                              std::span<const Kernel* const> kernels,
+                                              const ze_group_count_t* groupCounts, const uint32_t* kernelCount);
+
+} // namespace zesim::model

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "mockdriver/model/memory/allocation.h"
+#include "support/text.h"
+
+#include <atomic>
+#include <unordered_map>
+
+namespace zesim::model {
+
+/// Hands out addresses and finds the allocation at one in constant time.
+///
+/// Address space is reserved in chunks on demand and costs memory only where it is touched. A device chunk is
+/// inaccessible to the host and has a second mapping for its bytes; a host chunk is its own backing. Each allocation
+/// lies in a slot that ends with a gap, and a released slot waits in quarantine before it is used again.
+class AddressSpace {
+public:
+  static constexpr uint64_t granule = 64 * KiB;
+
+  AddressSpace() = default;
+  ~AddressSpace();
+  AddressSpace(const AddressSpace&) = delete;
+  AddressSpace& operator=(const AddressSpace&) = delete;
+
+  /// Sets the allocation's range and backing, which may still hold an earlier allocation's bytes. False if the process
+  /// has no address space left.
+  bool place(const std::shared_ptr<Allocation>& allocation, uint64_t size, uint64_t alignment);
+  /// Returns the allocation's pages to the system and starts its quarantine.
+  void release(Allocation& allocation);
+
+  /// The allocation, live or freed, whose slot holds the address: it may lie in the gap.
+  Allocation* near(uintptr_t address) const;
+  bool isOurs(uintptr_t address) const { return chunkOf(address) != nullptr; }
+  /// Needs no lock, so a signal handler can ask.
+  bool isDeviceAddress(uintptr_t address) const;
+
+  /// Every allocation that has a slot, freed ones included.
+  std::vector<Allocation*> allocations() const;
+
+private:
+  struct Slot {
+    Range range;
+    std::byte* backing = nullptr;
+    bool onDevice = false;
+    std::shared_ptr<Allocation> allocation;
+  };
+  struct Chunk {
+    Range range;
+    std::byte* backing = nullptr;
+    bool onDevice = false;
+    std::vector<Slot*> slots; ///< by granule, as far as the chunk has been carved
+    Slot* only = nullptr; ///< instead, if one slot fills it: indexing a reservation of terabytes would take gigabytes
+    const Chunk* older = nullptr;
+    uint64_t room() const { return range.size() - slots.size() * granule; }
+  };
+  struct Arena {
+    Chunk* current = nullptr;
+    std::unordered_map<uint64_t, std::vector<Slot*>> reusable; ///< by slot size
+  };
+
+  const Chunk* chunkOf(uintptr_t address) const;
+  Slot* slotOf(uintptr_t address) const;
+  Chunk* reserveChunk(uint64_t size, bool onDevice);
+  Slot* carve(uint64_t size, bool onDevice);
+
+  std::vector<std::unique_ptr<Chunk>> chunks_; ///< by address
+  std::atomic<const Chunk*> newest_ = nullptr;
+  std::deque<Slot> slots_;
+  Arena arenas_[2]; ///< host, device
+  std::deque<Slot*> quarantine_;
+  uint64_t quarantinedBytes_ = 0;
+};
+
+inline uint64_t roundUp(uint64_t value, uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+inline constexpr uint64_t hostPageSize = 4 * KiB;
+
+/// Returns the pages of an allocation that no file backs to the system. They then read as zeros.
+void discardPages(const Allocation& allocation);
+
+/// Replaces whatever is mapped at `address` by fresh private pages, or by a file's if `fd` is not negative.
+void remap(void* address, uint64_t size, int protection, int fd = -1, uint64_t offset = 0);
+
+} // namespace zesim::model

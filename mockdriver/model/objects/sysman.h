@@ -1,0 +1,58 @@
+#pragma once
+
+#include "mockdriver/model/objects/device.h"
+
+namespace zesim::model {
+
+/// The memory of one tile.
+class MemoryModule : public Object {
+public:
+  static constexpr Kind kind{"memory-module", false};
+
+  MemoryModule(const Card& card, uint32_t tile) : card(card), tile(tile) {}
+
+  const Card& card;
+  uint32_t tile;
+};
+
+/// One end of an Xe Link cable. A link in the topology takes as many ports as its bandwidth needs.
+class FabricPort : public Object {
+public:
+  static constexpr Kind kind{"port", false};
+  static constexpr int32_t lanes = 4;
+
+  FabricPort(const Card& card, uint32_t tile, uint32_t number) : card(card), tile(tile), number(number) {}
+
+  const Card& card;
+  uint32_t tile;
+  uint32_t number;       ///< from 1 on each card
+  uint64_t outbound = 0; ///< bytes per second at which this card reaches the remote one
+  const FabricPort* remote = nullptr;
+};
+
+/// A whole card, as management tools see it.
+class SysmanDevice : public Object {
+public:
+  static constexpr Kind kind{"sysman-device", false};
+
+  SysmanDevice(Driver& driver, Card& card);
+
+  Device whole;                      ///< with all the card's tiles; it has no handle
+  std::vector<MemoryModule*> memory; ///< by tile
+  std::vector<FabricPort*> ports;
+};
+
+/// Sysman's one driver. It lists every card in the topology's order, whatever driver handles, the affinity mask and the
+/// hierarchy make of them.
+class SysmanDriver : public Object {
+public:
+  static constexpr Kind kind{"sysman-driver", false};
+
+  Driver core;                        ///< stands behind each `whole`; it has no handle
+  std::vector<SysmanDevice*> devices; ///< by card index
+};
+
+/// Makes all of Sysman's handles.
+SysmanDriver& makeSysman(const topology::Topology& topology, std::span<Card> cards, HandleTable& handles);
+
+} // namespace zesim::model

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "mockdriver/model/schedule/command.h"
+
+#include <functional>
+#include <tuple>
+
+namespace zesim::model {
+
+/// Why a search for runnable work found none.
+struct Search {
+  uint64_t id = 0;
+  bool blockedByRunning = false;      ///< on a command that another thread runs
+  bool blockedByOtherProcess = false; ///< on an event that another process may signal
+};
+
+/// Pending commands and what orders them, with the virtual clock. It knows what can run; the scheduler decides when.
+class PendingWork {
+public:
+  explicit PendingWork(Machine& machine) : machine_(machine) {}
+
+  void open(Stream& stream);
+  /// The stream takes no more commands. Those pending still run.
+  void close(Stream& stream);
+
+  Command& add(Stream& stream, RecordedCommand step, std::shared_ptr<Object> list);
+  /// Runs a command that a search returned and marked as running, and removes it. May drop the lock meanwhile.
+  /// `hostMayWatch`: nothing waited for it, so the host may be learning of its end by watching memory.
+  void run(Command& command, bool hostMayWatch);
+
+  Search newSearch() { return {.id = ++lastSearch_}; }
+  /// The command itself if it can run now, else one that it depends on and that can; null if there is none.
+  Command* runnableFor(Command& command, Search& search);
+  Command* runnableFor(Signal& signal, Search& search);
+  /// Likewise for the stream's commands up to a position.
+  Command* runnableFor(Stream& stream, uint64_t position, Search& search);
+  /// What to run before a runnable command, or else the command itself. An earlier submission that touches the same
+  /// bytes goes first: the two race, and this way the checker sees both and the program gets the data that it meant.
+  Command& yieldToConflicts(Command& runnable, Search& search);
+  /// Any command that can run now: the oldest, or with a generator a random one.
+  Command* anyRunnable(const std::function<uint64_t()>& random);
+
+  /// The host has seen that all of this has happened, so whatever it submits from now on comes after.
+  void hostLearned(const VectorClock& order);
+  /// For a wait whose extent the program cannot name, such as a blocking free. It errs towards order.
+  void hostLearnedOfAllFinished();
+  void signalFromHost(Signal& signal);
+  bool hostKnowsOf(StreamPosition place) const { return isSettled(place) || host_.includes(place); }
+  /// Whether the place precedes every pending and future command.
+  bool isSettled(StreamPosition place) const { return place.position <= settled_[place.stream]; }
+
+  /// Streams with pending commands, in the order in which they got them.
+  const std::vector<std::shared_ptr<Stream>>& busyStreams() const { return busy_; }
+  size_t pendingCount() const { return pendingCount_; }
+  uint64_t nextCommandId() const { return lastCommand_ + 1; }
+  /// Changes whenever a wait might have become able to end.
+  uint64_t version() const { return version_; }
+
+  /// The host's virtual time. Every reading is later than the one before.
+  uint64_t readClockNs();
+  uint64_t hostTimeNs() const { return host_.timeNs; }
+
+private:
+  bool passWaits(Command& command);
+  bool canRun(Command& command);
+  Command* runnableForConflict(const Command& command, Search& search);
+  void handOn(Command& command);
+  void remove(Command& command);
+  void retire(Stream& stream);
+
+  Machine& machine_;
+  std::vector<std::shared_ptr<Stream>> busy_;
+  size_t pendingCount_ = 0;
+  uint64_t lastCommand_ = 0, lastSearch_ = 0, version_ = 0;
+
+  /// All host threads count as one: their own synchronisation cannot be seen, and a false alarm is worse than a miss.
+  VectorClock host_;
+  std::vector<Stream*> open_;           ///< by stream number; null once retired
+  std::vector<uint64_t> settled_;       ///< by stream number
+  std::vector<StreamPosition> retired_; ///< stream numbers to use again, with their last positions
+  std::map<std::tuple<const Device*, uint32_t, uint32_t>, uint64_t> engineFreeAtNs_;
+};
+
+} // namespace zesim::model

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "mockdriver/model/schedule/command.h"
+
+namespace zesim::model {
+
+/// The events that an append names.
+struct Events {
+  Event* signal = nullptr;
+  std::vector<Event*> waits;
+};
+
+/// A regular list records steps for a queue; an immediate one submits each to its own stream.
+class CommandList : public ContextObject {
+public:
+  static constexpr Kind kind{"list"};
+
+  CommandList(Machine& machine, Context& context, Device& device, uint32_t ordinal)
+      : ContextObject(context), device(device), ordinal(ordinal), machine_(machine) {}
+
+  bool isImmediate() const { return stream != nullptr; }
+  const QueueGroup& group() const { return device.queueGroups[ordinal]; }
+
+  /// Refuses a regular list.
+  Stream& requireStream() const;
+  /// Refuses unless commands can be appended.
+  void requireOpen() const;
+  /// Each returns what a synchronous list's wait gave. `operation` may be null, for a command that has no effect.
+  ze_result_t append(std::shared_ptr<const Operation> operation, const Events& events);
+  /// `operation`, if any, runs once everything earlier has finished.
+  ze_result_t appendBarrier(const Events& events, std::shared_ptr<const Operation> operation = nullptr);
+  ze_result_t appendWait(const Events& events);
+  ze_result_t appendSignal(Event& event);
+  ze_result_t appendReset(Event& event);
+  /// Runs closed regular lists on an immediate one.
+  ze_result_t appendLists(std::span<CommandList* const> lists, const Events& events);
+
+  void close();
+  void reset();
+  void destroy();
+
+  /// Refuses unless this is a closed regular list that the stream can run as it now stands.
+  void checkExecution(const Stream& target) const;
+  /// Submits the recorded steps, and a barrier after them.
+  void submitTo(Stream& target);
+
+  Device& device;
+  uint32_t ordinal;
+  bool inOrder = false;
+  std::shared_ptr<Stream> stream; ///< of an immediate list
+
+private:
+  void checkEvent(const Event& event) const;
+  EventUse bindWait(Event& event) const;
+  void checkSignal(const Event& event) const;
+  EventUse bindSignal(Event& event) const;
+  /// Binds the events, and records or submits the step.
+  void add(RecordedCommand step, const Events& events);
+  void record(RecordedCommand step);
+  ze_result_t finishAppend();
+  void checkIdle(std::string_view action);
+
+  Machine& machine_;
+  std::vector<RecordedCommand> steps_;
+  std::weak_ptr<Stream> lastTarget_;
+  bool closed_ = false;
+};
+
+/// A new stream for a queue or an immediate list. Refuses an ordinal or index that the device does not have.
+std::shared_ptr<Stream> openStream(Machine& machine, Context& context, Device& device,
+                                   const ze_command_queue_desc_t& desc);
+void requireOrdinal(Machine& machine, const Device& device, uint32_t ordinal);
+/// Reports `in-use` if `owner` is reset or destroyed while its stream has work.
+void checkStreamIdle(Machine& machine, Stream& stream, const Object& owner, std::string_view action);
+
+} // namespace zesim::model

@@ -1,0 +1,40 @@
+#include "mockdriver/model/work/queue.h"
+
+#include "mockdriver/model/machine.h"
+
+#include <fmt/core.h>
+
+namespace zesim::model {
+
+ze_result_t execute(Machine& machine, Queue& queue, std::span<CommandList* const> lists, Fence* fence) {
+  if (fence && fence->queue.get() != &queue)
+    machine.refuse(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                   {.rule = Rule::WrongContext,
+                    .message = fmt::format("{} belongs to {} but is used with {}", fence->name(), fence->queue->name(),
+                                           queue.name()),
+                    .object = fence});
+  Stream& stream = *queue.stream;
+  for (const CommandList* list : lists)
+    list->checkExecution(stream);
+  for (CommandList* list : lists)
+    list->submitTo(stream);
+  if (fence) {
+    // Intel's driver ties a fence to its latest submission, whether or not the program reset it. An idle
+    // fence keeps its signal, for which another thread may already be waiting.
+    if (fence->signal->state().isSet != 0 || !fence->signal->signallers.empty())
+      fence->signal = std::make_shared<Signal>();
+    machine.scheduler.submit(stream, {.label = "fence",
+                                      .site = here(),
+                                      .signal = {fence->shared_from_this(), fence->signal},
+                                      .followsEarlier = true});
+  }
+  return machine.scheduler.submitted(stream);
+}
+
+void checkFenceIdle(Machine& machine, Fence& fence, std::string_view action) {
+  if (fence.pendingUses != 0)
+    machine.scheduler.runTrailingMarkers(*fence.queue->stream);
+  machine.checkIdle(fence, action);
+}
+
+} // namespace zesim::model

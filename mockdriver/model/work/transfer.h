@@ -1,0 +1,32 @@
+#pragma once
+
+#include "mockdriver/model/work/command_list.h"
+
+/// The operations that move bytes. Each checks its operands for the list, and gives null if there is nothing to move.
+namespace zesim::model {
+
+/// One side of a copy: where its first byte is, and the distance in bytes between rows and between slices.
+struct Layout {
+  const void* first = nullptr;
+  uint64_t rowPitch = 0, slicePitch = 0;
+};
+
+struct Extent {
+  uint64_t width = 0, height = 1, depth = 1;
+  bool operator==(const Extent&) const = default;
+};
+
+/// The source is looked up in `sourceContext`, which is the list's own except for a copy between contexts.
+std::shared_ptr<Operation> makeCopy(Machine& machine, const CommandList& list, Layout destination, Layout source,
+                                    Extent extent, const Context& sourceContext);
+
+std::shared_ptr<Operation> makeFill(Machine& machine, const CommandList& list, void* destination, uint64_t size,
+                                    std::span<const std::byte> pattern);
+
+std::shared_ptr<Operation> makeTimestampWrite(Machine& machine, const CommandList& list, uint64_t* destination);
+
+/// Writes each event's timestamps at its offset from `destination`.
+std::shared_ptr<Operation> makeTimestampQuery(Machine& machine, const CommandList& list, void* destination,
+                                              std::span<const std::pair<Event*, size_t>> events);
+
+} // namespace zesim::model
