@@ -82,7 +82,7 @@ TEST(Oracle, TheSimulatorAgreesUnderEverySchedule) {
                                     .kernelCacheDirectory = kernelCache.path()};
       const std::optional<Disagreement> disagreement = compare(judged, options);
       const auto where = [&] {
-        return fmt::format("SEED={} FIRST_CASE={} CASES=1, under {}\n", seed, number, scheduleName(schedule));
+        return fmt::format("SEED={} FIRST_CASE={} CASES=1, under {}\n", seed, number, report::scheduleName(schedule));
       };
       ASSERT_FALSE(disagreement) << where() << shrinkAndExplain(judged.program, *disagreement, options);
       ASSERT_FALSE(HasFailure()) << where();
