@@ -28,3 +28,8 @@ if(ZESIM_BUILD_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
+
+if(ZESIM_SANITIZERS)
+  include(cmake/PrecompiledHeaders.cmake)
+  zesim_precompile_headers(${PROJECT_SOURCE_DIR})
+endif()

@@ -44,6 +44,7 @@ if(ZESIM_SANITIZERS MATCHES address)
   # Under ASan, LLVM's inline allocators poison memory that its own uninstrumented code would never unpoison.
   list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit/loader|widen/)")
   set_property(SOURCE ${drivers_of_llvm} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
+  set_property(SOURCE ${drivers_of_llvm} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endif()
 if(ZESIM_SANITIZERS MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # This check reads a signature from just before the callee, and generated code starts its mapping.

@@ -4,9 +4,11 @@
 #include "tests/scratch_folder.h"
 
 #include <algorithm>
+#include <dlfcn.h>
 #include <filesystem>
 #include <fstream>
 #include <sys/wait.h>
+#include <thread>
 
 namespace zesim::test {
 namespace {
@@ -282,6 +284,8 @@ TEST(Launch, NeedsAComputeQueueAndRoomForItsLocalMemory) {
 }
 
 TEST(Launch, SpreadsOverThreadsAgainAfterAFork) {
+  if (dlsym(RTLD_DEFAULT, "__tsan_init"))
+    GTEST_SKIP() << "ThreadSanitizer allows no new threads after a fork";
   const auto count = [] {
     KernelGpu gpu("single");
     const std::span total = gpu.zeros(1);
@@ -295,6 +299,21 @@ TEST(Launch, SpreadsOverThreadsAgainAfterAFork) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+TEST(KernelThreads, CompileAndLaunchOneKernelAtOnce) {
+  KernelGpu gpu("single", {.grace = {}, .kernelRaces = true});
+  ze_module_handle_t module = gpu.build(assemble(increment()));
+  const std::span counter = gpu.zeros(1);
+  constexpr uint32_t items = 1 << 16;
+  {
+    std::vector<std::jthread> threads;
+    for (const uint32_t groupSize : {1U, 4U, 16U, 32U})
+      threads.emplace_back(
+          [&, groupSize] { gpu.run(gpu.kernel(module), line(items / groupSize, groupSize), {counter}); });
+  }
+  EXPECT_EQ(counter[0], 4 * items);
+  EXPECT_EQ(gpu.text(), "");
 }
 
 TEST(KernelCache, KeepsSetsOfChecksApart) {

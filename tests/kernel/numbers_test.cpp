@@ -52,11 +52,12 @@ std::span<T> numbers(KernelGpu& gpu, unsigned which) {
   for (size_t index = 0; index < samples; ++index) {
     const uint64_t bits = random();
     const size_t pick = (which == 0 ? index : index / 12 + which) % 12;
+    const double modest =
+        std::ldexp(static_cast<double>(static_cast<int64_t>(bits)), -64 + static_cast<int>(index % 7));
     if (index < 144)
       values[index] = isFloat<T> ? static_cast<T>(special[pick]) : static_cast<T>(edges[pick]);
-    else if (index < 700)
-      values[index] = static_cast<T>(
-          std::ldexp(static_cast<double>(static_cast<int64_t>(bits)), -64 + static_cast<int>(index % 7)));
+    else if (index < 700) // an unsigned type cannot take a negative double, but wraps a negative integer
+      values[index] = isFloat<T> ? static_cast<T>(modest) : static_cast<T>(static_cast<int64_t>(modest));
     else
       std::memcpy(&values[index], &bits, sizeof(T));
     if constexpr (isFloat<T>)

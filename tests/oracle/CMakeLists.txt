@@ -12,4 +12,4 @@ add_library(oracle STATIC generate.cpp history.cpp host.cpp oracle.cpp program.c
 target_compile_options(oracle PRIVATE -O1)
 target_link_libraries(oracle PRIVATE fmt::fmt rapidcheck)
 
-zesim_gtest(oracle_test SOURCES compare.cpp oracle_test.cpp player.cpp LIBRARIES oracle kernel_fixture)
+zesim_gtest(oracle_test SOURCES compare.cpp oracle_test.cpp player.cpp LIBRARIES oracle kernel_fixture LABELS sanitize)

@@ -12,7 +12,7 @@ zesim_gtest(entry_points_test SOURCES entry_points_test.cpp LIBRARIES zesim_api 
 target_compile_definitions(entry_points_test PRIVATE ZESIM_CONFORMANCE_PAGE="${PROJECT_SOURCE_DIR}/docs/conformance.md")
 zesim_gtest(simulator_thread_test SOURCES thread_test.cpp LIBRARIES simulator_fixture LABELS sanitize threads)
 if(ZESIM_KERNELS)
-  zesim_gtest(simulator_module_test SOURCES module_test.cpp LIBRARIES kernel_fixture)
+  zesim_gtest(simulator_module_test SOURCES module_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
 endif()
 
 foreach(guest guest guest_address guest_thread)
