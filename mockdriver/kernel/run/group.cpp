@@ -114,7 +114,8 @@ Group::Progress Group::advance() {
 }
 
 void Group::leave() {
-  const std::lock_guard lock(run_->mutex);
+  // The lock would be a noticeable part of a small launch.
+  const auto lock = run_->threads > 1 ? std::unique_lock(run_->mutex) : std::unique_lock<std::mutex>();
   run_->checks.take(checks_);
 }
 

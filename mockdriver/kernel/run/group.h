@@ -16,6 +16,7 @@ struct Run {
   const Executable& executable;
   const Launch& launch;
   const uint64_t groups;
+  const uint64_t threads;
   std::atomic<uint64_t> nextGroup = 0;
   std::atomic<uint64_t> faultedGroup = noGroup; ///< the lowest so far; written under the mutex
   std::atomic<uint64_t> gridArrivals = 0;

@@ -124,11 +124,11 @@ Outcome run(const Executable& executable, const Launch& launch) {
   if (groups == 0 || items == 0)
     return {};
 
-  Run shared{.executable = executable, .launch = launch, .groups = groups};
-  shared.checks.enable(launch.checks);
   const double shares =
       static_cast<double>(groups) * static_cast<double>(items * executable.code.cost) / workForOneThread;
   const uint64_t threads = std::min(groups, static_cast<uint64_t>(std::clamp<double>(shares, 1, processorCount())));
+  Run shared{.executable = executable, .launch = launch, .groups = groups, .threads = threads};
+  shared.checks.enable(launch.checks);
   if (threads == 1) {
     work(shared, groups);
   } else {
