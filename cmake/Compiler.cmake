@@ -14,6 +14,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 option(ZESIM_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 # Level Zero and UR descriptors are filled by designated initialisers that name few of their members.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers $<$<BOOL:${ZESIM_WERROR}>:-Werror>)
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wthread-safety>) # see mockdriver/base/lock.h
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 reports overlapping copies inside std::string concatenation that cannot happen.
   add_compile_options(-Wno-restrict)

@@ -1,6 +1,7 @@
 add_subdirectory(topology)
 add_subdirectory(base)
 add_subdirectory(host)
+add_subdirectory(node)
 add_subdirectory(report)
 add_subdirectory(kernel)
 add_subdirectory(model)

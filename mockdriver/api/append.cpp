@@ -17,7 +17,7 @@ ze_result_t appendCopy(Machine& machine, CommandList& list, model::Layout destin
                        model::Extent extent, const model::Context& sourceContext, const model::Events& events) {
   requirePointer(machine, destination.first, "dstptr");
   requirePointer(machine, source.first, "srcptr");
-  return list.append(makeCopy(machine, list, destination, source, extent, sourceContext), events);
+  return list.append(makeCopy(list, destination, source, extent, sourceContext), events);
 }
 
 ze_result_t zeCommandListAppendMemoryCopy(Machine& machine, ze_command_list_handle_t handle, void* destination,
@@ -81,7 +81,7 @@ ze_result_t zeCommandListAppendMemoryFill(Machine& machine, ze_command_list_hand
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_SIZE,
                    fmt::format("the pattern size {} is above the limit of queue group {} of {}, which is {}",
                                patternSize, list.ordinal, list.device.name(), list.group().maxFillPattern));
-  return list.append(makeFill(machine, list, destination, size, {static_cast<const std::byte*>(pattern), patternSize}),
+  return list.append(makeFill(list, destination, size, {static_cast<const std::byte*>(pattern), patternSize}),
                      eventsOf(machine, signal, waitCount, waits));
 }
 
@@ -138,8 +138,7 @@ ze_result_t zeCommandListAppendWriteGlobalTimestamp(Machine& machine, ze_command
                                                     ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
   requirePointer(machine, destination, "dstptr");
-  return list.appendBarrier(eventsOf(machine, signal, waitCount, waits),
-                            makeTimestampWrite(machine, list, destination));
+  return list.appendBarrier(eventsOf(machine, signal, waitCount, waits), makeTimestampWrite(list, destination));
 }
 
 ze_result_t zeCommandListAppendQueryKernelTimestamps(Machine& machine, ze_command_list_handle_t handle, uint32_t count,
@@ -154,7 +153,7 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(Machine& machine, ze_comman
     queried.emplace_back(&machine.get<Event>(events[i]),
                          offsets ? offsets[i] : i * sizeof(ze_kernel_timestamp_result_t));
   return list.appendBarrier(eventsOf(machine, signal, waitCount, waits),
-                            makeTimestampQuery(machine, list, destination, queried));
+                            makeTimestampQuery(list, destination, queried));
 }
 
 } // namespace

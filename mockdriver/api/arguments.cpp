@@ -26,7 +26,7 @@ std::shared_ptr<model::Stream> streamFor(Machine& machine, ze_context_handle_t c
                                          const ze_command_queue_desc_t* desc) {
   requireAtMost(machine, required(machine, desc, "desc").mode, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS, "desc->mode");
   requireAtMost(machine, desc->priority, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH, "desc->priority");
-  return openStream(machine, machine.get<model::Context>(context), machine.get<model::Device>(device), *desc);
+  return openStream(machine.scheduler, machine.get<model::Context>(context), machine.get<model::Device>(device), *desc);
 }
 
 void giveString(Machine& machine, const std::string& text, size_t* size, char* out) {

@@ -15,8 +15,8 @@ void zeCommandListCreate(Machine& machine, ze_context_handle_t contextHandle, ze
   ze_command_list_handle_t& handle = required(machine, out, "phCommandList");
   machine.checkMembership(context, device);
   requireOrdinal(machine, device, desc.commandQueueGroupOrdinal);
-  CommandList& list =
-      machine.handles.add(std::make_shared<CommandList>(machine, context, device, desc.commandQueueGroupOrdinal));
+  CommandList& list = machine.handles.add(
+      std::make_shared<CommandList>(machine.memory, machine.scheduler, context, device, desc.commandQueueGroupOrdinal));
   list.inOrder = (desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) != 0;
   handle = list.as<ze_command_list_handle_t>();
 }
@@ -25,8 +25,8 @@ void zeCommandListCreateImmediate(Machine& machine, ze_context_handle_t context,
                                   const ze_command_queue_desc_t* desc, ze_command_list_handle_t* out) {
   ze_command_list_handle_t& handle = required(machine, out, "phCommandList");
   const std::shared_ptr<model::Stream> stream = streamFor(machine, context, device, desc);
-  CommandList& list =
-      machine.handles.add(std::make_shared<CommandList>(machine, *stream->context, stream->device, stream->ordinal));
+  CommandList& list = machine.handles.add(std::make_shared<CommandList>(
+      machine.memory, machine.scheduler, *stream->context, stream->device, stream->ordinal));
   list.inOrder = (desc->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER) != 0;
   list.stream = stream;
   stream->name = list.name();
@@ -46,7 +46,7 @@ void zeCommandListReset(Machine& machine, ze_command_list_handle_t list) {
 }
 
 ze_result_t zeCommandListHostSynchronize(Machine& machine, ze_command_list_handle_t list, uint64_t timeoutNs) {
-  return machine.scheduler.wait(machine.get<CommandList>(list).requireStream(), timeoutNs);
+  return machine.scheduler.waits.wait(machine.get<CommandList>(list).requireStream(), timeoutNs);
 }
 
 void zeCommandListGetDeviceHandle(Machine& machine, ze_command_list_handle_t list, ze_device_handle_t* device) {

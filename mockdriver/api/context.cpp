@@ -1,4 +1,5 @@
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/model/work/release.h"
 
 #include <fmt/core.h>
 
@@ -31,7 +32,7 @@ void zeContextCreate(Machine& machine, ze_driver_handle_t driver, const ze_conte
 }
 
 void zeContextDestroy(Machine& machine, ze_context_handle_t context) {
-  machine.destroyContext(machine.get<Context>(context));
+  destroyContext(machine.scheduler, machine.get<Context>(context));
 }
 
 void zeContextGetStatus(Machine& machine, ze_context_handle_t context) {
@@ -46,14 +47,14 @@ void zeContextSystemBarrier(Machine& machine, ze_context_handle_t context, ze_de
 void zeContextMakeMemoryResident(Machine& machine, ze_context_handle_t context, ze_device_handle_t device,
                                  void* pointer, size_t size) {
   requirePointer(machine, pointer, "ptr");
-  machine.residency.makeResident(machine.get<Context>(context), machine.get<Device>(device),
-                                 model::rangeAt(pointer, size));
+  makeResident(machine.memory, machine.get<Context>(context), machine.get<Device>(device),
+               model::rangeAt(pointer, size));
 }
 
 void zeContextEvictMemory(Machine& machine, ze_context_handle_t context, ze_device_handle_t device, void* pointer,
                           size_t size) {
   requirePointer(machine, pointer, "ptr");
-  machine.residency.evict(machine.get<Context>(context), machine.get<Device>(device), model::rangeAt(pointer, size));
+  evict(machine.memory, machine.get<Context>(context), machine.get<Device>(device), model::rangeAt(pointer, size));
 }
 
 } // namespace

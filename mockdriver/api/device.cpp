@@ -164,7 +164,7 @@ void zeDevicePciGetPropertiesExt(Machine& machine, ze_device_handle_t handle, ze
 
 /// The first device accesses; the second owns the memory.
 const model::Route& askPeer(Machine& machine, ze_device_handle_t accessor, ze_device_handle_t owner) {
-  return machine.links.ask(from(machine.get<Device>(accessor).card).to(machine.get<Device>(owner).card));
+  return machine.links.ask(model::from(machine.get<Device>(accessor).card).to(machine.get<Device>(owner).card));
 }
 
 void zeDeviceCanAccessPeer(Machine& machine, ze_device_handle_t accessor, ze_device_handle_t owner, ze_bool_t* value) {
@@ -192,12 +192,12 @@ void zeDeviceGetP2PProperties(Machine& machine, ze_device_handle_t accessor, ze_
 }
 
 ze_result_t zeDeviceGetStatus(Machine& machine, ze_device_handle_t device) {
-  return machine.get<Device>(device).card.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+  return machine.get<Device>(device).card.isLost() ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }
 
 void zeDeviceGetGlobalTimestamps(Machine& machine, ze_device_handle_t handle, uint64_t* host, uint64_t* ticks) {
   const Device& device = machine.get<Device>(handle);
-  const uint64_t now = machine.scheduler.graph.readClockNs();
+  const uint64_t now = machine.scheduler.work.readClockNs();
   required(machine, host, "hostTimestamp") = now;
   required(machine, ticks, "deviceTimestamp") = ticksOf(device, now, model::timestampBits);
 }
@@ -225,7 +225,7 @@ void describeDevice(const Device& device, ze_device_properties_t& properties) {
           .timerResolution = wantsFrequency ? nanosecondsPerSecond / card.timerResolutionNs : card.timerResolutionNs,
           .timestampValidBits = model::timestampBits,
           .kernelTimestampValidBits = model::kernelTimestampBits,
-          .uuid = uuidOf(device.card, device.tile())});
+          .uuid = model::uuidOf(device.card, device.tile())});
   copyText(properties.name, card.productName);
 
   const ze_structure_type_t own =

@@ -124,7 +124,8 @@ auto findImport(Machine& machine, const void* pointer) {
 ze_result_t zexDriverImportExternalPointer(Machine& machine, ze_driver_handle_t driver, void* pointer, size_t size) {
   machine.get<Driver>(driver);
   const model::Range range = model::rangeAt(pointer, size);
-  if (size == 0 || machine.memory.addresses.isDeviceAddress(range.begin) || !model::isMappedOnHost(range))
+  if (size == 0 || machine.memory.addresses.isDeviceAddress(range.begin) ||
+      host::checkPages(range, host::Permission::Read) != host::PageState::Usable)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the imported range is not mapped host memory");
   std::vector<model::Range>& imported = machine.memory.importedHostRanges;
   const auto other = std::ranges::find_if(imported, [&](model::Range known) { return known.overlaps(range); });

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
-
 namespace zesim::api {
 
 const EntryTable& entryTable() {
@@ -40,7 +38,7 @@ ze_result_t dispatch(host::Call& call, ze_result_t (*body)(Machine&, const void*
   try {
     if (!instance && !(instance = defaultInstance()))
       return ZE_RESULT_ERROR_UNINITIALIZED;
-    const std::lock_guard lock(instance->machine.mutex);
+    const base::Locked locked(instance->lock);
     const ze_result_t fault = instance->begin(call);
     return fault != ZE_RESULT_SUCCESS ? fault : body(instance->machine, closure);
   } catch (const model::Refusal& refusal) {
@@ -48,9 +46,11 @@ ze_result_t dispatch(host::Call& call, ze_result_t (*body)(Machine&, const void*
   } catch (const std::bad_alloc&) {
     return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
   } catch (const std::exception& error) {
-    const std::string_view name = functionName(call.function());
-    std::fprintf(stderr, "zesim: %.*s failed inside the simulator: %s\n", static_cast<int>(name.size()), name.data(),
-                 error.what());
+    const std::string text =
+        fmt::format("{} failed inside the simulator: {}", functionName(call.function()), error.what());
+    if (!instance)
+      base::fail(text);
+    instance->sink->failed(text);
     return ZE_RESULT_ERROR_UNKNOWN;
   }
 }

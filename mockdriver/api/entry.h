@@ -8,7 +8,7 @@
 /// The boundary between Level Zero's C functions and the model.
 ///
 /// An entry point's body is a function of the same name that takes the machine first and returns a result code or
-/// nothing. It runs with the machine's lock held, and ends early by Machine::refuse. `ZESIM_ENTRY` wraps it.
+/// nothing. It runs with the machine's lock held, and ends early by Core::refuse. `ZESIM_ENTRY` wraps it.
 namespace zesim::api {
 
 using model::Machine;

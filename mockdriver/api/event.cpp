@@ -1,6 +1,6 @@
 #include "mockdriver/api/arguments.h"
 #include "mockdriver/api/vendor.h"
-#include "mockdriver/model/memory/shared_file.h"
+#include "mockdriver/model/work/ipc_events.h"
 
 namespace zesim::api {
 namespace {
@@ -43,14 +43,13 @@ void zeEventPoolCreate(Machine& machine, ze_context_handle_t contextHandle, cons
   if ((desc.flags & ZE_EVENT_POOL_FLAG_IPC) != 0) {
     if (pool->isCounterBased())
       refuseUnsupported(machine, "counter-based events for other processes");
-    pool->file = model::SharedFile::create(model::SharedFile::Holds::Events, desc.count * sizeof(model::EventState));
-    pool->file->header().poolFlags = desc.flags;
+    makeShareable(*pool);
   }
   handle = machine.handles.add(std::move(pool)).as<ze_event_pool_handle_t>();
 }
 
 void zeEventPoolDestroy(Machine& machine, ze_event_pool_handle_t pool) {
-  destroyEventPool(machine, machine.get<EventPool>(pool));
+  destroyEventPool(machine, machine.memory.exports, machine.get<EventPool>(pool));
 }
 
 void zeEventPoolGetContextHandle(Machine& machine, ze_event_pool_handle_t pool, ze_context_handle_t* context) {
@@ -93,16 +92,16 @@ void zeEventDestroy(Machine& machine, ze_event_handle_t event) {
 }
 
 void zeEventHostSignal(Machine& machine, ze_event_handle_t event) {
-  signalFromHost(machine, machine.get<Event>(event));
+  signalFromHost(machine.scheduler, machine.get<Event>(event));
 }
 
 void zeEventHostReset(Machine& machine, ze_event_handle_t event) {
-  resetFromHost(machine, machine.get<Event>(event));
+  resetFromHost(machine.scheduler, machine.get<Event>(event));
 }
 
 ze_result_t zeEventHostSynchronize(Machine& machine, ze_event_handle_t handle, uint64_t timeoutNs) {
   Event& event = machine.get<Event>(handle);
-  return machine.scheduler.wait(event, event.signal, timeoutNs);
+  return machine.scheduler.waits.wait(event, event.signal, timeoutNs);
 }
 
 ze_result_t zeEventQueryStatus(Machine& machine, ze_event_handle_t event) {

@@ -23,7 +23,7 @@ struct Figures {
 };
 
 ze_uuid_t uuidOf(const FabricVertex& vertex) {
-  return std::bit_cast<ze_uuid_t>(uuidOf(vertex.device.card, vertex.device.tile()));
+  return std::bit_cast<ze_uuid_t>(model::uuidOf(vertex.device.card, vertex.device.tile()));
 }
 
 void enumerateVertices(Machine& machine, const std::vector<Device*>& devices, uint32_t* count,

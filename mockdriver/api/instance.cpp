@@ -19,7 +19,7 @@ Instance::Registration::Registration(Instance* instance) {
 
 Instance::Instance(topology::Topology topology, const report::Options& options, std::unique_ptr<report::Sink> sink,
                    void (*endRun)())
-    : registration_(this), sink(std::move(sink)), machine(std::move(topology), options, registration_.number),
+    : registration_(this), sink(std::move(sink)), machine(std::move(topology), options, registration_.number, lock),
       callCounts(this->sink->callCounts()), faults(options.faults) {
   checker = std::make_unique<check::Checker>(machine, *this->sink, endRun);
   machine.observer = checker.get();
@@ -47,10 +47,10 @@ ze_result_t Instance::inspect(host::Call& call, uint64_t nth) {
 }
 
 void Instance::forked() {
-  machine.forked();
   sink->forked();
   callCounts = sink->callCounts();
-  checker->reporter.forked();
+  checker->forked();
+  machine.forked();
 }
 
 } // namespace zesim::api

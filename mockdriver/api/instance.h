@@ -21,14 +21,14 @@ public:
     return number ? live_[*number].load(std::memory_order_acquire) : nullptr;
   }
 
-  /// Counts a call, with the lock held. Returns the result of a fault that is due, which stands in for the call.
-  ze_result_t begin(host::Call& call) {
+  /// Counts a call. Returns the result of a fault that is due, which stands in for the call.
+  ze_result_t begin(host::Call& call) ZESIM_NEEDS_LOCK {
     const uint64_t nth = ++callCounts[static_cast<size_t>(call.function())];
     return faults.empty() && !machine.options.recordCallSites ? ZE_RESULT_SUCCESS : inspect(call, nth);
   }
 
-  /// In the child of a fork, with the lock held.
-  void forked();
+  /// In the child of a fork.
+  void forked() ZESIM_NEEDS_LOCK;
 
 private:
   /// Holds an instance's place in `live_`.
@@ -38,20 +38,21 @@ private:
     uint32_t number = 0;
   };
 
-  ze_result_t inspect(host::Call& call, uint64_t nth);
+  ze_result_t inspect(host::Call& call, uint64_t nth) ZESIM_NEEDS_LOCK;
 
   static inline std::atomic<Instance*> live_[model::HandleTable::maxMachines];
   Registration registration_;
   std::set<std::tuple<Function, std::string, std::vector<std::string>>> knownSites_;
 
 public:
-  // The machine's threads use the sink and the checker, so the machine is destroyed first.
+  // The machine's threads use the lock, the sink and the checker, so the machine is destroyed first.
+  base::Lock lock;
   std::unique_ptr<report::Sink> sink;
-  std::unique_ptr<check::Checker> checker;
-  model::Machine machine;
-  std::span<uint64_t> callCounts;
-  std::vector<topology::CallFault> faults; ///< those that have not fired
-  Instance* older = nullptr;               ///< the Simulation that its thread made before this one
+  std::unique_ptr<check::Checker> checker ZESIM_GUARDED;
+  model::Machine machine ZESIM_GUARDED;
+  std::span<uint64_t> callCounts ZESIM_GUARDED;
+  std::vector<topology::CallFault> faults ZESIM_GUARDED; ///< those that have not fired
+  Instance* older = nullptr;                             ///< the Simulation that its thread made before this one
 };
 
 /// The instance for calls that name no handle: the calling thread's newest Simulation if it has one, else the one

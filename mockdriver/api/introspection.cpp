@@ -17,30 +17,32 @@ const model::Device* findDevice(const model::Machine& machine, const ze_device_u
       std::vector<const model::Device*> family(top->subDevices.begin(), top->subDevices.end());
       family.push_back(top);
       for (const model::Device* device : family)
-        if (std::ranges::equal(uuidOf(device->card, device->tile()).id, uuid.id))
+        if (std::ranges::equal(model::uuidOf(device->card, device->tile()).id, uuid.id))
           return device;
     }
   return nullptr;
 }
 
 int isResident(const void* pointer, const ze_device_uuid_t* uuid) {
-  model::Machine& machine = defaultInstance()->machine;
-  const std::lock_guard lock(machine.mutex);
+  Instance& instance = *defaultInstance();
+  const base::Locked locked(instance.lock);
+  const model::Machine& machine = instance.machine;
   const model::Device* device = findDevice(machine, *uuid);
   const model::Allocation* allocation = machine.memory.find(pointer);
   return device ? allocation && model::Residency::isResident(*allocation, device->card) : -1;
 }
 
 int64_t bytesInUse(const ze_device_uuid_t* uuid) {
-  model::Machine& machine = defaultInstance()->machine;
-  const std::lock_guard lock(machine.mutex);
+  Instance& instance = *defaultInstance();
+  const base::Locked locked(instance.lock);
+  const model::Machine& machine = instance.machine;
   const model::Device* device = findDevice(machine, *uuid);
   return device ? static_cast<int64_t>(device->bytesInUse()) : -1;
 }
 
 int64_t callCount(const char* name) {
   Instance& instance = *defaultInstance();
-  const std::lock_guard lock(instance.machine.mutex);
+  const base::Locked locked(instance.lock);
   const std::optional<Function> function = name ? parseFunction(name) : std::nullopt;
   return function ? static_cast<int64_t>(instance.callCounts[static_cast<size_t>(*function)]) : -1;
 }
@@ -51,7 +53,7 @@ int64_t findingCount(const char* name) {
   if (name && !only && wanted != "error" && wanted != "warning")
     return -1;
   Instance& instance = *defaultInstance();
-  const std::lock_guard lock(instance.machine.mutex);
+  const base::Locked locked(instance.lock);
   uint64_t total = 0;
   for (const auto& [rule, count] : instance.checker->reporter.counts())
     if (!name || rule == only || wanted == (severityOf(rule) == report::Severity::Error ? "error" : "warning"))

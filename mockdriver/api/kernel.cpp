@@ -133,7 +133,7 @@ ze_result_t zeCommandListAppendLaunchKernel(Machine& machine, ze_command_list_ha
   machine.get<Kernel>(kernel).compile(); // first, since other threads may run meanwhile
   CommandList& list = machine.get<CommandList>(listHandle);
   const auto [x, y, z] = required(machine, groups, "pLaunchFuncArgs");
-  return list.append(makeLaunch(machine, list, machine.get<Kernel>(kernel), {x, y, z}),
+  return list.append(makeLaunch(list, machine.get<Kernel>(kernel), {x, y, z}),
                      eventsOf(machine, signal, waitCount, waits));
 }
 
@@ -157,7 +157,7 @@ ze_result_t zeCommandListAppendLaunchKernelIndirect(Machine& machine, ze_command
   CommandList& list = machine.get<CommandList>(listHandle);
   const Kernel* kernel = &machine.get<Kernel>(handle);
   requirePointer(machine, groups, "pLaunchArgumentsBuffer");
-  return list.append(makeIndirectLaunch(machine, list, {&kernel, 1}, groups, nullptr),
+  return list.append(makeIndirectLaunch(list, {&kernel, 1}, groups, nullptr),
                      eventsOf(machine, signal, waitCount, waits));
 }
 
@@ -173,8 +173,7 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(Machine& machine, z
   requirePointer(machine, launched, "pCountBuffer");
   requirePointer(machine, groups, "pLaunchArgumentsBuffer");
   const std::vector<Kernel*> kernels = getAll<Kernel>(machine, count, handles, "phKernels");
-  return list.append(makeIndirectLaunch(machine, list, kernels, groups, launched),
-                     eventsOf(machine, signal, waitCount, waits));
+  return list.append(makeIndirectLaunch(list, kernels, groups, launched), eventsOf(machine, signal, waitCount, waits));
 }
 
 } // namespace

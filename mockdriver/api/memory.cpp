@@ -1,4 +1,6 @@
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/model/memory/ipc.h"
+#include "mockdriver/model/work/release.h"
 
 #include <fmt/core.h>
 
@@ -51,7 +53,7 @@ void allocate(Machine& machine, model::AllocationRequest request, Descriptors de
     throw model::Refusal{ZE_RESULT_ERROR_DEVICE_LOST}; // as Intel's driver says
   if (const auto* file =
           descriptors.find<ze_external_memory_import_fd_t>(ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD)) {
-    pointer = machine.ipc.importMemory(request.context, request.device, file->fd).pointer();
+    pointer = importMemory(machine.memory, request.context, request.device, file->fd).pointer();
     return;
   }
   checkSize(machine, request, descriptors);
@@ -87,7 +89,8 @@ void zeMemAllocShared(Machine& machine, ze_context_handle_t context, const ze_de
 
 void free(Machine& machine, ze_context_handle_t context, void* pointer, model::FreePolicy policy) {
   requirePointer(machine, pointer, "ptr");
-  machine.memory.free(machine.get<Context>(context), pointer, Allocation::Origin::Allocated, policy);
+  freeMemory(machine.memory, machine.scheduler, machine.get<Context>(context), pointer, model::origins::allocated,
+             policy);
 }
 
 void zeMemFree(Machine& machine, ze_context_handle_t context, void* pointer) {
@@ -118,12 +121,12 @@ void zeMemGetAllocProperties(Machine& machine, ze_context_handle_t context, cons
   if (!allocation)
     return;
   properties.id = allocation->serial;
-  properties.pageSize = allocation->type == ZE_MEMORY_TYPE_HOST ? model::hostPageSize : model::AddressSpace::granule;
+  properties.pageSize = allocation->type == ZE_MEMORY_TYPE_HOST ? host::pageSize : model::AddressSpace::granule;
   if (device)
     *device = allocation->device ? allocation->device->as<ze_device_handle_t>() : nullptr;
   if (auto* file = findExtension<ze_external_memory_export_fd_t>(
           properties, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD))
-    file->fd = machine.ipc.exportDescriptor(*allocation);
+    file->fd = exportDescriptor(machine.memory, *allocation);
 }
 
 ze_result_t zeMemGetAddressRange(Machine& machine, ze_context_handle_t context, const void* pointer, void** base,

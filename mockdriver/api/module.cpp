@@ -68,16 +68,18 @@ ze_result_t zeModuleCreate(Machine& machine, ze_context_handle_t contextHandle, 
 
   std::unique_ptr<kernel::Module> code;
   try {
-    const Machine::Unlocked unlocked(machine);
-    const kernel::Library& library = model::kernelLibrary();
-    code = format == ZE_MODULE_FORMAT_NATIVE ? library.load(sources[0].spirv, target) : library.build(sources, target);
+    code = machine.lock.without([&] {
+      const kernel::Library& library = model::kernelLibrary();
+      return format == ZE_MODULE_FORMAT_NATIVE ? library.load(sources[0].spirv, target)
+                                               : library.build(sources, target);
+    });
   } catch (const kernel::BuildError& error) {
     model::reportBuildError(machine, error);
     giveLog(machine, log, fmt::format("error: {}\n", error.what()));
     const bool unreadable = format == ZE_MODULE_FORMAT_NATIVE && error.kind() == kernel::BuildError::Kind::Invalid;
     return unreadable ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
   }
-  *out = machine.handles.add(std::make_shared<Module>(machine, *context, device, std::move(code)))
+  *out = machine.handles.add(std::make_shared<Module>(machine.memory, *context, device, std::move(code)))
              .as<ze_module_handle_t>();
   giveLog(machine, log, "");
   return ZE_RESULT_SUCCESS;
@@ -91,18 +93,14 @@ ze_result_t zeModuleDynamicLink(Machine& machine, uint32_t count, ze_module_hand
                                 ze_module_build_log_handle_t* log) {
   requirePointer(machine, handles, "phModules");
   const std::vector<Module*> modules = getAll<Module>(machine, count, handles, "phModules");
-  std::vector<kernel::Module*> codes;
-  for (const Module* module : modules) {
+  for (const Module* module : modules)
     if (&module->device.card != &modules[0]->device.card)
       machine.refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                      {.rule = Rule::WrongContext,
                       .message = fmt::format("{} on {} is linked with {} on {}", module->name(), module->device.name(),
                                              modules[0]->name(), modules[0]->device.name()),
                       .object = module});
-    codes.push_back(module->code.get());
-  }
-  if (!codes.empty())
-    codes[0]->link(codes);
+  Module::link(modules);
   std::string text;
   for (const Module* module : modules)
     for (const std::string& name : module->code->unresolved())

@@ -2,14 +2,13 @@
 
 #include "mockdriver/api/instance.h"
 #include "mockdriver/check/leaks.h"
+#include "mockdriver/host/faults.h"
+#include "mockdriver/host/fork.h"
 #include "mockdriver/topology/reader.h"
 
 #include <cxxabi.h>
-#include <pthread.h>
-#include <ucontext.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
 #include <thread>
 
@@ -21,7 +20,6 @@ constexpr int findingStatus = 66;
 
 /// Never destroyed: calls arrive after static destructors.
 std::atomic<Instance*> process = nullptr;
-struct sigaction previousFaultHandler;
 
 [[noreturn]] void endRun() {
   // Another thread may be blocked while it holds the stream.
@@ -30,53 +28,38 @@ struct sigaction previousFaultHandler;
   _exit(findingStatus);
 }
 
-void reportHostAccess(uintptr_t address, bool isWrite) {
+/// The signal handler and the fork handlers take and release the lock in ways that the analysis cannot follow.
+#define UNCHECKED_LOCKING ZESIM_THREAD_SAFETY(no_thread_safety_analysis)
+
+void reportHostAccess(uintptr_t address, bool isWrite) UNCHECKED_LOCKING {
   Instance& instance = *process;
+  if (!instance.machine.memory.addresses.isDeviceAddress(address))
+    return;
   const host::Stack stack = host::interruptedStack();
-  // Inside a call, the program passed device memory for the driver to read or write, and this thread has the lock.
-  std::unique_lock lock(instance.machine.mutex, std::defer_lock);
-  if (!host::Call::current())
+  // This thread has the lock if the program passed device memory for a call to read or write.
+  std::unique_lock lock(instance.lock, std::defer_lock);
+  if (!instance.lock.isHeld())
     lock.lock();
-  // Reading debug information needs more stack than a signal handler may have.
-  std::thread([&] { instance.checker->hostAccessed(address, isWrite, stack); }).join();
+  check::Checker& checker = *instance.checker;
+  const auto report = [&] { checker.hostAccessed(address, isWrite, stack); };
+  try {
+    std::thread(report).join(); // reading debug information needs more stack than a signal handler may have
+  } catch (const std::system_error&) {
+    report();
+  }
 }
 
-/// Explains a fault on a device address, then lets every fault go where it would have gone.
-void onFault(int signal, siginfo_t* info, void* context) {
-  const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
-  const bool isFault = info->si_code > 0;
-  if (isFault && process.load()->machine.memory.addresses.isDeviceAddress(address)) {
-    constexpr greg_t writeBit = 2; // in the x86 page fault code
-    reportHostAccess(address, (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & writeBit) != 0);
-  }
-
-  const struct sigaction& previous = previousFaultHandler;
-  if (previous.sa_handler == SIG_IGN && !isFault)
-    return;
-  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
-    std::signal(signal, SIG_DFL);
-    std::raise(signal); // delivered when this handler returns
-    return;
-  }
-  if ((static_cast<unsigned>(previous.sa_flags) & SA_RESETHAND) != 0)
-    std::signal(signal, SIG_DFL);
-  if ((previous.sa_flags & SA_SIGINFO) != 0)
-    previous.sa_sigaction(signal, info, context);
-  else
-    previous.sa_handler(signal);
+void afterFork(bool inChild) UNCHECKED_LOCKING {
+  if (inChild)
+    process.load()->forked();
+  process.load()->lock.unlock();
 }
 
 void installHandlers() {
-  struct sigaction action{};
-  action.sa_sigaction = onFault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  sigaction(SIGSEGV, &action, &previousFaultHandler);
-
-  pthread_atfork([] { process.load()->machine.mutex.lock(); }, [] { process.load()->machine.mutex.unlock(); },
-                 [] {
-                   process.load()->forked();
-                   process.load()->machine.mutex.unlock();
-                 });
+  static constexpr host::ForkHandlers forkHandlers{[] { process.load()->lock.lock(); }, afterFork};
+  host::onFork(host::ForkStage::Machine, forkHandlers);
+  host::observeFaults(reportHostAccess);
+  base::onFailure([](std::string_view text) { process.load()->sink->failed(text); });
 }
 
 Instance* start() {
@@ -96,7 +79,7 @@ void checkLeaks(void*) {
   // A signal handler may call exit inside a call, with the lock held and the program far from finished.
   if (host::Call::current())
     return;
-  const std::lock_guard lock(instance.machine.mutex);
+  const base::Locked locked(instance.lock);
   check::reportLeaks(instance.machine, instance.checker->reporter);
 }
 

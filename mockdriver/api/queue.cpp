@@ -17,8 +17,8 @@ void zeCommandQueueCreate(Machine& machine, ze_context_handle_t context, ze_devi
 
 void zeCommandQueueDestroy(Machine& machine, ze_command_queue_handle_t handle) {
   Queue& queue = machine.get<Queue>(handle);
-  checkStreamIdle(machine, *queue.stream, queue, "destroyed");
-  machine.scheduler.graph.close(*queue.stream);
+  checkStreamIdle(machine.scheduler, *queue.stream, queue, "destroyed");
+  machine.scheduler.work.close(*queue.stream);
   machine.handles.remove(queue);
 }
 
@@ -28,12 +28,12 @@ ze_result_t zeCommandQueueExecuteCommandLists(Machine& machine, ze_command_queue
   requirePointer(machine, lists, "phCommandLists");
   if (count == 0)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_SIZE, "numCommandLists is 0");
-  return execute(machine, queue, getAll<model::CommandList>(machine, count, lists, "phCommandLists"),
+  return execute(machine.scheduler, queue, getAll<model::CommandList>(machine, count, lists, "phCommandLists"),
                  machine.getOptional<Fence>(fence));
 }
 
 ze_result_t zeCommandQueueSynchronize(Machine& machine, ze_command_queue_handle_t queue, uint64_t timeoutNs) {
-  return machine.scheduler.wait(*machine.get<Queue>(queue).stream, timeoutNs);
+  return machine.scheduler.waits.wait(*machine.get<Queue>(queue).stream, timeoutNs);
 }
 
 void zeCommandQueueGetOrdinal(Machine& machine, ze_command_queue_handle_t queue, uint32_t* ordinal) {
@@ -55,13 +55,13 @@ void zeFenceCreate(Machine& machine, ze_command_queue_handle_t queue, const ze_f
 
 void zeFenceDestroy(Machine& machine, ze_fence_handle_t handle) {
   Fence& fence = machine.get<Fence>(handle);
-  checkFenceIdle(machine, fence, "destroyed");
+  checkFenceIdle(machine.scheduler, fence, "destroyed");
   machine.handles.remove(fence);
 }
 
 ze_result_t zeFenceHostSynchronize(Machine& machine, ze_fence_handle_t handle, uint64_t timeoutNs) {
   Fence& fence = machine.get<Fence>(handle);
-  return machine.scheduler.wait(fence, fence.signal, timeoutNs);
+  return machine.scheduler.waits.wait(fence, fence.signal, timeoutNs);
 }
 
 ze_result_t zeFenceQueryStatus(Machine& machine, ze_fence_handle_t fence) {
@@ -70,7 +70,7 @@ ze_result_t zeFenceQueryStatus(Machine& machine, ze_fence_handle_t fence) {
 
 void zeFenceReset(Machine& machine, ze_fence_handle_t handle) {
   Fence& fence = machine.get<Fence>(handle);
-  checkFenceIdle(machine, fence, "reset");
+  checkFenceIdle(machine.scheduler, fence, "reset");
   fence.signal->reset();
 }
 

@@ -20,6 +20,9 @@ public:
   void repeated(size_t finding) override { ++findings[finding].count; }
   std::span<uint64_t> callCounts() override { return counts_; }
 
+  /// A test must not pass over it, and has no status 125 to look at.
+  void failed(std::string_view text) override { base::fail(text); }
+
   void say(std::string_view) override {}
   void faultFired(Function, uint64_t) override {}
   void callSite(Function, uint64_t, std::string_view, std::span<const std::string>) override {}
@@ -53,7 +56,7 @@ struct Simulation::State {
       : instance(std::move(topology), options, std::make_unique<CollectingSink>(), [] {}), machine(instance.machine) {}
 
   Instance instance;
-  Machine& machine;
+  Machine& machine ZESIM_GUARDED;
 };
 
 Simulation::Simulation(topology::Topology topology, const report::Options& options)
@@ -74,33 +77,33 @@ const std::vector<report::Finding>& Simulation::findings() const {
 }
 
 std::vector<report::Finding> Simulation::copyOfFindings() const {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   return findings();
 }
 
 void Simulation::checkLeaks() {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   check::reportLeaks(state_->machine, state_->instance.checker->reporter);
 }
 
 topology::CardIndex Simulation::cardOf(ze_device_handle_t device) const {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   return deviceOf(state_->machine, device).card.index;
 }
 
 bool Simulation::isResident(const void* pointer, ze_device_handle_t device) const {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   const model::Allocation* allocation = state_->machine.memory.find(pointer);
   return allocation && model::Residency::isResident(*allocation, deviceOf(state_->machine, device).card);
 }
 
 uint64_t Simulation::bytesInUse(ze_device_handle_t device) const {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   return deviceOf(state_->machine, device).bytesInUse();
 }
 
 std::vector<Simulation::LiveAllocation> Simulation::allocations() const {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   std::vector<LiveAllocation> all;
   for (const model::Allocation* allocation : state_->machine.memory.liveAllocations()) {
     LiveAllocation& live = all.emplace_back(LiveAllocation{.base = allocation->pointer(),
@@ -117,18 +120,18 @@ std::vector<Simulation::LiveAllocation> Simulation::allocations() const {
 }
 
 uint64_t Simulation::calls(Function function) const {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   return state_->instance.callCounts[static_cast<size_t>(function)];
 }
 
 void Simulation::failCall(Function function, uint64_t nth, ze_result_t result) {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   state_->instance.faults.push_back(
       {function, state_->instance.callCounts[static_cast<size_t>(function)] + nth, result});
 }
 
 size_t Simulation::cancelFaults() {
-  const std::lock_guard lock(state_->machine.mutex);
+  const base::Locked locked(state_->instance.lock);
   return std::exchange(state_->instance.faults, {}).size();
 }
 

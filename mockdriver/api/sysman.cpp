@@ -41,7 +41,7 @@ void zesDriverGetExtensionProperties(Machine& machine, zes_driver_handle_t drive
 }
 
 zes_uuid_t sysmanUuid(const model::Card& card, std::optional<uint32_t> tile) {
-  return std::bit_cast<zes_uuid_t>(uuidOf(card, tile));
+  return std::bit_cast<zes_uuid_t>(model::uuidOf(card, tile));
 }
 
 ze_result_t zesDriverGetDeviceByUuidExp(Machine& machine, zes_driver_handle_t driver, zes_uuid_t uuid,
@@ -91,7 +91,7 @@ void zesDeviceGetProperties(Machine& machine, zes_device_handle_t handle, zes_de
 }
 
 void zesDeviceGetState(Machine& machine, zes_device_handle_t device, zes_device_state_t* state) {
-  const bool lost = managedDevice(machine, device).card.lost;
+  const bool lost = managedDevice(machine, device).card.isLost();
   answer(required(machine, state, "pState"),
          {.reset = lost ? zes_reset_reason_flags_t{ZES_RESET_REASON_FLAG_WEDGED} : 0,
           .repaired = ZES_REPAIR_STATUS_UNSUPPORTED});

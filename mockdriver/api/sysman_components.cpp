@@ -41,7 +41,7 @@ void zesMemoryGetState(Machine& machine, zes_mem_handle_t handle, zes_mem_state_
   const uint64_t size = module.card.properties->memory;
   answer(
       required(machine, state, "pState"),
-      {.health = ZES_MEM_HEALTH_OK, .free = size - std::min(size, module.card.bytesInUse[module.tile]), .size = size});
+      {.health = ZES_MEM_HEALTH_OK, .free = size - std::min(size, module.card.bytesInUse(module.tile)), .size = size});
 }
 
 void zesDeviceEnumFabricPorts(Machine& machine, zes_device_handle_t device, uint32_t* count,
@@ -89,7 +89,7 @@ void zesFabricPortGetState(Machine& machine, zes_fabric_port_handle_t handle, ze
                  .remotePortId = idOf(*port.remote),
                  .rxSpeed = speedOf(port.remote->outbound),
                  .txSpeed = speedOf(port.outbound)});
-  if (port.card.lost || port.remote->card.lost) {
+  if (port.card.isLost() || port.remote->card.isLost()) {
     state.status = ZES_FABRIC_PORT_STATUS_FAILED;
     state.failureReasons = ZES_FABRIC_PORT_FAILURE_FLAG_FAILED;
   }

@@ -1,5 +1,5 @@
-#include "mockdriver/model/memory/virtual_memory.h"
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/model/memory/ipc.h"
 
 namespace zesim::api {
 namespace {
@@ -24,8 +24,8 @@ void zePhysicalMemCreate(Machine& machine, ze_context_handle_t context, ze_devic
   Context& within = machine.get<Context>(context);
   const auto* file = findExtension<ze_external_memory_import_fd_t>(desc, ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC,
                                                                    ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
-  const PhysicalMemory& made = file ? machine.ipc.importPhysicalMemory(within, owner, file->fd, desc.size)
-                                    : createPhysicalMemory(machine, within, owner, desc.size);
+  const PhysicalMemory& made = file ? importPhysicalMemory(machine.memory, within, owner, file->fd, desc.size)
+                                    : createPhysicalMemory(machine.memory, within, owner, desc.size);
   memory = made.as<ze_physical_mem_handle_t>();
 }
 
@@ -36,11 +36,11 @@ void zePhysicalMemDestroy(Machine& machine, ze_context_handle_t context, ze_phys
 /// The start address is a hint that the driver may ignore, and this one does.
 void zeVirtualMemReserve(Machine& machine, ze_context_handle_t context, const void*, size_t size, void** out) {
   void*& pointer = required(machine, out, "pptr");
-  pointer = reserveAddresses(machine, machine.get<Context>(context), size).pointer();
+  pointer = reserveAddresses(machine.memory, machine.get<Context>(context), size).pointer();
 }
 
 void zeVirtualMemFree(Machine& machine, ze_context_handle_t context, const void* pointer, size_t size) {
-  freeAddresses(machine, machine.get<Context>(context), rangeOf(machine, pointer, size));
+  freeAddresses(machine.memory, machine.get<Context>(context), rangeOf(machine, pointer, size));
 }
 
 void zeVirtualMemQueryPageSize(Machine& machine, ze_context_handle_t context, ze_device_handle_t device, size_t size,
@@ -53,24 +53,24 @@ void zeVirtualMemQueryPageSize(Machine& machine, ze_context_handle_t context, ze
 void zeVirtualMemMap(Machine& machine, ze_context_handle_t context, const void* pointer, size_t size,
                      ze_physical_mem_handle_t memory, size_t offset, ze_memory_access_attribute_t access) {
   requireAtMost(machine, access, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY, "access");
-  mapMemory(machine, machine.get<Context>(context), rangeOf(machine, pointer, size),
+  mapMemory(machine.memory, machine.get<Context>(context), rangeOf(machine, pointer, size),
             machine.get<PhysicalMemory>(memory), offset, access);
 }
 
 void zeVirtualMemUnmap(Machine& machine, ze_context_handle_t context, const void* pointer, size_t size) {
-  unmapMemory(machine, machine.get<Context>(context), rangeOf(machine, pointer, size));
+  unmapMemory(machine.memory, machine.get<Context>(context), rangeOf(machine, pointer, size));
 }
 
 void zeVirtualMemSetAccessAttribute(Machine& machine, ze_context_handle_t context, const void* pointer, size_t size,
                                     ze_memory_access_attribute_t access) {
   requireAtMost(machine, access, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY, "access");
-  setAccess(machine, machine.get<Context>(context), rangeOf(machine, pointer, size), access);
+  setAccess(machine.memory, machine.get<Context>(context), rangeOf(machine, pointer, size), access);
 }
 
 void zeVirtualMemGetAccessAttribute(Machine& machine, ze_context_handle_t context, const void* pointer, size_t size,
                                     ze_memory_access_attribute_t* access, size_t* sameSize) {
   std::tie(required(machine, access, "access"), required(machine, sameSize, "outSize")) =
-      getAccess(machine, machine.get<Context>(context), rangeOf(machine, pointer, size));
+      getAccess(machine.memory, machine.get<Context>(context), rangeOf(machine, pointer, size));
 }
 
 } // namespace

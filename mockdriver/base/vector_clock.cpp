@@ -10,14 +10,14 @@ constexpr std::ptrdiff_t maxRunsPerStream = 64;
 
 } // namespace
 
-bool VectorClock::includes(StreamPosition place) const {
-  const auto run = std::ranges::lower_bound(runs_, std::pair(place.stream, place.position), {},
+bool VectorClock::includes(StreamPosition position) const {
+  const auto run = std::ranges::lower_bound(runs_, std::pair(position.stream, position.number), {},
                                             [](const Run& other) { return std::pair(other.stream, other.last); });
-  return run != runs_.end() && run->stream == place.stream && run->first <= place.position;
+  return run != runs_.end() && run->stream == position.stream && run->first <= position.number;
 }
 
-void VectorClock::add(StreamPosition place) {
-  add(Run{place.stream, place.position, place.position});
+void VectorClock::add(StreamPosition position) {
+  add(Run{position.stream, position.number, position.number});
 }
 
 void VectorClock::add(Run run) {
@@ -49,7 +49,7 @@ void VectorClock::join(const VectorClock& other) {
     for (const Run& run : other.runs_)
       add(run);
   timeNs = std::max(timeNs, other.timeNs);
-  hostSignalledAt = std::max(hostSignalledAt, other.hostSignalledAt);
+  lastHostAct = std::max(lastHostAct, other.lastHostAct);
   lost |= other.lost;
 }
 

@@ -1,12 +1,12 @@
 #include "mockdriver/check/checker.h"
 
+#include "mockdriver/check/in_use.h"
+#include "mockdriver/check/kernel_faults.h"
 #include "mockdriver/check/waits.h"
 #include "mockdriver/check/wording.h"
 #include "mockdriver/host/symbols.h"
 
 #include <fmt/core.h>
-
-#include <numeric>
 
 namespace zesim::check {
 
@@ -15,6 +15,22 @@ using namespace model;
 Checker::Checker(const Machine& machine, report::Sink& sink, void (*endRun)())
     : reporter(machine, sink), machine_(machine), sink_(sink), endRun_(endRun), races_(machine, reporter),
       sources_(reporter) {}
+
+void Checker::releasing(const Release& release) {
+  if (release.memory)
+    sources_.released(*release.memory);
+  reporter.report(explain(release));
+}
+
+void Checker::kernelFaulted(const KernelFault& fault) {
+  reporter.report(explain(machine_, fault));
+}
+
+void Checker::forked() {
+  reporter.forked();
+  races_.forked();
+  sources_.forked();
+}
 
 void Checker::finished(const Command& command) {
   races_.finished(command);
@@ -26,10 +42,10 @@ void Checker::finished(const Command& command) {
   // Waits and barriers occupy no engine, so they lie on a track of their stream's.
   sink_.traceSlice({.id = command.id,
                     .device = stream.device.name(),
-                    .engine = command.step.operation
+                    .engine = command.recorded.operation
                                   ? fmt::format("{} {}.{}", computes ? "compute" : "copy", stream.ordinal, stream.index)
                                   : stream.name,
-                    .name = std::string(command.step.name()),
+                    .name = std::string(command.recorded.name()),
                     .detail = describe(command),
                     .startNs = command.startNs,
                     .durationNs = command.endNs - command.startNs,
@@ -38,8 +54,7 @@ void Checker::finished(const Command& command) {
 
 void Checker::usageChanged(const Card& card) {
   if (machine_.options.trace)
-    sink_.traceMemory(card.name, machine_.scheduler.graph.hostTimeNs(),
-                      std::accumulate(card.bytesInUse.begin(), card.bytesInUse.end(), uint64_t{0}));
+    sink_.traceMemory(card.name, machine_.scheduler.work.hostTimeNs(), machine_.ledger.bytesInUse(card.index));
 }
 
 void Checker::deadlocked() {

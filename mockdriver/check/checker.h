@@ -12,13 +12,19 @@ public:
   Checker(const model::Machine& machine, report::Sink& sink, void (*endRun)());
 
   void misused(const model::Misuse& misuse) override { reporter.report(misuse); }
+  void releasing(const model::Release& release) override;
+  void kernelFaulted(const model::KernelFault& fault) override;
   void submitted(const model::Command& command) override { sources_.submitted(command); }
   void starting(const model::Command& command) override { sources_.starting(command); }
   void finished(const model::Command& command) override;
-  void released(const model::Allocation& allocation) override { races_.released(allocation); }
+  void released(const model::Storage& storage) override { races_.released(storage); }
   void usageChanged(const model::Card& card) override;
   void deadlocked() override;
   void stillBusy() override;
+  void failed(std::string_view text) override { sink_.failed(text); }
+
+  /// In the child of a fork, which leaves the work so far to its parent.
+  void forked();
 
   /// The host touched a device address, at the innermost frame of `stack`.
   void hostAccessed(uintptr_t address, bool isWrite, const host::Stack& stack);

@@ -13,20 +13,17 @@ void reportLeaks(const Machine& machine, Reporter& reporter) {
           {.rule = Rule::Leak, .message = fmt::format("{} is never destroyed", object->name()), .at = object->created});
 
   for (const Allocation* allocation : machine.memory.liveAllocations())
-    if (allocation->origin != Allocation::Origin::ModuleVariable && !allocation->inherited)
+    if (!allocation->origin.leaksUnless.empty() && !allocation->inherited)
       reporter.report({.rule = Rule::Leak,
-                       .message = fmt::format("{} is never {}", allocation->name(),
-                                              allocation->origin == Allocation::Origin::Opened ? "closed" : "freed"),
+                       .message = fmt::format("{} is never {}", allocation->name(), allocation->origin.leaksUnless),
                        .memory = allocation,
                        .at = allocation->created});
 
-  for (const auto* exports : {&machine.ipc.exports, &machine.ipc.neverPut})
-    for (const Ipc::Export& entry : *exports)
-      if (!entry.inherited)
-        reporter.report({.rule = Rule::Leak,
-                         .message = fmt::format("IPC handles for {} are never put back", entry.name),
-                         .notes = {{"handles", std::to_string(entry.handles)}},
-                         .at = entry.firstGot});
+  for (const Exports::Entry& entry : machine.memory.exports.outstanding())
+    reporter.report({.rule = Rule::Leak,
+                     .message = fmt::format("IPC handles for {} are never put back", entry.name),
+                     .notes = {{"handles", std::to_string(entry.handles)}},
+                     .at = entry.firstGot});
 }
 
 } // namespace zesim::check

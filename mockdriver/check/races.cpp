@@ -8,14 +8,10 @@ namespace zesim::check {
 namespace {
 
 using namespace model;
-using Mode = Access::Mode;
+using Mode = AccessMode;
 
-/// Past this many open accesses to one allocation the oldest are forgotten, which can only hide a race.
+/// Past this many open accesses to one storage the oldest are forgotten, which can only hide a race.
 constexpr size_t maxAccesses = 512;
-
-bool writes(Mode mode) {
-  return mode == Mode::Write || mode == Mode::AtomicWrite;
-}
 
 bool isAtomic(Mode mode) {
   return mode == Mode::AtomicRead || mode == Mode::AtomicWrite;
@@ -25,16 +21,12 @@ bool conflict(Mode a, Mode b) {
   return (writes(a) || writes(b)) && !(isAtomic(a) && isAtomic(b));
 }
 
-/// The first address that two sets of ascending ranges share within `bounds`.
-std::optional<uintptr_t> firstOverlap(std::span<const Range> a, std::span<const Range> b, Range bounds) {
-  auto left = std::ranges::upper_bound(a, bounds.begin, {}, &Range::end);
-  auto right = std::ranges::upper_bound(b, bounds.begin, {}, &Range::end);
-  while (left != a.end() && right != b.end() && std::max(left->begin, right->begin) < bounds.end) {
-    if (left->overlaps(*right))
-      return std::max({left->begin, right->begin, bounds.begin});
-    ++(left->end <= right->end ? left : right);
-  }
-  return std::nullopt;
+/// The pieces that lie at least partly within the bounds; without pieces, the bounds.
+std::span<const Range> piecesIn(const Range& bounds, const Pieces& pieces) {
+  if (!pieces)
+    return {&bounds, 1};
+  return {std::ranges::upper_bound(*pieces, bounds.begin, {}, &Range::end),
+          std::ranges::lower_bound(*pieces, bounds.end, {}, &Range::begin)};
 }
 
 std::string_view verb(Mode mode) {
@@ -43,56 +35,72 @@ std::string_view verb(Mode mode) {
 
 } // namespace
 
-void Races::finished(const Command& command) {
-  if (!command.step.operation || command.order.lost)
-    return;
-  for (const auto* touches : {&command.step.operation->touches, &command.footprint})
-    for (const Access& touch : *touches)
-      if (touch.mode != Mode::Argument)
-        check(command, touch);
+std::optional<uint64_t> Races::firstOverlap(const Record& a, const Record& b) {
+  const Range both = a.offsets.within(b.offsets);
+  const uint64_t toOffsetsOfA = a.offsets.begin - a.bounds.begin, toOffsetsOfB = b.offsets.begin - b.bounds.begin;
+  const Range boundsOfA = both.movedBy(-toOffsetsOfA), boundsOfB = both.movedBy(-toOffsetsOfB);
+  std::span<const Range> ofA = piecesIn(boundsOfA, a.pieces), ofB = piecesIn(boundsOfB, b.pieces);
+  while (!ofA.empty() && !ofB.empty()) {
+    const Range left = ofA.front().within(boundsOfA).movedBy(toOffsetsOfA);
+    const Range right = ofB.front().within(boundsOfB).movedBy(toOffsetsOfB);
+    if (left.overlaps(right))
+      return std::max(left.begin, right.begin);
+    std::span<const Range>& behind = left.end <= right.end ? ofA : ofB;
+    behind = behind.subspan(1);
+  }
+  return std::nullopt;
 }
 
-void Races::check(const Command& command, const Access& touch) {
-  const Record access{touch.mode, touch.bounds,      touch.pieces,           command.place,
-                      command.id, command.step.site, &command.stream->device};
-  const auto rangesOf = [](const Record& of) { return of.pieces ? *of.pieces : std::span<const Range>(&of.bounds, 1); };
-  const PendingWork& graph = machine_.scheduler.graph;
+void Races::finished(const Command& command) {
+  if (command.clock.lost)
+    return;
+  for (const Access& access : command.accesses)
+    if (access.mode != Mode::Argument)
+      check(command, access);
+}
 
-  std::vector<Record>& known = accesses_[touch.allocation ? touch.allocation->serial : 0];
+void Races::check(const Command& command, const Access& access) {
+  const Record later{access.mode,      access.bytes.offsets, access.bounds,         access.pieces,
+                     command.position, command.id,           command.recorded.site, &command.stream->device};
+  const PendingWork& work = machine_.scheduler.work;
+
+  std::vector<Record>& known = records_[access.bytes.id()];
   std::erase_if(known, [&](const Record& earlier) {
-    if (graph.isSettled(earlier.place))
+    if (work.isSettled(earlier.position))
       return true;
-    if (earlier.command == command.id || !earlier.bounds.overlaps(access.bounds))
+    if (earlier.command == command.id || !earlier.offsets.overlaps(later.offsets))
       return false;
-    if (command.order.includes(earlier.place)) // whatever races with it and is still to come races with this one too
-      return !access.pieces && access.bounds.covers(earlier.bounds) &&
-             (access.mode == Mode::Write || access.mode == earlier.mode);
-    if (!conflict(earlier.mode, access.mode))
+    if (command.clock.includes(earlier.position)) // whatever races with it and is still to come races with this one too
+      return !later.pieces && later.offsets.covers(earlier.offsets) &&
+             (later.mode == Mode::Write || later.mode == earlier.mode);
+    if (!conflict(earlier.mode, later.mode))
       return false;
-    const Range both{std::max(earlier.bounds.begin, access.bounds.begin),
-                     std::min(earlier.bounds.end, access.bounds.end)};
-    if (const std::optional<uintptr_t> address = firstOverlap(rangesOf(earlier), rangesOf(access), both))
-      report(earlier, access, touch.allocation.get(), *address);
+    if (const std::optional<uint64_t> offset = firstOverlap(earlier, later))
+      report(earlier, later, access.view, *offset);
     return false;
   });
   if (known.size() == maxAccesses)
     known.erase(known.begin(), known.begin() + maxAccesses / 4);
-  known.push_back(access);
+  known.push_back(later);
 }
 
-void Races::report(const Record& earlier, const Record& later, const Allocation* allocation, uintptr_t address) {
+/// `view` is that of `later`.
+void Races::report(const Record& earlier, const Record& later, const Allocation* view, uint64_t offset) {
+  std::vector<base::Note> notes{
+      {"bytes", view ? fmt::format("from offset {}", offset - view->offset) : fmt::format("from {:#x}", offset)}};
+  if (earlier.bounds.begin - earlier.offsets.begin != later.bounds.begin - later.offsets.begin)
+    notes.push_back({"alias", "the two commands reach these bytes through different addresses"});
   // The order of submission, not of running, so that every schedule words the finding alike.
   const auto& [first, second] = earlier.command < later.command ? std::tie(earlier, later) : std::tie(later, earlier);
   reporter_.report(
       {.rule = Rule::Race,
        .message = fmt::format("{} {} bytes of {} that another command on {} {}, and nothing orders the two",
-                              second.device->name(), verb(second.mode), allocation ? allocation->name() : "host memory",
+                              second.device->name(), verb(second.mode), view ? view->name() : "host memory",
                               first.device->name(), verb(first.mode)),
-       .memory = allocation,
-       .notes = {{"bytes", allocation ? fmt::format("from offset {}", address - allocation->range.begin)
-                                      : fmt::format("from {:#x}", address)}},
+       .memory = view,
+       .notes = std::move(notes),
        .sites = {{"other", first.site}},
-       .hint = first.place.stream == second.place.stream
+       .hint = first.position.stream == second.position.stream
                    ? "a list orders its commands only if it is in-order, or with a barrier or an event"
                    : "make one wait for an event that the other signals; a barrier covers only its own list",
        .at = second.site});

@@ -13,26 +13,33 @@ public:
   Races(const model::Machine& machine, Reporter& reporter) : machine_(machine), reporter_(reporter) {}
 
   void finished(const model::Command& command);
-  void released(const model::Allocation& allocation) { accesses_.erase(allocation.serial); }
+  void released(const model::Storage& storage) {
+    if (storage.mayHoldData)
+      records_.erase(storage.id);
+  }
+  void forked() { records_.clear(); }
 
 private:
+  /// An access, as far as it is needed after its command has gone.
   struct Record {
-    model::Access::Mode mode;
-    model::Range bounds;
-    std::shared_ptr<const std::vector<model::Range>> pieces;
-    model::StreamPosition place;
+    model::AccessMode mode;
+    model::Range offsets; ///< in the storage
+    model::Range bounds;  ///< the same bytes by the addresses that the command used, as in `pieces`
+    model::Pieces pieces;
+    model::StreamPosition position;
     uint64_t command;
     model::Site site;
     const model::Device* device;
   };
 
-  void check(const model::Command& command, const model::Access& touch);
-  void report(const Record& earlier, const Record& later, const model::Allocation* allocation, uintptr_t address);
+  /// The lowest offset that both touch.
+  static std::optional<uint64_t> firstOverlap(const Record& a, const Record& b);
+  void check(const model::Command& command, const model::Access& access);
+  void report(const Record& earlier, const Record& later, const model::Allocation* view, uint64_t offset);
 
   const model::Machine& machine_;
   Reporter& reporter_;
-  /// By allocation serial, oldest first; plain host memory is under 0.
-  std::unordered_map<uint64_t, std::vector<Record>> accesses_;
+  std::unordered_map<model::StorageId, std::vector<Record>> records_; ///< oldest first
 };
 
 } // namespace zesim::check

@@ -15,7 +15,7 @@ std::string describeEvent(const EventUse& use) {
   const Signal& signal = *use.signal;
   if (!signal.signallers.empty()) {
     const Command& signaller = *signal.signallers.front();
-    return fmt::format("{}, which a {} on {} is to signal", use.event->name(), signaller.step.name(),
+    return fmt::format("{}, which a {} on {} is to signal", use.event->name(), signaller.recorded.name(),
                        signaller.stream->name);
   }
   return fmt::format("{}, which {}", use.event->name(),
@@ -31,10 +31,10 @@ std::string describeGoal(const HostWait& wait) {
 std::string describeState(const Command& command) {
   if (command.running)
     return "is running";
-  for (size_t i = command.waitsPassed; i < command.step.waits.size(); ++i)
-    if (const EventUse& wait = command.step.waits[i]; !wait.signal->hasReached(wait.turn))
+  for (size_t i = command.waitsPassed; i < command.recorded.waits.size(); ++i)
+    if (const EventUse& wait = command.recorded.waits[i]; !wait.signal->hasReached(wait.submission))
       return "waits for " + describeEvent(wait);
-  if (command.step.operation && command.stream->device.card.faultIsDue(topology::DeviceFault::Behaviour::Hangs))
+  if (command.recorded.operation && command.stream->device.card.faultIsDue(topology::DeviceFault::Behaviour::Hangs))
     return "never completes (a fault in the topology)";
   return "is ready to run";
 }
@@ -43,17 +43,17 @@ std::string describeState(const Command& command) {
 
 std::vector<base::Note> describeWaits(const Machine& machine) {
   std::vector<base::Note> notes;
-  for (const HostWait* wait : machine.scheduler.hostWaits())
+  for (const HostWait* wait : machine.scheduler.waits.blocked())
     notes.push_back({"host", fmt::format("{} waits for {}", describe(wait->site), describeGoal(*wait))});
 
-  const auto& streams = machine.scheduler.graph.busyStreams();
+  const auto& streams = machine.scheduler.work.busyStreams();
   for (size_t i = 0; i < std::min(streams.size(), maxStreamsShown); ++i) {
     const Stream& stream = *streams[i];
     // An out-of-order stream is stuck at its first wait, even if something before that could still run.
     const Command& front = stream.pending.front();
     const Command* holder = stream.holders.empty() ? nullptr : stream.holders.front();
     for (const Command* command :
-         {&front, holder != &front && holder && !holder->step.followsEarlier ? holder : nullptr})
+         {&front, holder != &front && holder && !holder->recorded.followsEarlier ? holder : nullptr})
       if (command)
         notes.push_back({"device", fmt::format("{}, {}", describe(*command), describeState(*command))});
   }

@@ -39,28 +39,11 @@ std::string describe(const Machine& machine, Function function, Argument argumen
 }
 
 std::string_view nature(const Allocation& allocation) {
-  if (allocation.origin == Allocation::Origin::Reservation)
+  if (allocation.isReservation())
     return "virtual addresses";
   if (allocation.type == ZE_MEMORY_TYPE_DEVICE)
     return "device memory";
   return allocation.type == ZE_MEMORY_TYPE_HOST ? "host memory" : "shared memory";
-}
-
-std::string_view howItCame(Allocation::Origin origin) {
-  switch (origin) {
-  case Allocation::Origin::ModuleVariable:
-    return "a variable of the module created";
-  case Allocation::Origin::Opened:
-  case Allocation::Origin::Imported:
-    return "imported";
-  case Allocation::Origin::Reservation:
-    return "reserved";
-  case Allocation::Origin::Mapping:
-    return "mapped";
-  case Allocation::Origin::Allocated:
-    break;
-  }
-  return "allocated";
 }
 
 std::string describeRoute(const Machine& machine, Direction direction) {
@@ -95,7 +78,7 @@ std::string describe(const Machine& machine, const Call& call) {
 std::string describe(const Allocation& allocation) {
   return fmt::format("{}, {} of {}{}, {} at {}", allocation.name(), formatBytes(allocation.range.size()),
                      nature(allocation), allocation.device ? " of " + allocation.device->name() : "",
-                     howItCame(allocation.origin), locateOnce(allocation.created.stack).place);
+                     allocation.origin.came, locateOnce(allocation.created.stack).place);
 }
 
 std::string describe(const Object& object) {
@@ -103,8 +86,8 @@ std::string describe(const Object& object) {
 }
 
 std::string describe(const Command& command) {
-  return fmt::format("{} on {} ({}), from {}", command.step.name(), command.stream->name, command.stream->device.name(),
-                     describe(command.step.site));
+  return fmt::format("{} on {} ({}), from {}", command.recorded.name(), command.stream->name,
+                     command.stream->device.name(), describe(command.recorded.site));
 }
 
 std::string describe(const Machine& machine, Direction direction) {

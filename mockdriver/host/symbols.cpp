@@ -1,5 +1,6 @@
 #include "mockdriver/host/symbols.h"
 
+#include "mockdriver/host/fork.h"
 #include "mockdriver/host/function_names.h"
 
 #include <dwarf.h>
@@ -194,7 +195,11 @@ private:
 
 /// Never destroyed: leaks are reported after the static destructors.
 Symbols& symbols() {
-  static auto* const instance = new Symbols;
+  static constexpr ForkHandlers handlers{[] { symbols().mutex.lock(); }, [](bool) { symbols().mutex.unlock(); }};
+  static Symbols* const instance = [] {
+    onFork(ForkStage::Symbols, handlers);
+    return new Symbols;
+  }();
   return *instance;
 }
 

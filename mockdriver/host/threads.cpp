@@ -4,6 +4,7 @@
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -42,6 +43,10 @@ bool sleepsUntilWoken(const fs::path& task, const std::mutex& held) {
 }
 
 } // namespace
+
+pid_t currentThread() {
+  return gettid();
+}
 
 std::optional<uint64_t> sleepingThreadsStamp(std::span<const pid_t> except, const std::mutex& held) {
   std::error_code error;

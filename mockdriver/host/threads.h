@@ -9,6 +9,8 @@
 
 namespace zesim::host {
 
+pid_t currentThread();
+
 /// Looks at the program's threads other than `except`. If each is asleep until another thread of this process wakes it,
 /// returns a number that changes whenever one of them runs. Returns nothing if any might act by itself: it is running,
 /// has a time-out, or waits for a file, a signal or another process, or only waits for `held`, which the caller is

@@ -1,53 +1,48 @@
 #include "mockdriver/host/workers.h"
 
+#include "mockdriver/host/faults.h"
+
 #include <pthread.h>
 
-#include <csignal>
+#include <string>
+#include <system_error>
 #include <utility>
 
 namespace zesim::host {
-namespace {
 
-/// Blocks the program's signals in this thread for a while, so that a new thread inherits that.
-class SignalsBlocked {
-public:
-  SignalsBlocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP})
-      sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
-private:
-  sigset_t previous_{};
-};
-
-} // namespace
-
-void Workers::spawn(void (Workers::*loop)()) {
+bool Workers::spawn(void (Workers::*loop)()) {
   const SignalsBlocked blocked;
-  threads_.emplace_back([this, loop] {
-    pthread_setname_np(pthread_self(), threadName);
-    (this->*loop)();
-  });
+  try {
+    threads_.emplace_back([this, loop] {
+      pthread_setname_np(pthread_self(), threadName);
+      try {
+        (this->*loop)();
+      } catch (const std::exception& error) {
+        base::fail(std::string("a thread of the simulator failed: ") + error.what());
+      }
+    });
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
 }
 
-void Workers::post(std::function<void()> job) {
+bool Workers::post(std::function<void()> job) {
   if (stopping_)
-    return;
-  if (jobs_.size() >= idle_)
-    spawn(&Workers::runJobs);
+    return true;
+  if (jobs_.size() >= idle_ && !spawn(&Workers::runJobs))
+    return false;
   jobs_.push_back(std::move(job));
   jobPosted_.notify_one();
+  return true;
 }
 
 void Workers::runJobs() {
-  std::unique_lock lock(mutex_);
+  const base::Locked locked(lock_);
   while (true) {
     ++idle_;
-    jobPosted_.wait(lock, [&] { return stopping_ || !jobs_.empty(); });
+    while (!stopping_ && jobs_.empty())
+      lock_.sleep([&](auto& mutex) { jobPosted_.wait(mutex); });
     --idle_;
     if (stopping_)
       return;
@@ -57,37 +52,38 @@ void Workers::runJobs() {
   }
 }
 
-void Workers::wakeTicker(bool now) {
-  if (!tickerStarted_) {
-    spawn(&Workers::runTicks);
-    tickerStarted_ = true;
-  } else if (std::exchange(tickerAsleep_, false) || now) {
+bool Workers::wakeTicker(bool now) {
+  if (!tickerStarted_)
+    tickerStarted_ = spawn(&Workers::runTicks);
+  else if (std::exchange(tickerAsleep_, false) || now)
     tickWanted_.notify_one();
-  }
+  return tickerStarted_;
 }
 
 void Workers::runTicks() {
-  std::unique_lock lock(mutex_);
+  const base::Locked locked(lock_);
   while (!stopping_) {
     const std::optional<Interval> interval = tick_();
     tickerAsleep_ = !interval;
     if (stopping_)
       return;
     if (interval)
-      tickWanted_.wait_for(lock, *interval);
+      lock_.sleep([&](auto& mutex) { tickWanted_.wait_for(mutex, *interval); });
     else
-      tickWanted_.wait(lock);
+      lock_.sleep([&](auto& mutex) { tickWanted_.wait(mutex); });
   }
 }
 
 void Workers::stop() {
+  std::vector<std::thread> threads;
   {
-    const std::lock_guard lock(mutex_);
+    const base::Locked locked(lock_);
     stopping_ = true;
+    threads.swap(threads_);
   }
   jobPosted_.notify_all();
   tickWanted_.notify_all();
-  for (std::thread& thread : threads_)
+  for (std::thread& thread : threads)
     thread.join();
 }
 

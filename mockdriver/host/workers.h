@@ -1,47 +1,51 @@
 #pragma once
 
+#include "mockdriver/base/lock.h"
+
 #include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <thread>
 #include <vector>
 
 namespace zesim::host {
 
-/// The machine's own threads. They start when first needed, run with the machine's lock held, and take no signal that
-/// is meant for the program. Members need the lock, except `stop`.
+/// A machine's own threads. They start when first needed, run with the machine's lock held, and take no signal that is
+/// meant for the program.
 class Workers {
 public:
   /// The name of each thread, by which the search for deadlocks tells them from the program's.
   static constexpr const char* threadName = "zesim-worker";
 
   using Interval = std::chrono::steady_clock::duration;
+  /// Returns the time until it is next wanted, or nothing to sleep until `wakeTicker`.
+  using Tick = std::function<std::optional<Interval>()>;
 
-  /// `tick` returns the time until it is next wanted, or nothing to sleep until `wakeTicker`.
-  Workers(std::mutex& mutex, std::function<std::optional<Interval>()> tick) : mutex_(mutex), tick_(std::move(tick)) {}
+  Workers(base::Lock& lock, Tick tick) : lock_(lock), tick_(std::move(tick)) {}
 
-  /// Starts the job at once, on a new thread if all are busy: any job may run for ever.
-  void post(std::function<void()> job);
-  /// `now` also cuts short an interval that has begun.
-  void wakeTicker(bool now);
-  /// Waits for running jobs and ends the threads.
+  /// Starts the job at once, on a new thread if all are busy: any job may run for ever. False if no thread would start.
+  [[nodiscard]] bool post(std::function<void()> job) ZESIM_NEEDS_LOCK;
+  /// `now` also cuts short an interval that has begun. False if the ticker's thread would not start.
+  [[nodiscard]] bool wakeTicker(bool now) ZESIM_NEEDS_LOCK;
+  /// Called without the lock. Waits for running jobs and ends the threads.
   void stop();
 
 private:
-  void spawn(void (Workers::*loop)());
+  bool spawn(void (Workers::*loop)()) ZESIM_NEEDS_LOCK;
   void runJobs();
   void runTicks();
 
-  std::mutex& mutex_;
-  std::function<std::optional<Interval>()> tick_;
-  std::vector<std::thread> threads_;
-  std::deque<std::function<void()>> jobs_;
+  base::Lock& lock_;
+  const Tick tick_;
   std::condition_variable jobPosted_, tickWanted_;
-  size_t idle_ = 0;
-  bool tickerStarted_ = false, tickerAsleep_ = false, stopping_ = false;
+  std::vector<std::thread> threads_ ZESIM_GUARDED;
+  std::deque<std::function<void()>> jobs_ ZESIM_GUARDED;
+  size_t idle_ ZESIM_GUARDED = 0;
+  bool tickerStarted_ ZESIM_GUARDED = false;
+  bool tickerAsleep_ ZESIM_GUARDED = false;
+  bool stopping_ ZESIM_GUARDED = false;
 };
 
 } // namespace zesim::host

@@ -182,6 +182,8 @@ public:
 
   /// Null if there is no kernel of that name. Throws BuildError.
   virtual std::shared_ptr<Kernel> kernel(const std::string& name) = 0;
+  /// Whether a kernel of any module calls a function, or names a variable, that this one defines.
+  virtual bool isUsedBy(const Kernel& kernel) const = 0;
   /// What Library::load turns back into this module.
   virtual std::vector<std::byte> nativeBinary() const = 0;
 };
@@ -199,11 +201,15 @@ struct Target {
   std::string cacheDirectory; ///< empty: no disk cache
 };
 
-/// Thread-safe. Both functions throw BuildError, also when the module has kernels and none of them can run.
+/// Thread-safe. `build` and `load` throw BuildError, also when the module has kernels and none of them can run.
 class Library {
 public:
   virtual std::unique_ptr<Module> build(std::span<const Source> sources, const Target& target) const = 0;
   virtual std::unique_ptr<Module> load(std::span<const std::byte> nativeBinary, const Target& target) const = 0;
+
+  /// The driver calls these around a fork. Between them, no other thread can load or release code.
+  virtual void beforeFork() const = 0;
+  virtual void afterFork(bool inChild) const = 0;
 
 protected:
   ~Library() = default;

@@ -5,6 +5,7 @@
 #include "mockdriver/kernel/jit/loader.h"
 #include "mockdriver/kernel/run/launcher.h"
 
+#include <algorithm>
 #include <mutex>
 
 namespace zesim::kernel {
@@ -26,6 +27,8 @@ public:
   }
 
   const KernelInfo& info() const override { return plan_.info; }
+
+  const KernelPlan& plan() const { return plan_; }
 
   bool isCompiled(Extent groupSize, Checks checks) const override {
     return find(variantFor(groupSize, checks)) != nullptr;
@@ -111,6 +114,12 @@ private:
 std::shared_ptr<Kernel> makeKernel(std::shared_ptr<const Program> program, KernelPlan plan,
                                    std::string cacheDirectory) {
   return std::make_shared<CompiledKernel>(std::move(program), std::move(plan), std::move(cacheDirectory));
+}
+
+bool uses(const Kernel& kernel, const Part& part) {
+  const KernelPlan& plan = static_cast<const CompiledKernel&>(kernel).plan();
+  return std::ranges::any_of(plan.definitions, [&](const auto& import) { return import.second.unit == &part.unit; }) ||
+         plan.entry.unit == &part.unit;
 }
 
 } // namespace zesim::kernel

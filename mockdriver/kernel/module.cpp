@@ -1,5 +1,7 @@
+#include "mockdriver/kernel/jit/loader.h"
 #include "mockdriver/kernel/kernel.h"
 #include "mockdriver/kernel/records.h"
+#include "mockdriver/kernel/run/thread_pool.h"
 
 #include <algorithm>
 #include <deque>
@@ -86,6 +88,10 @@ public:
       kernel = makeKernel(program_, std::move(plan), target_.cacheDirectory);
     }
     return kernel;
+  }
+
+  bool isUsedBy(const Kernel& kernel) const override {
+    return std::ranges::any_of(parts_, [&](const std::shared_ptr<Part>& part) { return uses(kernel, *part); });
   }
 
   std::vector<std::byte> nativeBinary() const override {
@@ -193,6 +199,14 @@ public:
       }
     }
     return build(sources, target);
+  }
+
+  void beforeFork() const override { lockLinker(); }
+
+  void afterFork(bool inChild) const override {
+    unlockLinker();
+    if (inChild)
+      forgetHelpers();
   }
 };
 

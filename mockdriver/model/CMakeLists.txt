@@ -1,28 +1,26 @@
-add_library(zesim_model STATIC
-  kernels/kernel.cpp
-  kernels/kernel_faults.cpp
-  kernels/kernel_memory.cpp
-  kernels/launch.cpp
-  kernels/module.cpp
-  machine.cpp
-  memory/address_space.cpp
-  memory/ipc.cpp
-  memory/memory.cpp
-  memory/operand.cpp
-  memory/residency.cpp
-  memory/shared_file.cpp
-  memory/virtual_memory.cpp
-  objects/device.cpp
-  objects/enumeration.cpp
-  objects/fabric.cpp
-  objects/links.cpp
-  objects/object.cpp
-  objects/sysman.cpp
-  schedule/host_waits.cpp
-  schedule/pending_work.cpp
-  schedule/scheduler.cpp
-  work/command_list.cpp
-  work/event.cpp
-  work/queue.cpp
-  work/transfer.cpp)
-target_link_libraries(zesim_model PUBLIC zesim_host ${CMAKE_DL_LIBS})
+# A library for each folder, which links only the one before it.
+
+add_library(zesim_model_objects STATIC
+  objects/core.cpp objects/device.cpp objects/enumeration.cpp objects/fabric.cpp objects/links.cpp objects/object.cpp
+  objects/pin.cpp objects/sysman.cpp)
+target_link_libraries(zesim_model_objects PUBLIC zesim_host zesim_node)
+
+add_library(zesim_model_memory STATIC
+  memory/address_space.cpp memory/allocation.cpp memory/exports.cpp memory/ipc.cpp memory/memory.cpp memory/operand.cpp
+  memory/residency.cpp memory/storage.cpp memory/virtual_memory.cpp)
+target_link_libraries(zesim_model_memory PUBLIC zesim_model_objects)
+
+add_library(zesim_model_schedule STATIC
+  schedule/executor.cpp schedule/host_waits.cpp schedule/pending_work.cpp schedule/scheduler.cpp)
+target_link_libraries(zesim_model_schedule PUBLIC zesim_model_memory)
+
+add_library(zesim_model_work STATIC
+  work/command_list.cpp work/event.cpp work/ipc_events.cpp work/queue.cpp work/release.cpp work/transfer.cpp)
+target_link_libraries(zesim_model_work PUBLIC zesim_model_schedule)
+
+add_library(zesim_model_kernels STATIC
+  kernels/kernel.cpp kernels/kernel_memory.cpp kernels/launch.cpp kernels/module.cpp)
+target_link_libraries(zesim_model_kernels PUBLIC zesim_model_work)
+
+add_library(zesim_model STATIC machine.cpp)
+target_link_libraries(zesim_model PUBLIC zesim_model_kernels)

@@ -11,15 +11,18 @@ inline constexpr std::string_view filePrefix = "process-";
 inline constexpr std::string_view controlFile = "control";
 
 /// Tells a journal of another release, or of other Level Zero headers.
-inline constexpr uint64_t magic = uint64_t{0x7a6573696d01} << 16 | functionCount;
+inline constexpr uint64_t magic = uint64_t{0x7a6573696d02} << 16 | functionCount;
 
 struct Header {
   uint64_t magic;
   uint64_t incomplete; ///< set if a record could not be written
+  /// The first failure of zesim itself. It has room of its own, so that any thread can record it whatever has run out.
+  uint64_t failureSize;
+  char failure[2048];
   uint64_t calls[functionCount];
 };
 
-enum class Kind : uint32_t { Started, StartFailure, Finding, Suppressed, FaultFired, CallSite, Slice, Memory };
+enum class Kind : uint32_t { Started, Finding, Suppressed, FaultFired, CallSite, Slice, Memory };
 
 struct RecordHeader {
   uint32_t size; ///< with this header, a multiple of 8; written last, so 0 marks the end

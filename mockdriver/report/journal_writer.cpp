@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <fcntl.h>
@@ -93,8 +94,11 @@ void JournalWriter::started() {
   append(Kind::Started, encode(program_invocation_short_name));
 }
 
-void JournalWriter::startFailure(std::string_view message) {
-  append(Kind::StartFailure, encode(message));
+void JournalWriter::failure(std::string_view message) {
+  uint64_t none = 0;
+  const uint64_t size = std::min(message.size(), sizeof header().failure);
+  if (std::atomic_ref(header().failureSize).compare_exchange_strong(none, size))
+    message.copy(header().failure, size);
 }
 
 void JournalWriter::suppressed(size_t entry) {

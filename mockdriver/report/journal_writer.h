@@ -6,7 +6,7 @@
 
 namespace zesim::report {
 
-/// Keeps the calling process's journal. Not thread-safe, apart from callCounts and timeIsUp.
+/// Keeps the calling process's journal. Not thread-safe, apart from callCounts, timeIsUp and failure.
 class JournalWriter {
 public:
   /// Creates a file in the directory of a RunJournal. Throws std::system_error.
@@ -20,7 +20,8 @@ public:
   void repeated(size_t position);
 
   void started();
-  void startFailure(std::string_view message);
+  /// Only the first is kept.
+  void failure(std::string_view message);
   void suppressed(size_t entry);
   void faultFired(Function function, uint64_t nth);
   void callSite(Function function, uint64_t nth, std::string_view where, std::span<const std::string> callers);

@@ -97,6 +97,10 @@ private:
     if (Fields(file).number() != journal::magic)
       return addFailure("the program loaded a libze_sim.so from another build of zesim");
     const auto header = file.plain<journal::Header>();
+    if (header.failureSize > sizeof header.failure)
+      throw Damaged();
+    if (header.failureSize != 0)
+      addFailure({header.failure, header.failureSize});
     if (header.incomplete != 0)
       addFailure("the temporary directory ran out of space, so findings may be missing");
     for (size_t i = 0; i < functionCount; ++i)
@@ -116,8 +120,6 @@ private:
     case Kind::Started:
       process_ = {.program = fields.text()};
       return;
-    case Kind::StartFailure:
-      return addFailure(fields.text());
     case Kind::Finding:
       return addFinding(readFinding(fields, record.count));
     case Kind::Suppressed:

@@ -75,6 +75,12 @@ public:
 
   void say(std::string_view text) override { printLine(text); }
 
+  void failed(std::string_view text) override {
+    if (journal_)
+      journal_->failure(text);
+    printLine("zesim: " + std::string(text));
+  }
+
   std::span<uint64_t> callCounts() override { return journal_ ? journal_->callCounts() : ownCounts_; }
 
   void faultFired(Function function, uint64_t nth) override {
@@ -162,7 +168,7 @@ void reportStartFailure(std::string_view message) {
   printLine("zesim: " + std::string(message));
   try {
     if (const std::string directory = journalDirectoryFromEnvironment(); !directory.empty())
-      JournalWriter(directory).startFailure(message);
+      JournalWriter(directory).failure(message);
   } catch (const std::system_error&) {
     return; // with no journal, the command says that the simulator never started
   }

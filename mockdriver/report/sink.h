@@ -17,7 +17,7 @@ struct TraceSlice {
   std::vector<uint64_t> waitedFor; ///< ids of earlier slices
 };
 
-/// Where a machine's output goes. The machine calls it with its lock held, except for callCounts.
+/// Where a machine's output goes. The machine calls it with its lock held, except for callCounts and failed.
 class Sink {
 public:
   virtual ~Sink() = default;
@@ -30,6 +30,9 @@ public:
   virtual void repeated(size_t finding) = 0;
   /// Text for the user that is not a finding, such as who waits for whom at a time-out.
   virtual void say(std::string_view text) = 0;
+
+  /// zesim itself could not do its job, so the run must not pass. Callable from any thread, without the lock.
+  virtual void failed(std::string_view text) = 0;
 
   /// A counter for each Function. The machine increments them in place, so they outlive a crash.
   virtual std::span<uint64_t> callCounts() = 0;

@@ -1,18 +1,19 @@
-add_library(simulator_fixture STATIC gpu.cpp)
+add_library(simulator_fixture STATIC gpu.cpp views.cpp)
 target_compile_options(simulator_fixture PRIVATE -O0)
 target_link_libraries(simulator_fixture PUBLIC zesim_api GTest::gtest)
 
 zesim_gtest(simulator_test
-  SOURCES command_test.cpp deadlock_test.cpp device_test.cpp function_names_test.cpp memory_test.cpp race_test.cpp
-          sharing_test.cpp
+  SOURCES alias_test.cpp command_test.cpp deadlock_test.cpp device_test.cpp function_names_test.cpp ledger_test.cpp
+          memory_test.cpp race_test.cpp sharing_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp sysman_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(entry_points_test SOURCES entry_points_test.cpp LIBRARIES zesim_api ze_sim)
 target_compile_definitions(entry_points_test PRIVATE ZESIM_CONFORMANCE_PAGE="${PROJECT_SOURCE_DIR}/docs/conformance.md")
-zesim_gtest(simulator_thread_test SOURCES thread_test.cpp LIBRARIES simulator_fixture LABELS sanitize threads)
+zesim_gtest(simulator_thread_test SOURCES export_test.cpp thread_test.cpp
+  LIBRARIES simulator_fixture LABELS sanitize threads)
 if(ZESIM_KERNELS)
-  zesim_gtest(simulator_module_test SOURCES module_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
+  zesim_gtest(simulator_module_test SOURCES module_test.cpp use_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
 endif()
 
 foreach(guest guest guest_address guest_thread)

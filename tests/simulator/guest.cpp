@@ -2,6 +2,7 @@
 
 #include <zesim/zesim.h>
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -143,6 +144,50 @@ void spinAcrossAFork() {
   requireSuccessOf(child);
 }
 
+/// The child must neither run the pending fill, nor hang on it, nor signal the parent's event.
+void forkWithWorkPending() {
+  const Session session;
+  ze_ipc_mem_handle_t handle{};
+  OK(zeMemGetIpcHandle(session.context, session.memory, &handle)); // so that both processes see the same bytes
+  const ze_event_pool_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 2};
+  const ze_event_desc_t second{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .index = 1};
+  ze_event_pool_handle_t pool = nullptr;
+  OK(zeEventPoolCreate(session.context, &desc, 0, nullptr, &pool));
+  ze_event_handle_t gate = Session::eventIn(pool), shared = Session::eventIn(session.pool), filled = nullptr;
+  OK(zeEventCreate(pool, &second, &filled));
+  OK(zeCommandListAppendMemoryFill(session.list, session.memory, "p", 1, 1, filled, 1, &gate));
+  OK(zeCommandListAppendSignalEvent(session.list, shared));
+
+  const pid_t child = fork();
+  if (child == 0) {
+    OK(zeEventHostSignal(gate));
+    OK(zeEventHostSynchronize(filled, UINT64_MAX));
+    char byte = 1;
+    OK(zeEventHostReset(filled));
+    OK(zeCommandListAppendMemoryCopy(session.list, &byte, session.memory, 1, filled, 0, nullptr));
+    OK(zeEventHostSynchronize(filled, UINT64_MAX));
+    _exit(byte);
+  }
+  requireSuccessOf(child);
+  REQUIRE(zeEventQueryStatus(shared) == ZE_RESULT_NOT_READY);
+  OK(zeEventHostSignal(gate));
+  OK(zeEventHostSynchronize(shared, UINT64_MAX));
+  for (ze_event_handle_t event : {gate, shared, filled})
+    OK(zeEventDestroy(event));
+  OK(zeEventPoolDestroy(pool));
+  REQUIRE(session.read(session.memory) == 'p');
+}
+
+void spinWithoutThreads() {
+  const Session session;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, SIZE_MAX / 4);
+  REQUIRE(pthread_setattr_default_np(&attributes) == 0);
+  spinOnMemory(session);
+  std::printf("the fill ran\n");
+}
+
 void waitForNothing() {
   const Session session;
   const ze_event_pool_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 1};
@@ -199,9 +244,9 @@ void shareBetweenProcesses() {
 
 int main(int argc, char** argv) {
   const std::pair<std::string_view, void (*)()> actions[] = {
-      {"header", useHeader},         {"touch", touchDeviceMemory}, {"fault", faultElsewhere},
-      {"late", releaseAfterMain},    {"spin", spinAcrossAFork},    {"deadlock", waitForNothing},
-      {"ipc", shareBetweenProcesses}};
+      {"header", useHeader},          {"touch", touchDeviceMemory},  {"fault", faultElsewhere},
+      {"late", releaseAfterMain},     {"spin", spinAcrossAFork},     {"deadlock", waitForNothing},
+      {"ipc", shareBetweenProcesses}, {"fork", forkWithWorkPending}, {"threadless", spinWithoutThreads}};
   for (const auto& [name, action] : actions)
     if (argc == 2 && name == argv[1]) {
       action();

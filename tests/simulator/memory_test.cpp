@@ -1,7 +1,7 @@
 // Allocation, residency, and the rules about pointers.
 
 #include "support/text.h"
-#include "tests/simulator/gpu.h"
+#include "tests/simulator/views.h"
 
 #include <sys/mman.h>
 
@@ -19,11 +19,6 @@ ze_result_t allocate(Gpu& gpu, size_t size, size_t alignment = 0, const void* ex
   const ze_device_mem_alloc_desc_t desc{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, .pNext = extension};
   void* pointer = nullptr;
   return zeMemAllocDevice(gpu.context, &desc, size, alignment, gpu.devices[0], out ? out : &pointer);
-}
-
-ze_result_t freeWith(Gpu& gpu, void* pointer, ze_driver_memory_free_policy_ext_flags_t policy) {
-  const ze_memory_free_ext_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC, .freePolicy = policy};
-  return zeMemFreeExt(gpu.context, &desc, pointer);
 }
 
 ze_memory_type_t typeOf(Gpu& gpu, const void* pointer) {

@@ -87,6 +87,18 @@ TEST_F(Guest, AHostThatSpinsOnMemoryFinishesAlsoAfterAFork) {
   EXPECT_EQ(run("guest spin", "--fail-on warning"), 0) << err;
 }
 
+TEST_F(Guest, AForkedChildLeavesPendingWorkToItsParent) {
+  EXPECT_EQ(run("guest fork"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("warning[suspicious]: a forked child waits for event#3, whose earlier work runs only in"));
+  EXPECT_THAT(err, Not(HasSubstr("times)")));
+}
+
+TEST_F(Guest, WithoutThreadsTheWorkRunsAndTheRunFails) {
+  EXPECT_EQ(run("guest threadless"), 125) << err;
+  EXPECT_EQ(out, "the fill ran\n");
+  EXPECT_THAT(err, HasSubstr("the simulator cannot start a thread"));
+}
+
 TEST_F(Guest, ADeadlockEndsTheRun) {
   EXPECT_EQ(run("guest deadlock"), 66);
   EXPECT_EQ(out, "before the wait\n");

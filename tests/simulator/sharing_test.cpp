@@ -1,8 +1,7 @@
 // IPC handles, virtual memory and imported host pointers. Sharing between real processes is in process_test.cpp.
 
 #include "mockdriver/api/vendor.h"
-#include "support/text.h"
-#include "tests/simulator/gpu.h"
+#include "tests/simulator/views.h"
 
 #include <unistd.h>
 
@@ -10,12 +9,6 @@
 
 namespace zesim::test {
 namespace {
-
-ze_ipc_mem_handle_t exported(Gpu& gpu, void* memory) {
-  ze_ipc_mem_handle_t handle{};
-  EXPECT_OK(zeMemGetIpcHandle(gpu.context, memory, &handle));
-  return handle;
-}
 
 void write(Gpu& gpu, void* to, const std::string& text, size_t device = 0) {
   ze_command_list_handle_t list = gpu.immediateList(device, {.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS});
@@ -86,28 +79,16 @@ TEST(Ipc, HandlesGotInALoopMustBePutBack) {
   }
 }
 
-constexpr size_t page = 64 * KiB;
-
 class VirtualMemory : public testing::Test {
 protected:
-  VirtualMemory() {
-    void* reserved = nullptr;
-    EXPECT_OK(zeVirtualMemReserve(gpu.context, nullptr, 3 * page, &reserved));
-    base = static_cast<char*>(reserved);
-  }
-
-  ze_physical_mem_handle_t physical(size_t device, size_t size = page) {
-    ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = size};
-    ze_physical_mem_handle_t memory = nullptr;
-    EXPECT_OK(zePhysicalMemCreate(gpu.context, gpu.devices[device], &desc, &memory));
-    return memory;
-  }
+  ze_physical_mem_handle_t physical(size_t device, size_t size = page) { return pages.physical(size / page, device); }
   ze_result_t map(char* at, ze_physical_mem_handle_t memory) {
     return zeVirtualMemMap(gpu.context, at, page, memory, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE);
   }
 
   Gpu gpu{"igpu-dgpu"};
-  char* base = nullptr;
+  Reserved pages{gpu, 3};
+  char* base = pages.base;
 };
 
 TEST_F(VirtualMemory, BytesStayWithThePhysicalMemory) {

@@ -5,7 +5,6 @@
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
 #include <dlfcn.h>
-#include <pthread.h>
 
 namespace zesim::kernel {
 namespace {
@@ -41,8 +40,9 @@ class HostSymbols : public orc::DefinitionGenerator {
   }
 };
 
+std::mutex linkerMutex; ///< guards linker()
+
 struct Linker {
-  std::mutex mutex; ///< held across a fork, so that the child finds ORC's own locks free
   orc::ExecutionSession session{
       cantFail(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
   orc::ObjectLinkingLayer layer{session};
@@ -51,20 +51,23 @@ struct Linker {
 
 /// Never destroyed: kernels are launched and released after static destructors have run.
 Linker& linker() {
-  static Linker* const instance = [] {
-    auto* created = new Linker;
-    const auto unlock = [] { linker().mutex.unlock(); };
-    pthread_atfork([] { linker().mutex.lock(); }, unlock, unlock);
-    return created;
-  }();
+  static auto* const instance = new Linker;
   return *instance;
 }
 
 } // namespace
 
+void lockLinker() {
+  linkerMutex.lock();
+}
+
+void unlockLinker() {
+  linkerMutex.unlock();
+}
+
 LoadedCode::LoadedCode(const std::string& object) {
+  const std::lock_guard lock(linkerMutex);
   Linker& shared = linker();
-  const std::lock_guard lock(shared.mutex);
   library_ = &shared.session.createBareJITDylib(std::to_string(shared.loaded++));
   library_->addGenerator(std::make_unique<HostSymbols>());
   Error error = shared.layer.add(*library_, MemoryBuffer::getMemBufferCopy(object));
@@ -81,7 +84,7 @@ LoadedCode::LoadedCode(const std::string& object) {
 }
 
 LoadedCode::~LoadedCode() {
-  const std::lock_guard lock(linker().mutex);
+  const std::lock_guard lock(linkerMutex);
   consumeError(linker().session.removeJITDylib(*library_));
 }
 

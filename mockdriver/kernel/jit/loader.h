@@ -23,4 +23,8 @@ private:
   PassFunction pass_ = nullptr;
 };
 
+/// For a fork, so that the child finds ORC's own locks free.
+void lockLinker();
+void unlockLinker();
+
 } // namespace zesim::kernel

@@ -75,14 +75,8 @@ private:
   unsigned threads_ = 0;
 };
 
-/// Never destroyed. A forked child has none of the threads, and may have the lock held, so it takes a new pool.
-ThreadPool& pool() {
-  static ThreadPool* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { new (&pool()) ThreadPool; });
-    return new ThreadPool;
-  }();
-  return *current;
-}
+/// Never destroyed.
+ThreadPool* const pool = new ThreadPool;
 
 } // namespace
 
@@ -99,7 +93,11 @@ void runWithHelpers(unsigned helpers, const std::function<void()>& work) {
   if (helpers == 0)
     work();
   else
-    pool().run(helpers, work);
+    pool->run(helpers, work);
+}
+
+void forgetHelpers() {
+  new (pool) ThreadPool; // the old one may be locked
 }
 
 } // namespace zesim::kernel

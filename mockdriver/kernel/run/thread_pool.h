@@ -8,7 +8,10 @@ namespace zesim::kernel {
 unsigned processorCount();
 
 /// Calls `work` on this thread, and on up to `helpers` others that are free before that call returns. Then it waits
-/// for those. Threads start on first use, and again in a forked child. `work` must not throw.
+/// for those. Threads start on first use. `work` must not throw.
 void runWithHelpers(unsigned helpers, const std::function<void()>& work);
+
+/// In a forked child, which has none of the threads.
+void forgetHelpers();
 
 } // namespace zesim::kernel

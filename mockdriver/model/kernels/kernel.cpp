@@ -1,6 +1,5 @@
 #include "mockdriver/model/kernels/kernel.h"
 
-#include "mockdriver/model/machine.h"
 #include "support/demangle.h"
 
 #include <fmt/core.h>
@@ -31,9 +30,9 @@ std::string readableName(const kernel::KernelInfo& info) {
   return demangle(mangled).value_or(info.name);
 }
 
-Kernel::Kernel(Machine& machine, Module& module, std::shared_ptr<kernel::Kernel> code)
-    : ContextObject(*module.context), module(share(module)), code(std::move(code)), machine_(machine),
-      isSet_(info().parameters.size()) {
+Kernel::Kernel(Core& core, Module& module, std::shared_ptr<kernel::Kernel> code)
+    : ContextObject(*module.context), module(share(module)), code(std::move(code)),
+      modules(module.modulesUsedBy(*this->code)), core_(core), isSet_(info().parameters.size()) {
   settings.arguments.resize(info().argumentBytes);
   if (const uint64_t items = itemsIn(info().requiredGroupSize); items != 0 && items <= maxGroupSize)
     settings.groupSize = info().requiredGroupSize;
@@ -41,10 +40,10 @@ Kernel::Kernel(Machine& machine, Module& module, std::shared_ptr<kernel::Kernel>
 
 void Kernel::setArgument(uint32_t index, size_t size, const void* value) {
   if (index >= isSet_.size())
-    machine_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
-                    {.rule = Rule::InvalidArgument,
-                     .message = fmt::format("kernel {} has no argument {}; it has {}", readableName(info()), index,
-                                            isSet_.size())});
+    core_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
+                 {.rule = Rule::InvalidArgument,
+                  .message = fmt::format("kernel {} has no argument {}; it has {}", readableName(info()), index,
+                                         isSet_.size())});
   const kernel::Parameter& parameter = info().parameters[index];
   const std::span<std::byte> slot = std::span(settings.arguments).subspan(parameter.offset, parameter.size);
   if (parameter.kind == kernel::Parameter::Kind::Local) {
@@ -60,8 +59,8 @@ void Kernel::setArgument(uint32_t index, size_t size, const void* value) {
                           .message = fmt::format("argument {} of kernel {} has {} bytes, but {} are given", index,
                                                  readableName(info()), slot.size(), size)};
       if (refused)
-        machine_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, misuse);
-      machine_.report(misuse);
+        core_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, misuse);
+      core_.report(misuse);
     }
     std::ranges::fill(slot, std::byte{});
     std::copy_n(static_cast<const std::byte*>(value), std::min(size, slot.size()), slot.begin());
@@ -71,10 +70,10 @@ void Kernel::setArgument(uint32_t index, size_t size, const void* value) {
 
 void Kernel::setGroupSize(kernel::Extent size) {
   const auto refuse = [&](const std::string& why) {
-    machine_.refuse(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
-                    {.rule = Rule::InvalidArgument,
-                     .message = fmt::format("kernel {} cannot have work-groups of {}: {}", readableName(info()),
-                                            format(size), why)});
+    core_.refuse(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+                 {.rule = Rule::InvalidArgument,
+                  .message = fmt::format("kernel {} cannot have work-groups of {}: {}", readableName(info()),
+                                         format(size), why)});
   };
   if (std::ranges::max(size) > maxGroupSize || itemsIn(size) == 0 || itemsIn(size) > maxGroupSize)
     refuse(fmt::format("a work-group has from 1 to {} work-items", maxGroupSize));
@@ -99,14 +98,13 @@ kernel::Extent Kernel::suggestGroupSize(kernel::Extent globalSize) const {
 
 void Kernel::compile() const {
   const kernel::Extent groupSize = settings.groupSize;
-  if (code->isCompiled(groupSize, checksOf(machine_)))
+  if (code->isCompiled(groupSize, checksOf(core_)))
     return;
   const std::shared_ptr<const Object> alive = shared_from_this();
   try {
-    const Machine::Unlocked unlocked(machine_);
-    code->compile(groupSize, checksOf(machine_));
+    core_.lock.without([&] { code->compile(groupSize, checksOf(core_)); });
   } catch (const kernel::BuildError& error) {
-    reportBuildError(machine_, error);
+    reportBuildError(core_, error);
     throw Refusal{ZE_RESULT_ERROR_MODULE_BUILD_FAILURE};
   }
 }

@@ -16,7 +16,7 @@ class Kernel : public ContextObject {
 public:
   static constexpr Kind kind{"kernel"};
 
-  Kernel(Machine& machine, Module& module, std::shared_ptr<kernel::Kernel> code);
+  Kernel(Core& core, Module& module, std::shared_ptr<kernel::Kernel> code);
 
   const kernel::KernelInfo& info() const { return code->info(); }
   /// A null value gives zeros; for local memory, only the size counts.
@@ -35,10 +35,12 @@ public:
 
   const std::shared_ptr<Module> module;
   const std::shared_ptr<kernel::Kernel> code;
+  /// The linked modules whose functions or variables it uses, and its own.
+  const std::vector<std::shared_ptr<Module>> modules;
   KernelSettings settings;
 
 private:
-  Machine& machine_;
+  Core& core_;
   std::vector<bool> isSet_;
 };
 

@@ -6,12 +6,10 @@
 /// The operations that run kernels. Each checks its kernels for the list, and copies their settings.
 namespace zesim::model {
 
-std::shared_ptr<Operation> makeLaunch(Machine& machine, const CommandList& list, const Kernel& kernel,
-                                      kernel::Extent groupCount);
+std::shared_ptr<Operation> makeLaunch(const CommandList& list, const Kernel& kernel, kernel::Extent groupCount);
 
 /// Each kernel's group count, and how many of the kernels run (all, if that is null), are read when the launch runs.
-std::shared_ptr<Operation> makeIndirectLaunch(Machine& machine, const CommandList& list,
-                                              std::span<const Kernel* const> kernels,
+std::shared_ptr<Operation> makeIndirectLaunch(const CommandList& list, std::span<const Kernel* const> kernels,
                                               const ze_group_count_t* groupCounts, const uint32_t* kernelCount);
 
 } // namespace zesim::model

@@ -1,77 +1,70 @@
 #include "mockdriver/model/kernels/module.h"
 
-#include "mockdriver/model/machine.h"
+#include "mockdriver/host/fork.h"
+#include "mockdriver/host/system.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <dlfcn.h>
 
 namespace zesim::model {
 namespace {
 
-constexpr std::string_view libraryName = "libze_sim_kernel.so";
-
-/// It lies beside the driver. A program that has the simulator linked in finds it on its own search path.
-const kernel::Library* loadKernelLibrary() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&loadKernelLibrary), &self);
-  const std::string_view path = self.dli_fname;
-  std::string problem;
-  for (const std::string_view folder : {path.substr(0, path.rfind('/') + 1), std::string_view()}) {
-    if (void* library = dlopen(fmt::format("{}{}", folder, libraryName).c_str(), RTLD_NOW | RTLD_LOCAL))
-      if (void* entry = dlsym(library, "zesimKernelLibrary"))
-        return reinterpret_cast<decltype(&zesimKernelLibrary)>(entry)();
-    problem = problem.empty() ? dlerror() : problem;
-  }
-  throw kernel::BuildError(kernel::BuildError::Kind::Unsupported,
-                           fmt::format("this build of zesim cannot run kernels (./dev build adds them): {}", problem));
+const kernel::Library& loadKernelLibrary() try {
+  static const kernel::Library& library =
+      *reinterpret_cast<decltype(&zesimKernelLibrary)>(host::loadSymbol("libze_sim_kernel.so", "zesimKernelLibrary"))();
+  static constexpr host::ForkHandlers handlers{[] { library.beforeFork(); },
+                                               [](bool inChild) { library.afterFork(inChild); }};
+  onFork(host::ForkStage::Kernels, handlers);
+  return library;
+} catch (const std::runtime_error& error) {
+  throw kernel::BuildError(
+      kernel::BuildError::Kind::Unsupported,
+      fmt::format("this build of zesim cannot run kernels (./dev build adds them): {}", error.what()));
 }
 
 } // namespace
 
 const kernel::Library& kernelLibrary() {
-  static const kernel::Library* const library = loadKernelLibrary();
-  return *library;
+  static const kernel::Library& library = loadKernelLibrary();
+  return library;
 }
 
-kernel::Target targetOf(const Machine& machine, const Device& device) {
+kernel::Target targetOf(const Core& core, const Device& device) {
   const topology::Properties& properties = device.properties();
-  return {properties.fp64, properties.subGroupSizes, properties.localMemory, machine.options.kernelCacheDirectory};
+  return {properties.fp64, properties.subGroupSizes, properties.localMemory, core.options.kernelCacheDirectory};
 }
 
-kernel::Checks checksOf(const Machine& machine) {
-  return kernel::Checks()
-      .with(kernel::Check::AtomicAlignment)
-      .with(kernel::Check::Footprint, machine.options.kernelRaces);
+kernel::Checks checksOf(const Core& core) {
+  return kernel::Checks().with(kernel::Check::AtomicAlignment).with(kernel::Check::Footprint, core.options.kernelRaces);
 }
 
-void reportBuildError(const Machine& machine, const kernel::BuildError& error) {
+void reportBuildError(const Core& core, const kernel::BuildError& error) {
   const bool unsupported = error.kind() == kernel::BuildError::Kind::Unsupported;
   const bool malformed = error.kind() == kernel::BuildError::Kind::Invalid;
-  machine.report({.rule = unsupported ? Rule::KernelUnsupported : Rule::InvalidArgument,
-                  .message = fmt::format("{}{}", malformed ? "the module is not valid: " : "", error.what())});
+  core.report({.rule = unsupported ? Rule::KernelUnsupported : Rule::InvalidArgument,
+               .message = fmt::format("{}{}", malformed ? "the module is not valid: " : "", error.what())});
 }
 
-Module::Module(Machine& machine, Context& context, Device& device, std::unique_ptr<kernel::Module> code)
-    : ContextObject(context), device(device), code(std::move(code)), machine_(machine) {
+Module::Module(Memory& memory, Context& context, Device& device, std::unique_ptr<kernel::Module> code)
+    : ContextObject(context), device(device), code(std::move(code)), memory_(memory) {
   std::vector<kernel::Window> windows;
   try {
     for (const kernel::Variable& variable : this->code->variables()) {
-      Allocation& memory = machine.memory.allocate({.context = context,
-                                                    .type = ZE_MEMORY_TYPE_DEVICE,
-                                                    .device = &device,
-                                                    .size = std::max<uint64_t>(variable.size, 1),
-                                                    .alignment = variable.alignment,
-                                                    .origin = Allocation::Origin::ModuleVariable});
-      discardPages(memory); // a variable starts as zeros
-      memory.touched = true;
-      variables_.push_back(memory.shared_from_this());
-      machine.memory.back(memory);
-      windows.push_back(
-          {memory.range.begin, memory.range.end, reinterpret_cast<uintptr_t>(memory.backing) - memory.range.begin});
+      Allocation& allocation = memory.allocate({.context = context,
+                                                .type = ZE_MEMORY_TYPE_DEVICE,
+                                                .device = &device,
+                                                .size = std::max<uint64_t>(variable.size, 1),
+                                                .alignment = variable.alignment},
+                                               origins::moduleVariable);
+      variables_.push_back(allocation.shared_from_this());
+      const Range range = allocation.range;
+      host::discardPages(allocation.backing, base::roundUp(range.size(), host::pageSize)); // it starts as zeros
+      allocation.storage->mayHoldData = true;
+      allocation.storage->back();
+      windows.push_back({range.begin, range.end, reinterpret_cast<uintptr_t>(allocation.backing) - range.begin});
     }
-  } catch (const Refusal&) {
+  } catch (...) {
     freeVariables();
     throw;
   }
@@ -80,21 +73,41 @@ Module::Module(Machine& machine, Context& context, Device& device, std::unique_p
 
 void Module::freeVariables() {
   for (const std::shared_ptr<Allocation>& variable : variables_)
-    machine_.memory.free(*variable);
+    memory_.free(*variable);
 }
 
 void Module::destroy() {
-  const auto needsThis = [&](const Command& command) {
-    const auto usesVariable = [&](const std::shared_ptr<Allocation>& variable) { return command.uses(*variable); };
-    return (command.uses(*this) || std::ranges::any_of(variables_, usesVariable)) && !command.stream->device.card.lost;
-  };
-  if (const Command* user = machine_.scheduler.findPending(needsThis))
-    machine_.report({.rule = Rule::InUse,
-                     .message = fmt::format("{} is destroyed while pending work needs it", name()),
-                     .object = this,
-                     .pending = user});
+  const Command* command = user();
+  for (const std::shared_ptr<Allocation>& variable : variables_)
+    command = command ? command : variable->user();
+  memory_.core.releasing({.object = this, .action = "destroyed", .user = command});
   freeVariables();
-  machine_.handles.remove(*this);
+  unlink();
+  memory_.core.handles.remove(*this);
+}
+
+void Module::link(std::span<Module* const> modules) {
+  std::vector<kernel::Module*> codes;
+  std::vector<std::shared_ptr<Module>> all;
+  for (Module* module : modules) {
+    codes.push_back(module->code.get());
+    all.push_back(share(*module));
+    all.insert(all.end(), module->linked_.begin(), module->linked_.end());
+  }
+  for (Module* module : modules)
+    for (const std::shared_ptr<Module>& other : all)
+      if (other.get() != module && std::ranges::count(module->linked_, other) == 0)
+        module->linked_.push_back(other);
+  if (!codes.empty())
+    codes[0]->link(codes);
+}
+
+std::vector<std::shared_ptr<Module>> Module::modulesUsedBy(const kernel::Kernel& kernel) {
+  std::vector<std::shared_ptr<Module>> used{share(*this)};
+  for (const std::shared_ptr<Module>& other : linked_)
+    if (other->code->isUsedBy(kernel))
+      used.push_back(other);
+  return used;
 }
 
 const Allocation* Module::findVariable(std::string_view name) const {

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "mockdriver/kernel/interface.h"
-#include "mockdriver/model/memory/allocation.h"
+#include "mockdriver/model/memory/memory.h"
 
 namespace zesim::model {
-
-class Machine;
 
 class BuildLog : public Object {
 public:
@@ -18,8 +16,15 @@ public:
   static constexpr Kind kind{"module"};
 
   /// Allocates the module's variables on the device.
-  Module(Machine& machine, Context& context, Device& device, std::unique_ptr<kernel::Module> code);
+  Module(Memory& memory, Context& context, Device& device, std::unique_ptr<kernel::Module> code);
   void destroy();
+
+  /// Lets each of the modules use what the others export.
+  static void link(std::span<Module* const> modules);
+  /// Drops its references to linked modules, which may refer back to it.
+  void unlink() { linked_.clear(); }
+  /// For a kernel of this module: this one first, then the linked ones that it needs.
+  std::vector<std::shared_ptr<Module>> modulesUsedBy(const kernel::Kernel& kernel);
 
   /// Null if no variable has that name.
   const Allocation* findVariable(std::string_view name) const;
@@ -30,18 +35,19 @@ public:
 private:
   void freeVariables();
 
-  Machine& machine_;
+  Memory& memory_;
+  std::vector<std::shared_ptr<Module>> linked_;        ///< directly or not; destroyed ones too
   std::vector<std::shared_ptr<Allocation>> variables_; ///< in the order of code->variables()
 };
 
 /// Loads libze_sim_kernel.so if this is the first time. Throws kernel::BuildError if it cannot.
 const kernel::Library& kernelLibrary();
 
-kernel::Target targetOf(const Machine& machine, const Device& device);
+kernel::Target targetOf(const Core& core, const Device& device);
 /// What the machine's kernels are compiled and launched with.
-kernel::Checks checksOf(const Machine& machine);
+kernel::Checks checksOf(const Core& core);
 
 /// Reports why a module or kernel cannot be built.
-void reportBuildError(const Machine& machine, const kernel::BuildError& error);
+void reportBuildError(const Core& core, const kernel::BuildError& error);
 
 } // namespace zesim::model

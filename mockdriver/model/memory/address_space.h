@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <atomic>
+#include <deque>
 #include <unordered_map>
 
 namespace zesim::model {
@@ -31,6 +32,7 @@ public:
   /// The allocation, live or freed, whose slot holds the address: it may lie in the gap.
   Allocation* near(uintptr_t address) const;
   bool isOurs(uintptr_t address) const { return chunkOf(address) != nullptr; }
+  bool overlaps(Range range) const;
   /// Needs no lock, so a signal handler can ask.
   bool isDeviceAddress(uintptr_t address) const;
 
@@ -41,7 +43,7 @@ private:
   struct Slot {
     Range range;
     std::byte* backing = nullptr;
-    bool onDevice = false;
+    std::vector<Slot*>* reusable = nullptr; ///< where it goes after its quarantine
     std::shared_ptr<Allocation> allocation;
   };
   struct Chunk {
@@ -70,17 +72,5 @@ private:
   std::deque<Slot*> quarantine_;
   uint64_t quarantinedBytes_ = 0;
 };
-
-inline uint64_t roundUp(uint64_t value, uint64_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
-}
-
-inline constexpr uint64_t hostPageSize = 4 * KiB;
-
-/// Returns the pages of an allocation that no file backs to the system. They then read as zeros.
-void discardPages(const Allocation& allocation);
-
-/// Replaces whatever is mapped at `address` by fresh private pages, or by a file's if `fd` is not negative.
-void remap(void* address, uint64_t size, int protection, int fd = -1, uint64_t offset = 0);
 
 } // namespace zesim::model

@@ -1,24 +1,44 @@
 #pragma once
 
-#include "mockdriver/model/objects/context.h"
+#include "mockdriver/model/memory/storage.h"
 
+#include <functional>
 #include <map>
 
 namespace zesim::model {
 
-class PhysicalMemory;
-class SharedFile;
+using host::Permission;
 
-/// Memory that the driver handed out. Its record outlives a free for a while, so that findings can name it.
-struct Allocation : std::enable_shared_from_this<Allocation> {
-  enum class Origin {
-    Allocated,
-    ModuleVariable,
-    Opened,      ///< from an IPC handle
-    Imported,    ///< from a file descriptor
-    Reservation, ///< virtual addresses; only its mappings can be accessed
-    Mapping,
-  };
+class Memory;
+class PhysicalMemory;
+
+/// How addresses came about. All that differs between the kinds of allocation is here, or in a subclass.
+struct Origin {
+  std::string_view came;        ///< completes "memory#1, ... at main (a.cpp:3)"
+  std::string_view releasedBy;  ///< a Level Zero function
+  std::string_view leaksUnless; ///< completes "memory#1 is never ..."; empty if it goes with something else
+  bool ownsBytes = false;       ///< its storage was made for it, and is charged until it is released
+  bool anyFreeWorks = false;    ///< to Intel's driver, freeing and closing an IPC handle are one operation
+  bool alwaysResident = false;  ///< on its own card, for any kernel
+};
+
+namespace origins {
+inline constexpr Origin allocated{"allocated", "zeMemFree", "freed", true, true};
+inline constexpr Origin moduleVariable{"a variable of the module created", "zeModuleDestroy", "", true, false, true};
+inline constexpr Origin opened{"imported", "zeMemCloseIpcHandle", "closed", false, true};
+inline constexpr Origin imported{"imported", "zeMemFree", "freed"};
+inline constexpr Origin reservation{"reserved", "zeVirtualMemFree", "freed"};
+inline constexpr Origin mapping{"mapped", "zeVirtualMemUnmap", ""};
+} // namespace origins
+
+/// A view of a storage, from `offset` on, at some addresses. Its record outlives a free for a while, so that findings
+/// can name it.
+///
+/// Commands pin addresses, not storage: to unmap one of two mappings takes nothing from the users of the other.
+struct Allocation : Pinnable, std::enable_shared_from_this<Allocation> {
+  /// It gets a name and a site, but no addresses or storage yet.
+  Allocation(Memory& memory, const Origin& origin, Context& context, ze_memory_type_t type, Device* device);
+  ~Allocation() override = default;
 
   std::string name() const { return "memory#" + std::to_string(serial); }
   /// The card whose memory this is; null for memory that every card reaches.
@@ -26,52 +46,81 @@ struct Allocation : std::enable_shared_from_this<Allocation> {
   /// Whether it is the memory of another card than this one.
   bool isRemoteFrom(const Card& card) const { return owner() && owner() != &card; }
   bool hostCanAccess() const { return type != ZE_MEMORY_TYPE_DEVICE; }
-  void* pointer() const { return reinterpret_cast<void*>(range.begin); }
-  /// Where the bytes at a simulated address really are.
-  std::byte* translate(uintptr_t address) const { return backing + (address - range.begin); }
+  bool isReservation() const { return &origin == &origins::reservation; }
+  bool isMapping() const { return holder != this; }
 
-  uint64_t serial = 0;
-  Origin origin = Origin::Allocated;
-  ze_memory_type_t type = ZE_MEMORY_TYPE_UNKNOWN;
+  void* pointer() const { return reinterpret_cast<void*>(range.begin); }
+  /// Where the simulator finds the bytes at an address.
+  std::byte* translate(uintptr_t address) const { return backing + (address - range.begin); }
+  Bytes bytesAt(Range addresses) const { return {storage.get(), addresses.movedBy(offset - range.begin)}; }
+  /// Makes it a further view of the storage.
+  void alias(std::shared_ptr<Storage> of, uint64_t from);
+
+  /// The oldest pin on its own addresses that matches.
+  template <class Matches>
+  const Pin* findOwnPin(const Matches& matches) const {
+    return holder->findPin([&](const Pin& pin) { return pin.addresses.overlaps(range) && matches(pin); });
+  }
+  /// Likewise for all that its free would take away: an owner's bytes go from under their aliases too.
+  template <class Matches>
+  const Pin* findPinAtStake(const Matches& matches) const {
+    const Pin* pin = findOwnPin(matches);
+    for (size_t i = 0; !pin && origin.ownsBytes && storage && i < storage->aliases.size(); ++i)
+      pin = storage->aliases[i]->findOwnPin(matches);
+    return pin;
+  }
+  /// A command that makes it a mistake to free this now; null if there is none.
+  const Command* user() const { return userOf(findPinAtStake(std::mem_fn(&Pin::forbidsRelease))); }
+
+  const uint64_t serial;
+  const Origin& origin;
+  const ze_memory_type_t type;
+  Device* const device;
+  const std::shared_ptr<Context> context;
+
   Range range;
-  std::byte* backing = nullptr; ///< stays mapped for the life of the machine
-  Device* device = nullptr;
-  std::shared_ptr<Context> context;
-  Site created, freedAt;
-  bool freed = false;
-  bool freeIsDeferred = false; ///< work submitted before the free may still use it
-  bool inherited = false;      ///< made before a fork
-  bool charged = false;        ///< counted in its device's bytes in use
-  bool touched = false;        ///< work was submitted that may have written its backing
-  bool writable = true, readable = true;
-  CardSet resident;          ///< cards that hold it because the program asked
-  CardSet everResident;      ///< cards that have imported it, by request or as an operand
-  uint32_t pendingUses = 0;  ///< submitted commands that name it and have not finished
-  uint64_t firstCommand = 0; ///< commands with smaller ids were submitted before it existed
+  Allocation* holder = this;        ///< has the addresses and their pins: itself, or a mapping's reservation
+  std::byte* backing = nullptr;     ///< stays mapped for the life of the machine
+  std::shared_ptr<Storage> storage; ///< null for a reservation, and once it is released
+  uint64_t offset = 0;
+  Permission permission = Permission::ReadWrite;
   ze_memory_atomic_attr_exp_flags_t atomicAttribute = 0;
 
-  std::shared_ptr<SharedFile> file;                          ///< the backing, once it is shared with other processes
-  bool ownsFile = false;                                     ///< it was exported from here
-  std::map<uintptr_t, std::shared_ptr<Allocation>> mappings; ///< of a reservation, by address
-  std::shared_ptr<PhysicalMemory> physical;                  ///< of a mapping
+  CardSet resident;     ///< cards that hold it because the program asked
+  CardSet everResident; ///< cards that have imported it, by request or as an operand
+
+  Site created, freedAt;
+  bool freed = false;     ///< it is released once no pin is left
+  bool inherited = false; ///< made before a fork
+
+private:
+  void unpinned() override;
+
+  Memory& memory_;
 };
 
-/// Bytes that a command touches, within one allocation or in plain host memory.
-struct Access {
-  enum class Mode {
-    Read,
-    Write,
-    AtomicRead,
-    AtomicWrite,
-    Argument, ///< a kernel argument: needed and resident, but which bytes it touches is not known
-  };
-  std::shared_ptr<Allocation> allocation; ///< null for plain host memory
-  Mode mode = Mode::Read;
-  Range bounds;
-  /// The exact bytes, ascending and disjoint, where they are fewer than the bounds.
-  std::shared_ptr<const std::vector<Range>> pieces;
+/// A view of physical memory within a reservation. One that has been unmapped lasts while commands refer to it.
+struct Mapping final : Allocation {
+  using Allocation::Allocation;
 
-  bool hostCanAccess() const { return !allocation || allocation->hostCanAccess(); }
+  std::shared_ptr<const PhysicalMemory> physical;
 };
+
+/// Virtual addresses. Only its mappings can be accessed.
+struct Reservation final : Allocation {
+  using Allocation::Allocation;
+
+  /// Null where nothing is mapped.
+  Mapping* mappingAt(uintptr_t address) const;
+  std::vector<std::shared_ptr<Mapping>> mappingsIn(Range addresses) const;
+
+  std::map<uintptr_t, std::shared_ptr<Mapping>> mappings; ///< by address
+};
+
+/// What the address leads to within an allocation: the mapping there, or else the allocation itself.
+inline Allocation& viewAt(Allocation& allocation, uintptr_t address) {
+  Mapping* mapping = allocation.isReservation() ? static_cast<Reservation&>(allocation).mappingAt(address) : nullptr;
+  return mapping ? *mapping : allocation;
+}
 
 } // namespace zesim::model

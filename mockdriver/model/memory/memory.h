@@ -1,10 +1,10 @@
 #pragma once
 
 #include "mockdriver/model/memory/address_space.h"
+#include "mockdriver/model/memory/exports.h"
+#include "mockdriver/model/memory/residency.h"
 
 namespace zesim::model {
-
-class Machine;
 
 struct AllocationRequest {
   Context& context;
@@ -12,28 +12,26 @@ struct AllocationRequest {
   Device* device = nullptr; ///< null for host memory, and for shared memory that no device owns
   uint64_t size = 0;
   uint64_t alignment = 0;
-  Allocation::Origin origin = Allocation::Origin::Allocated;
 };
 
-enum class FreePolicy { Now, Blocking, Deferred };
-
-/// The life of allocations, and each device's account of bytes in use.
+/// The life of allocations and their storage.
 class Memory {
 public:
-  explicit Memory(Machine& machine) : machine_(machine) {}
+  explicit Memory(Core& core);
 
-  /// Refuses when the device or the host is out of memory. Limits on size and alignment are the caller's to check.
-  Allocation& allocate(const AllocationRequest& request);
-  /// A record with a name and a site but no addresses yet.
-  std::shared_ptr<Allocation> makeRecord(const AllocationRequest& request);
-  uint64_t newSerial() { return ++lastSerial_; }
-
-  /// Judges a pointer that the program passes to a call that releases memory of that origin, and frees it.
-  void free(Context& context, const void* pointer, Allocation::Origin origin, FreePolicy policy);
-  /// Frees at once. The addresses stay out of use while pending work names them.
+  /// An allocation with storage of its own. Refuses when the device or the host is out of memory. Limits on size and
+  /// alignment are the caller's to check.
+  Allocation& allocate(const AllocationRequest& request, const Origin& origin = origins::allocated);
+  /// Gives it addresses, or refuses.
+  void place(const std::shared_ptr<Allocation>& allocation, uint64_t size, uint64_t alignment);
+  /// Ends it for the program, with no check. Its addresses and bytes stay for the commands that have pinned them.
   void free(Allocation& allocation);
-  /// The last pending command that named the allocation has finished.
-  void becameIdle(Allocation& allocation);
+
+  std::shared_ptr<Storage> newStorage();
+  /// Puts the allocation's storage in a file, if it is not in one.
+  void share(Allocation& allocation);
+  /// The one storage that stands for the file's bytes in this process.
+  std::shared_ptr<Storage> storageIn(std::shared_ptr<host::SharedFile> file);
 
   /// The allocation or mapping, live or freed, at the address or in the gap after it.
   Allocation* near(uintptr_t address) const;
@@ -41,23 +39,27 @@ public:
   Allocation* find(const void* pointer) const;
   std::vector<Allocation*> liveAllocations() const;
 
-  /// Counts bytes against a device, spread evenly over its tiles. Refuses if they do not fit.
-  void charge(Device& device, uint64_t size);
-  void refund(Device& device, uint64_t size);
-  /// Charges an allocation whose backing the deferred-backing quirk put off.
-  void back(Allocation& allocation);
+  uint64_t newSerial() { return ++lastSerial_; }
+  uint64_t lastSerial() const { return lastSerial_; }
 
+  /// In the child of a fork.
+  void forked();
+
+  Core& core;
   AddressSpace addresses;
+  Residency residency;
+  Exports exports;
   std::vector<Range> importedHostRanges; ///< malloc memory that the program made known to the driver
 
 private:
+  friend struct Allocation;
+
   void release(Allocation& allocation);
+  void remember(const std::shared_ptr<Storage>& storage);
 
-  Machine& machine_;
   uint64_t lastSerial_ = 0;
+  StorageId lastStorage_; ///< starts at random, so that processes do not collide
+  std::unordered_map<StorageId, std::weak_ptr<Storage>> shared_;
 };
-
-/// Whether plain host memory is mapped at both ends of the range.
-bool isMappedOnHost(Range range);
 
 } // namespace zesim::model

@@ -1,7 +1,5 @@
 #include "mockdriver/model/memory/operand.h"
 
-#include "mockdriver/model/machine.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,54 +7,74 @@
 namespace zesim::model {
 namespace {
 
-using Origin = Allocation::Origin;
 constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
 
-[[noreturn]] void refuseOutOfBounds(Machine& machine, Range range, std::string_view role, const Allocation* nearest) {
+[[noreturn]] void refuseOutOfBounds(Core& core, Range range, std::string_view role, const Allocation* nearest) {
   Misuse misuse{.rule = Rule::OutOfBounds, .memory = nearest};
   if (!nearest) {
     misuse.message = fmt::format("{} is not in any allocation or mapped host memory", role);
     misuse.notes = {{"access", fmt::format("{} at {:#x}", formatBytes(range.size()), range.begin)}};
   } else {
-    misuse.message = nearest->origin == Origin::Reservation
+    misuse.message = nearest->isReservation()
                          ? fmt::format("{} covers virtual addresses of {} that are not mapped", role, nearest->name())
                          : fmt::format("{} does not lie within {}", role, nearest->name());
     misuse.notes = {{"access", fmt::format("{} at offset {}", formatBytes(range.size()),
                                            static_cast<int64_t>(range.begin - nearest->range.begin))}};
   }
-  machine.refuse(invalid, misuse);
+  core.refuse(invalid, misuse);
 }
 
-void checkPermission(Machine& machine, const Allocation& allocation, Access::Mode mode, std::string_view role) {
-  if (mode == Access::Mode::Read ? !allocation.readable : !allocation.writable)
-    machine.refuse(invalid, {.rule = Rule::InvalidArgument,
-                             .message = fmt::format("{} is mapped without {} access", role,
-                                                    mode == Access::Mode::Read ? "read" : "write"),
-                             .memory = &allocation});
+Permission permissionFor(AccessMode mode) {
+  return writes(mode) ? Permission::ReadWrite : Permission::Read;
+}
+
+Misuse forbidden(const Operand& operand, const Allocation* view) {
+  return {.rule = Rule::InvalidArgument,
+          .message =
+              fmt::format("{} is mapped without {} access", operand.role, writes(operand.mode) ? "write" : "read"),
+          .memory = view};
+}
+
+/// Refuses unless the device can reach the view, and the view allows the access.
+void requireUsable(Core& core, const Operand& operand, const Allocation& view, const Device& device) {
+  const std::string_view action = writes(operand.mode) ? "was asked to write memory" : "was asked to read memory";
+  if (checkReach(core, view, device, action) != Reach::Works)
+    throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
+  if (view.permission < permissionFor(operand.mode))
+    core.refuse(invalid, forbidden(operand, &view));
+}
+
+/// Calls `visit(view, addresses)` for each part of an operand that has a holder. An unmapped part is the last.
+template <class Visit>
+void forEachView(const Operand& operand, const Visit& visit) {
+  for (Range rest = operand.bounds; rest.begin < rest.end;) {
+    Allocation& view = viewAt(*operand.holder, rest.begin);
+    visit(view, rest.within(view.range));
+    rest.begin = view.range.end;
+  }
 }
 
 } // namespace
 
-Allocation& requireAllocation(Machine& machine, Range range, std::string_view role) {
-  Allocation* allocation = machine.memory.near(range.begin);
+Allocation& requireAllocation(Memory& memory, Range range, std::string_view role) {
+  Core& core = memory.core;
+  Allocation* allocation = memory.near(range.begin);
   if (!allocation || !allocation->range.contains(range.begin))
-    refuseOutOfBounds(machine, range, role, allocation && !allocation->freed ? allocation : nullptr);
+    refuseOutOfBounds(core, range, role, allocation && !allocation->freed ? allocation : nullptr);
   if (allocation->freed)
-    machine.refuse(invalid, {.rule = Rule::UseAfterFree,
-                             .message = fmt::format("{} is {}, which has been freed", role, allocation->name()),
-                             .memory = allocation});
-  const bool continues =
-      allocation->origin == Origin::Mapping && machine.memory.addresses.near(range.begin)->range.covers(range);
-  if (allocation->origin == Origin::Reservation || !(continues || allocation->range.covers(range)))
-    refuseOutOfBounds(machine, range, role, allocation);
+    core.refuse(invalid, {.rule = Rule::UseAfterFree,
+                          .message = fmt::format("{} is {}, which has been freed", role, allocation->name()),
+                          .memory = allocation});
+  if (allocation->isReservation() || !allocation->holder->range.covers(range))
+    refuseOutOfBounds(core, range, role, allocation);
   return *allocation;
 }
 
-bool checkContext(Machine& machine, const Allocation& allocation, const Context& context) {
+bool checkContext(Core& core, const Allocation& allocation, const Context& context) {
   if (allocation.context.get() == &context)
     return true;
   const bool sameDriver = &allocation.context->driver == &context.driver;
-  machine.report(
+  core.report(
       {.rule = Rule::WrongContext,
        .message = fmt::format("{} belongs to {}{} but is used in {}", allocation.name(), allocation.context->name(),
                               sameDriver ? "" : " of another driver handle", context.name()),
@@ -64,66 +82,109 @@ bool checkContext(Machine& machine, const Allocation& allocation, const Context&
   return sameDriver;
 }
 
-Reach checkReach(Machine& machine, const Allocation& allocation, const Device& device, std::string_view action) {
+bool reaches(const Core& core, const Device& device, const Allocation& allocation) {
+  return !allocation.owner() || core.links.route(from(device.card).to(*allocation.owner())).works;
+}
+
+Reach checkReach(Core& core, const Allocation& allocation, const Device& device, std::string_view action) {
   if (!allocation.owner())
     return Reach::Works;
   const Direction direction = from(device.card).to(*allocation.owner());
-  const Route& route = machine.links.route(direction);
+  const Route& route = core.links.route(direction);
   if (route.works)
     return Reach::Works;
-  machine.report({.rule = ruleForUsing(route),
-                  .message = fmt::format("{} {} {}", device.name(), action,
-                                         route.claimed ? "over a link that the driver claims and then refuses"
-                                                       : "that it cannot reach"),
-                  .memory = &allocation,
-                  .direction = direction});
+  core.report({.rule = ruleForUsing(route),
+               .message = fmt::format("{} {} {}", device.name(), action,
+                                      route.claimed ? "over a link that the driver claims and then refuses"
+                                                    : "that it cannot reach"),
+               .memory = &allocation,
+               .direction = direction});
   return route.claimed ? Reach::Refused : Reach::Missing;
 }
 
-Operand resolveOperand(Machine& machine, const Context& context, const Device& device, Access touch,
-                       std::string_view role, std::vector<Access>& touches) {
-  const Range whole = touch.bounds;
-  if (!machine.memory.addresses.isOurs(whole.begin)) {
-    if (!isMappedOnHost(whole) || machine.memory.addresses.isOurs(whole.end - 1))
-      refuseOutOfBounds(machine, whole, role, nullptr);
-    touches.push_back(std::move(touch));
-    return {.bytes = reinterpret_cast<std::byte*>(whole.begin)};
+Operand makeOperand(Memory& memory, const Context& context, const Device& device, AccessMode mode, Range bounds,
+                    std::string_view role) {
+  Core& core = memory.core;
+  Operand operand{.mode = mode, .bounds = bounds, .role = role};
+  if (!memory.addresses.isOurs(bounds.begin)) {
+    const host::PageState state = bounds.size() == 0 || memory.addresses.overlaps(bounds)
+                                      ? host::PageState::Unmapped
+                                      : host::checkPages(bounds, permissionFor(mode));
+    if (state == host::PageState::Unmapped)
+      refuseOutOfBounds(core, bounds, role, nullptr);
+    if (state == host::PageState::Forbidden)
+      core.refuse(invalid, forbidden(operand, nullptr));
+    return operand;
   }
 
-  Operand operand;
-  for (Range rest = whole; rest.begin < rest.end;) {
-    Allocation& allocation = requireAllocation(machine, rest, role);
+  for (Range rest = bounds; rest.begin < rest.end;) {
+    Allocation& view = requireAllocation(memory, rest, role);
     // Another driver handle's host memory passes as malloc memory would; its device memory cannot be imported.
-    if (!checkContext(machine, allocation, context) && !allocation.hostCanAccess())
+    if (checkContext(core, view, context))
+      requireUsable(core, operand, view, device);
+    else if (!view.hostCanAccess())
       throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
-    const bool sameDriver = &allocation.context->driver == &context.driver;
-    const std::string_view action =
-        touch.mode == Access::Mode::Read ? "was asked to read memory" : "was asked to write memory";
-    if (sameDriver && checkReach(machine, allocation, device, action) != Reach::Works)
-      throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
-    checkPermission(machine, allocation, touch.mode, role);
-
-    if (!operand.bytes)
-      operand = {.bytes = allocation.translate(whole.begin), .owner = allocation.owner()};
-    if (allocation.owner())
-      operand.corrupted |= machine.links.route(from(device.card).to(*allocation.owner())).corrupts;
-    touches.push_back({.allocation = allocation.shared_from_this(),
-                       .mode = touch.mode,
-                       .bounds = {rest.begin, std::min(rest.end, allocation.range.end)},
-                       .pieces = touch.pieces});
-    rest.begin = allocation.range.end;
+    if (!operand.holder)
+      operand.holder = view.holder->shared_from_this();
+    rest.begin = view.range.end;
   }
   return operand;
 }
 
-bool checkHostMemory(Machine& machine, const RecordedCommand& step) {
-  const bool mapped = std::ranges::all_of(
-      step.operation->touches, [](const Access& touch) { return touch.allocation || isMappedOnHost(touch.bounds); });
-  if (!mapped)
-    machine.report({.rule = Rule::UseAfterFree,
-                    .message = fmt::format("host memory was freed before a queued {} used it", step.name()),
-                    .at = step.site});
-  return mapped;
+void addArgument(Memory& memory, const Context& context, const Device& device, uintptr_t pointer,
+                 std::vector<Operand>& operands) {
+  Allocation* view = memory.near(pointer);
+  if (!view || view->freed || !view->range.contains(pointer) || &view->context->driver != &context.driver ||
+      !reaches(memory.core, device, *view))
+    return;
+  Operand& argument = operands.emplace_back();
+  argument.mode = AccessMode::Argument;
+  argument.bounds = {pointer, pointer + 1};
+  argument.holder = view->holder->shared_from_this();
+  argument.mayBeUnmapped = view->isReservation();
+}
+
+void checkOperandAgain(Core& core, const Operand& operand, const Object& list, const Device& device, Appended command) {
+  if (!checkPlainMemory(core, operand, command))
+    throw Refusal{invalid};
+  if (!operand.holder || operand.mayBeUnmapped)
+    return;
+  forEachView(operand, [&](const Allocation& view, Range) {
+    if (view.freed || view.isReservation())
+      core.refuse(invalid,
+                  {.rule = Rule::UseAfterFree,
+                   .message = fmt::format("{} holds a {} on {}, {}", list.name(), command.name, view.name(),
+                                          view.freed ? "which has been freed" : "where it is no longer mapped"),
+                   .memory = &view,
+                   .sites = {{"appended", command.site}}});
+    if (view.isMapping() && operand.mode != AccessMode::Argument)
+      requireUsable(core, operand, view, device);
+  });
+}
+
+bool checkPlainMemory(Core& core, const Operand& operand, Appended command) {
+  const host::PageState state =
+      operand.holder ? host::PageState::Usable : host::checkPages(operand.bounds, permissionFor(operand.mode));
+  if (state == host::PageState::Usable)
+    return true;
+  const bool freed = state == host::PageState::Unmapped;
+  core.report({.rule = freed ? Rule::UseAfterFree : Rule::InvalidArgument,
+               .message = fmt::format("host memory was {} before a queued {} used it", freed ? "freed" : "protected",
+                                      command.name),
+               .at = command.site});
+  return false;
+}
+
+void resolve(const Operand& operand, std::vector<Access>& accesses) {
+  if (!operand.holder) {
+    accesses.emplace_back(nullptr, operand.mode, operand.bounds, operand.pieces);
+    return;
+  }
+  forEachView(operand, [&](Allocation& view, Range addresses) {
+    ZESIM_ASSERT(operand.mayBeUnmapped || (view.storage && !view.freed));
+    if (view.storage)
+      accesses.emplace_back(&view, operand.mode, addresses, operand.pieces);
+  });
 }
 
 } // namespace zesim::model

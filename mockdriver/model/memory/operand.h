@@ -1,18 +1,21 @@
 #pragma once
 
-#include "mockdriver/model/objects/misuse.h"
-#include "mockdriver/model/schedule/command.h"
+#include "mockdriver/model/memory/access.h"
+#include "mockdriver/model/memory/memory.h"
 
 /// The judgement of a pointer that a device is asked to use. `role` is its name in messages: "the source".
 namespace zesim::model {
 
 /// The live allocation that holds the range, or the first of the adjacent mappings that do. Otherwise refuses with
 /// `use-after-free` or `out-of-bounds`.
-Allocation& requireAllocation(Machine& machine, Range range, std::string_view role);
+Allocation& requireAllocation(Memory& memory, Range range, std::string_view role);
 
 /// Reports `wrong-context` unless the memory belongs to the context. False if it is another driver handle's, and so
 /// unknown to this one; Intel's driver serves all its contexts from one table.
-bool checkContext(Machine& machine, const Allocation& allocation, const Context& context);
+bool checkContext(Core& core, const Allocation& allocation, const Context& context);
+
+/// Whether the memory is in the host, on the device's card, or across a link that works.
+bool reaches(const Core& core, const Device& device, const Allocation& allocation);
 
 enum class Reach {
   Works,
@@ -21,22 +24,44 @@ enum class Reach {
 };
 /// Reports `peer-unreachable` or `link-refused` if the device cannot reach the memory. `action` completes
 /// "igpu ... that it cannot reach".
-Reach checkReach(Machine& machine, const Allocation& allocation, const Device& device, std::string_view action);
+Reach checkReach(Core& core, const Allocation& allocation, const Device& device, std::string_view action);
 
-/// Memory that a copy, a fill or a query reads or writes.
+/// Addresses that a recorded command names. What they lead to is looked up at each submission.
 struct Operand {
-  std::byte* bytes = nullptr;  ///< where the first of them really is
-  const Card* owner = nullptr; ///< null for memory in the host
-  bool corrupted = false;      ///< it is reached over a link that damages data
+  /// Where the simulator finds the first of them, whatever is mapped there.
+  std::byte* first() const {
+    return holder ? holder->translate(bounds.begin) : reinterpret_cast<std::byte*>(bounds.begin);
+  }
+
+  AccessMode mode = AccessMode::Read;
+  Range bounds;
+  std::string_view role;
+  Pieces pieces;
+  std::shared_ptr<Allocation> holder; ///< the allocation or reservation; null for plain host memory
+  bool mayBeUnmapped = false;         ///< a kernel's argument that was unmapped at the append too
 };
 
-/// Checks that a command of `device` in `context` may use the bytes of `touch`, whose allocation is not yet set, and
-/// adds what it touches to `touches`. Refuses with the real driver's result if not.
-Operand resolveOperand(Machine& machine, const Context& context, const Device& device, Access touch,
-                       std::string_view role, std::vector<Access>& touches);
+/// Checks that a command of `device` in `context` may use the addresses, or refuses with the real driver's result.
+Operand makeOperand(Memory& memory, const Context& context, const Device& device, AccessMode mode, Range bounds,
+                    std::string_view role);
+/// Skips a pointer that leads nowhere, or out of the device's reach: that is a mistake only once it is followed.
+void addArgument(Memory& memory, const Context& context, const Device& device, uintptr_t pointer,
+                 std::vector<Operand>& operands);
 
-/// malloc memory has no record, so only looking shows that the program has unmapped it since the append. Reports
-/// `use-after-free` and returns false if it has.
-bool checkHostMemory(Machine& machine, const RecordedCommand& step);
+/// A command's name, and where it was appended.
+struct Appended {
+  std::string_view name;
+  Site site;
+};
+
+/// Refuses to execute a regular list if an operand's memory has been freed, or its mappings no longer suit it.
+void checkOperandAgain(Core& core, const Operand& operand, const Object& list, const Device& device, Appended command);
+
+/// Plain host memory has no record, so only looking shows that the program has unmapped or protected it since the
+/// append. Reports that, and returns false.
+bool checkPlainMemory(Core& core, const Operand& operand, Appended command);
+
+/// Adds an access for each view that a checked operand now leads to.
+void resolve(const Operand& operand, std::vector<Access>& accesses);
 
 } // namespace zesim::model

@@ -1,20 +1,18 @@
 #pragma once
 
 #include "mockdriver/model/memory/allocation.h"
-#include "mockdriver/model/objects/misuse.h"
 
 namespace zesim::model {
 
 /// Which cards hold which memory because the program asked. It is a flag for each pair, not a count.
 class Residency {
 public:
-  explicit Residency(Machine& machine) : machine_(machine) {}
+  explicit Residency(Core& core) : core_(core) {}
 
-  void makeResident(Context& context, Device& device, Range range);
-  void evict(Context& context, Device& device, Range range);
   /// Makes resident without judging whether the card reaches the memory.
   void hold(Allocation& allocation, const Card& card);
-  void evictEverywhere(Allocation& allocation);
+  void drop(Allocation& allocation, const Card& card);
+  void dropEverywhere(Allocation& allocation);
 
   /// Device memory is on its own card without being asked for.
   static bool isResident(const Allocation& allocation, const Card& card) {
@@ -22,12 +20,12 @@ public:
   }
 
 private:
-  /// The allocation, or the mappings, that the range lies in. Refuses if there is none.
-  std::vector<Allocation*> resolve(Context& context, Device& device, Range range);
-  void drop(Allocation& allocation, const Card& card);
-
-  Machine& machine_;
+  Core& core_;
   uint64_t hostBytesForPeers_ = 0; ///< what peer residency takes under the host-budget quirk
 };
+
+/// The program's requests, for the allocation or the mappings that the range lies in.
+void makeResident(Memory& memory, Context& context, Device& device, Range range);
+void evict(Memory& memory, Context& context, Device& device, Range range);
 
 } // namespace zesim::model

@@ -1,42 +1,36 @@
 #pragma once
 
-#include "mockdriver/model/memory/allocation.h"
+#include "mockdriver/model/memory/memory.h"
 
 namespace zesim::model {
 
-class Machine;
-
+/// Storage with no addresses of its own. Its mappings keep it after it is destroyed.
 class PhysicalMemory : public ContextObject {
 public:
   static constexpr Kind kind{"physical-memory"};
 
-  PhysicalMemory(Context& context, Device* device, uint64_t size)
-      : ContextObject(context), device(device), size(size) {}
+  PhysicalMemory(Context& context, Device* device, uint64_t size, std::shared_ptr<Storage> storage)
+      : ContextObject(context), device(device), size(size), storage(std::move(storage)) {}
 
-  Device* device; ///< null for host memory
-  uint64_t size;
-  std::shared_ptr<SharedFile> file;
-  uint32_t mappings = 0;
-  bool imported = false; ///< its bytes count against the exporter
+  Device* const device; ///< null for host memory
+  const uint64_t size;
+  const std::shared_ptr<Storage> storage;
 };
 
-/// The granularity of physical memory and mappings of that size.
-uint64_t virtualPageSize(uint64_t size);
+PhysicalMemory& createPhysicalMemory(Memory& memory, Context& context, Device* device, uint64_t size);
+void destroyPhysicalMemory(Core& core, Context& context, PhysicalMemory& physical);
 
-PhysicalMemory& createPhysicalMemory(Machine& machine, Context& context, Device* device, uint64_t size);
-void destroyPhysicalMemory(Machine& machine, Context& context, PhysicalMemory& memory);
+Allocation& reserveAddresses(Memory& memory, Context& context, uint64_t size);
+void freeAddresses(Memory& memory, Context& context, Range range);
 
-Allocation& reserveAddresses(Machine& machine, Context& context, uint64_t size);
-void freeAddresses(Machine& machine, Context& context, Range range);
-
-void mapMemory(Machine& machine, Context& context, Range range, PhysicalMemory& memory, uint64_t offset,
+void mapMemory(Memory& memory, Context& context, Range range, PhysicalMemory& physical, uint64_t offset,
                ze_memory_access_attribute_t access);
 /// Unmaps every mapping that starts in the range.
-void unmapMemory(Machine& machine, Context& context, Range range);
+void unmapMemory(Memory& memory, Context& context, Range range);
 
 /// Applies to the pages that the range touches. A mapping that reaches beyond them is split.
-void setAccess(Machine& machine, Context& context, Range range, ze_memory_access_attribute_t access);
+void setAccess(Memory& memory, Context& context, Range range, ze_memory_access_attribute_t access);
 /// The access at the start of the range, and how many bytes from there have the same.
-std::pair<ze_memory_access_attribute_t, uint64_t> getAccess(Machine& machine, Context& context, Range range);
+std::pair<ze_memory_access_attribute_t, uint64_t> getAccess(Memory& memory, Context& context, Range range);
 
 } // namespace zesim::model

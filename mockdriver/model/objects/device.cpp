@@ -7,13 +7,6 @@
 
 namespace zesim::model {
 
-ze_pci_address_ext_t Card::pciAddress() const {
-  // Integrated graphics sit at 0000:00:02.0. Buses ascend with the cards, as the real driver's order does.
-  if (properties->integrated)
-    return {.domain = index / 30, .bus = 0, .device = 2 + index % 30};
-  return {.domain = index / 16, .bus = 0x18 + index % 16 * 8};
-}
-
 Device::Device(Driver& driver, Card& card, std::vector<uint32_t> tiles)
     : driver(driver), card(card), tiles(std::move(tiles)) {
   queueGroups.push_back({true, properties().computeEngines, std::numeric_limits<size_t>::max()});
@@ -33,7 +26,7 @@ std::string Device::name() const {
 uint64_t Device::bytesInUse() const {
   uint64_t bytes = 0;
   for (const uint32_t tile : tiles)
-    bytes += card.bytesInUse[tile];
+    bytes += card.bytesInUse(tile);
   return bytes;
 }
 
@@ -48,19 +41,6 @@ ze_device_uuid_t uuidOf(const Card& card, std::optional<uint32_t> tile) {
   uuid.id[9] = static_cast<uint8_t>(address.device);
   uuid.id[15] = static_cast<uint8_t>(tile ? *tile + 1 : 0);
   return uuid;
-}
-
-std::vector<Card> makeCards(const topology::Topology& topology) {
-  std::vector<Card> cards;
-  cards.reserve(topology.cards.size());
-  for (const topology::Card& card : topology.cards)
-    cards.push_back({.index = static_cast<topology::CardIndex>(cards.size()),
-                     .name = card.name,
-                     .properties = &card.properties,
-                     .bytesInUse = std::vector<uint64_t>(card.properties.tiles)});
-  for (const topology::DeviceFault& fault : topology.faults.devices)
-    cards.at(fault.card).fault = &fault;
-  return cards;
 }
 
 } // namespace zesim::model

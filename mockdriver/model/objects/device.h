@@ -2,31 +2,12 @@
 
 #include "mockdriver/base/options.h"
 #include "mockdriver/model/objects/object.h"
-
-#include <bitset>
+#include "mockdriver/node/card.h"
 
 namespace zesim::model {
 
-/// One bit for each card of a machine.
-using CardSet = std::bitset<256>;
-
-/// A physical card: the unit of reachability, residency and failure. It exists even if a mask hides it.
-struct Card {
-  topology::CardIndex index = 0;
-  std::string name;
-  const topology::Properties* properties = nullptr;
-  std::vector<uint64_t> bytesInUse; ///< by tile
-  uint64_t bytesPromised = 0;       ///< allocated and not yet backed
-
-  const topology::DeviceFault* fault = nullptr;
-  uint64_t workDone = 0; ///< copies, fills and launches started
-  bool lost = false;
-
-  bool faultIsDue(topology::DeviceFault::Behaviour behaviour) const {
-    return fault && fault->behaviour == behaviour && workDone >= fault->after;
-  }
-  ze_pci_address_ext_t pciAddress() const;
-};
+using node::Card;
+using node::CardSet;
 
 /// The most work-items in a group, on every device.
 inline constexpr uint32_t maxGroupSize = 1024;
@@ -72,8 +53,6 @@ public:
   uint32_t number = 0;          ///< as in the topology
   std::vector<Device*> devices; ///< top level, in enumeration order
 };
-
-std::vector<Card> makeCards(const topology::Topology& topology);
 
 /// Makes the driver and device handles that the affinity mask and the hierarchy leave visible.
 std::vector<Driver*> enumerate(const topology::Topology& topology, const base::Options& options, std::span<Card> cards,

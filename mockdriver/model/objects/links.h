@@ -34,12 +34,12 @@ struct Route {
   Site firstAsked;
 };
 
-class Machine;
+class Core;
 
 /// Reachability between cards. Tiles of one card always reach each other.
 class Links {
 public:
-  explicit Links(Machine& machine);
+  explicit Links(Core& core);
 
   const Route& route(Direction direction) const { return routes_[indexOf(direction)]; }
 
@@ -49,7 +49,7 @@ public:
 private:
   size_t indexOf(Direction direction) const { return direction.accessor->index * cardCount_ + direction.owner->index; }
 
-  Machine& machine_;
+  Core& core_;
   size_t cardCount_;
   std::vector<Route> routes_;
 };

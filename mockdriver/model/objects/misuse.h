@@ -8,7 +8,6 @@ namespace zesim::model {
 using base::Rule;
 
 struct Allocation;
-struct Command;
 
 /// The rule broken by using a route that does not work. A program that believed the driver gets only a warning.
 inline Rule ruleForUsing(const Route& route) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mockdriver/base/range.h"
 #include "mockdriver/host/call.h"
+#include "mockdriver/model/objects/pin.h"
 
 #include <deque>
 #include <memory>
@@ -22,9 +22,9 @@ struct Kind {
 };
 
 /// Anything that a handle stands for. The handle table holds one reference; pending work and children hold others.
-class Object : public std::enable_shared_from_this<Object> {
+class Object : public Pinnable, public std::enable_shared_from_this<Object> {
 public:
-  virtual ~Object() = default;
+  ~Object() override = default;
 
   /// What findings call it: "event#3".
   virtual std::string name() const;
@@ -34,14 +34,18 @@ public:
     return reinterpret_cast<Handle>(handle);
   }
 
+  /// A command that makes it a mistake to destroy or reset this now; null if there is none.
+  const Command* user() const {
+    return userOf(findPin([](const Pin& pin) { return pin.forbidsRelease(); }));
+  }
+
   const Kind* type = nullptr;
   uint64_t serial = 0; ///< from 1, among objects of its kind
   uintptr_t handle = 0;
   Site created;
   Site destroyedAt;
   bool destroyed = false;
-  bool inherited = false;   ///< made before a fork, and so not this process's to release
-  uint32_t pendingUses = 0; ///< submitted commands that need it and have not finished
+  bool inherited = false; ///< made before a fork, and so not this process's to release
 };
 
 /// Another reference to an object that a handle table holds.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mockdriver/model/memory/allocation.h"
-#include "mockdriver/model/work/event.h"
+#include "mockdriver/model/memory/operand.h"
+#include "mockdriver/model/schedule/signal.h"
 
 #include <chrono>
 #include <list>
@@ -9,68 +9,83 @@
 namespace zesim::model {
 
 /// The work of a command: a copy, a fill, a launch. It is fixed at append and may run many times, even at once.
+///
+/// It only lists what it needs. The list checks that at each submission, and the command pins it until it has finished.
 class Operation {
 public:
   virtual ~Operation() = default;
 
-  /// Called with the machine's lock held. Long work drops it with Machine::Unlocked. Must not throw.
-  virtual void run(Machine& machine, Command& command) const = 0;
+  /// Called with the machine's lock held. Long work drops it with Lock::without.
+  virtual void run(Command& command) const = 0;
+  /// In virtual time.
+  virtual uint64_t durationNs(const Command& command) const = 0;
+  /// How it might come to use memory that is none of its operands; nothing if it cannot.
+  virtual std::optional<Pin::Use> possibleUse(const Command&, const Allocation&) const { return std::nullopt; }
 
-  /// Called at each submission, with the lock held. May refuse it.
-  virtual void checkSubmission(Machine& /*machine*/) const {}
-  /// Whether it needs an object besides its events, such as a module.
-  virtual bool needs(const Object& /*object*/) const { return false; }
-
-  std::string_view name;       ///< "copy"; must live as long as the operation
-  std::vector<Access> touches; ///< the memory that it names
-  uint64_t durationNs = 0;     ///< virtual
-  bool isLong = false;         ///< too long for a poll or a timed wait to run on its own thread
-  bool isKernel = false;       ///< it may follow pointers into any memory
+  std::string_view name; ///< "copy"; must live as long as the operation
+  std::vector<Operand> operands;
+  std::vector<std::shared_ptr<Object>> objects; ///< modules, and events that it reads
+  bool isLong = false;                          ///< too long for a poll or a timed wait to run on its own thread
+  bool isKernel = false;
 };
 
 /// A command as a list records it.
 struct RecordedCommand {
   std::string_view name() const { return operation ? operation->name : label; }
 
-  std::string_view label; ///< for a step without an operation: "barrier"
+  /// Calls `visit` with each object that must exist until it has run.
+  template <class Visit>
+  void forEachObject(const Visit& visit) const {
+    for (const EventUse& wait : waits)
+      visit(*wait.event);
+    for (const EventUse* use : {&signal, &reset})
+      if (*use)
+        visit(*use->event);
+    if (operation)
+      for (const std::shared_ptr<Object>& object : operation->objects)
+        visit(*object);
+  }
+
+  std::string_view label; ///< where there is no operation: "barrier"
   Site site;
   std::shared_ptr<const Operation> operation;
   std::vector<EventUse> waits;
   EventUse signal, reset;
-  bool followsEarlier = false; ///< starts after every earlier command of its stream
-  bool holdsLater = false;     ///< every later command of its stream starts after it
+  bool followsEarlier = false; ///< a follower: it starts after every earlier command of its stream
+  bool holdsLater = false;     ///< a holder: every later command of its stream starts after it
 };
 
 class Stream;
 
-/// A submitted step. Its stream owns it until it has finished.
+/// One submission of a recorded command. Its stream owns it until it has finished.
 struct Command {
-  bool uses(const Allocation& allocation) const;
-  bool uses(const Object& object) const;
+  Command(RecordedCommand&& recorded, Stream& stream, std::shared_ptr<Object> list)
+      : recorded(std::move(recorded)), stream(&stream), list(std::move(list)) {}
 
-  RecordedCommand step;
-  Stream* stream = nullptr;
+  void pin(Pinnable& target, Pin::Use use = Pin::Use::Names, Range addresses = base::everywhere);
+
+  RecordedCommand recorded;
+  Stream* stream;
   std::shared_ptr<Object> list; ///< the regular list that it came from
   uint64_t id = 0;              ///< from 1, in order of submission
-  StreamPosition place;
-  VectorClock order; ///< what precedes it, as far as that has finished
+  uint64_t lastAllocation = 0;  ///< memory with a higher serial did not exist when it was submitted
+  StreamPosition position;
+  VectorClock clock; ///< what precedes it, as far as that has finished
   /// When it runs even if nothing waits for it.
   std::chrono::steady_clock::time_point due = std::chrono::steady_clock::time_point::max();
+
+  /// What its operands led to at submission. A kernel adds the bytes that it touched, if they were watched.
+  std::vector<Access> accesses;
+  bool kernelWroteHostMemory = false;
+  std::vector<Pin> pins; ///< after the members that keep their targets alive
 
   size_t waitsPassed = 0; ///< waits pass in order, and stay passed
   bool running = false;
   uint64_t lastSearch = 0;
-  std::vector<std::shared_ptr<Allocation>>
-      held; ///< freed with the deferred policy while it might follow a pointer there
   std::list<Command>::iterator self;
 
   uint64_t startNs = 0, endNs = 0;
   std::vector<uint64_t> waitedFor; ///< ids of the commands whose signals held it back; kept only for a trace
-
-  /// A kernel's operation fills these in: the bytes that it touched, if they were watched, and whether it may have
-  /// written memory that the host can read.
-  std::vector<Access> footprint;
-  bool kernelWroteHostMemory = false;
 };
 
 /// The commands of one queue or immediate list.
@@ -79,12 +94,16 @@ public:
   Stream(Context& context, Device& device, uint32_t ordinal, uint32_t index)
       : context(share(context)), device(device), ordinal(ordinal), index(index) {}
 
+  /// A command that makes it a mistake to destroy or reset the stream's owner now; null if there is none.
+  const Command* user() const { return pending.empty() || device.card.isLost() ? nullptr : &pending.front(); }
+
   std::shared_ptr<Context> context;
   Device& device;
   uint32_t ordinal, index;
   std::string name; ///< its queue's or list's
   bool synchronous = false;
-  bool closed = false; ///< its queue or list is gone
+  bool closed = false;       ///< its queue or list is gone
+  bool leftToParent = false; ///< it had work at a fork, and this child has not yet waited for it
 
   StreamPosition last;                     ///< of the newest command
   std::list<Command> pending;              ///< oldest first
@@ -93,5 +112,9 @@ public:
   VectorClock done;                        ///< up to the end of everything that finished
   uint64_t* engineFreeAtNs = nullptr;      ///< shared by the streams of one engine
 };
+
+inline void Command::pin(Pinnable& target, Pin::Use use, Range addresses) {
+  pins.emplace_back(target, *this, stream->device.card, use, addresses);
+}
 
 } // namespace zesim::model

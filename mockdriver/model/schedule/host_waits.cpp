@@ -1,9 +1,8 @@
-// The scheduler's host waits: running what they need, timing out, and noticing that they can never end.
+#include "mockdriver/model/schedule/host_waits.h"
 
 #include "mockdriver/host/threads.h"
-#include "mockdriver/model/machine.h"
 
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
@@ -16,17 +15,27 @@ using namespace std::chrono_literals;
 /// How often a blocked wait looks for a deadlock. It takes two looks that see the same standstill.
 constexpr auto standstillTick = 50ms;
 /// How long a poll waits for a long command that it started, so that short kernels finish in program order.
-constexpr auto pollPatience = 2ms;
-constexpr auto randomPatience = 200ms;
+constexpr auto pollDelay = 2ms;
+/// How long a wait stays for a long command that it does not need.
+constexpr auto bystanderDelay = 200ms;
 /// Programs write "for ever" in many ways. Anything above a year counts, and cannot overflow the clock.
 constexpr uint64_t longestTimeoutNs = std::chrono::nanoseconds(24h * 365).count();
 
+bool holdsUpFree(const Pin& pin) {
+  return pin.use != Pin::Use::MayPageIn;
+}
+
 bool isOver(const HostWait& wait) {
   if (wait.event)
-    return wait.event.signal->hasReached(wait.event.turn);
+    return wait.event.signal->hasReached(wait.event.submission);
   if (wait.stream)
-    return wait.stream->pending.empty() || wait.stream->pending.front().place.position > wait.position;
-  return wait.memory->pendingUses == 0;
+    return wait.stream->pending.empty() || wait.stream->pending.front().position.number > wait.lastNumber;
+  return !wait.memory->findPinAtStake(holdsUpFree);
+}
+
+/// Whether it is a blocking free that waits only for possible users.
+bool mayGiveUp(const HostWait& wait) {
+  return wait.memory && !wait.memory->findPinAtStake(std::mem_fn(&Pin::isCertain));
 }
 
 class Registered {
@@ -41,101 +50,141 @@ private:
 
 } // namespace
 
-ze_result_t Scheduler::wait(Object& event, std::shared_ptr<Signal> signal, uint64_t timeoutNs) {
-  const uint64_t turn = signal->currentSubmission();
-  HostWait goal{.event = {event.shared_from_this(), std::move(signal), turn}};
+ze_result_t HostWaits::wait(Object& event, std::shared_ptr<Signal> signal, uint64_t timeoutNs) {
+  core_.lock.assertHeld();
+  const uint64_t submission = signal->currentSubmission();
+  HostWait goal{.event = {event.shared_from_this(), std::move(signal), submission}};
   if (const ze_result_t result = wait(goal, timeoutNs); result != ZE_RESULT_SUCCESS)
     return result;
-  const VectorClock& order = goal.event.signal->order;
-  graph.hostLearned(order);
-  return order.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+  Signal& reached = *goal.event.signal;
+  if (std::exchange(reached.leftToParent, false))
+    warnOfParentsWork(event.name());
+  work_.hostLearned(reached.clock);
+  return reached.clock.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }
 
-ze_result_t Scheduler::wait(Stream& stream, uint64_t timeoutNs) {
-  HostWait goal{.stream = stream.shared_from_this(), .position = stream.last.position};
+ze_result_t HostWaits::wait(Stream& stream, uint64_t timeoutNs) {
+  core_.lock.assertHeld();
+  HostWait goal{.stream = stream.shared_from_this(), .lastNumber = stream.last.number};
   if (const ze_result_t result = wait(goal, timeoutNs); result != ZE_RESULT_SUCCESS)
     return result;
-  graph.hostLearned(stream.done);
-  return stream.done.lost || stream.device.card.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+  if (std::exchange(stream.leftToParent, false))
+    warnOfParentsWork(stream.name);
+  work_.hostLearned(stream.done);
+  return stream.done.lost || stream.device.card.isLost() ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }
 
-void Scheduler::finishUsersOf(const Allocation& allocation) {
+void HostWaits::warnOfParentsWork(std::string_view name) const {
+  core_.report({.rule = Rule::Suspicious,
+                .message = fmt::format("a forked child waits for {}, whose earlier work runs only in the parent", name),
+                .hint = "wait for the work before the fork, if the child needs its results"});
+}
+
+void HostWaits::finishUsersOf(const Allocation& allocation) {
+  core_.lock.assertHeld();
   HostWait goal{.memory = &allocation};
-  if (const ze_result_t result = wait(goal, waitForever); result != ZE_RESULT_SUCCESS)
-    throw Refusal{result};
-  runIndirectUsersOf(allocation);
-  graph.hostLearnedOfAllFinished();
+  do { // a launch that was only a possible user may have reached the memory meanwhile
+    if (const ze_result_t result = wait(goal, waitForever); result != ZE_RESULT_SUCCESS)
+      throw Refusal{result};
+    runPagingUsersOf(allocation);
+  } while (!mayGiveUp(goal));
+  work_.hostLearnedOfAllFinished();
 }
 
-Command* Scheduler::runnableFor(HostWait& wait, Search& search) {
+void HostWaits::runPagingUsersOf(const Allocation& allocation) {
+  if (!allocation.isPinned())
+    return;
+  for (const Clock::time_point deadline = Clock::now() + bystanderDelay; Clock::now() < deadline;) {
+    Search search = work_.newSearch();
+    Command* runnable = nullptr;
+    allocation.findPin([&](const Pin& pin) { return (runnable = work_.runnableFor(pin.user, search)) != nullptr; });
+    if (runnable)
+      executor_.start(*runnable, deadline);
+    else if (search.blockedByRunning)
+      executor_.sleepUntil(deadline);
+    else
+      return;
+  }
+}
+
+Command* HostWaits::runnableFor(HostWait& wait, Search& search) {
   if (wait.event)
-    return graph.runnableFor(*wait.event.signal, search);
+    return work_.runnableFor(*wait.event.signal, search);
   if (wait.stream)
-    return graph.runnableFor(*wait.stream, wait.position, search);
-  return runnableForAny([&](const Command& command) { return command.uses(*wait.memory); }, search);
+    return work_.runnableFor(*wait.stream, wait.lastNumber, search);
+  Command* runnable = nullptr;
+  wait.memory->findPinAtStake(
+      [&](const Pin& pin) { return holdsUpFree(pin) && (runnable = work_.runnableFor(pin.user, search)) != nullptr; });
+  return runnable;
 }
 
-ze_result_t Scheduler::wait(HostWait& wait, uint64_t timeoutNs) {
+ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
   if (isOver(wait))
     return ZE_RESULT_SUCCESS;
   wait.site = here();
-  const Registered registered(hostWaits_, wait);
+  const Registered registered(blocked_, wait);
   const bool forever = timeoutNs > longestTimeoutNs;
-  const Clock::time_point deadline =
+  const Clock::time_point timeUp =
       forever ? Clock::time_point::max() : Clock::now() + std::chrono::nanoseconds(timeoutNs);
-  const Clock::time_point patience = timeoutNs == 0 ? deadline + pollPatience : deadline;
+  const Clock::time_point deadline = timeoutNs == 0 ? timeUp + pollDelay : timeUp; // for commands that it starts
 
   while (!isOver(wait)) {
     wait.stuckAt.reset();
-    if (Command* other = random_ ? graph.anyRunnable(random_) : nullptr; other && Clock::now() < patience) {
-      start(*other, std::min(patience, Clock::now() + randomPatience));
+    if (Command* other = dice_ ? work_.anyRunnable(dice_) : nullptr; other && Clock::now() < deadline) {
+      executor_.start(*other, std::min(deadline, Clock::now() + bystanderDelay));
       continue;
     }
-    Search search = graph.newSearch();
+    Search search = work_.newSearch();
     if (Command* needed = runnableFor(wait, search)) {
-      needed = &graph.yieldToConflicts(*needed, search);
+      needed = &work_.yieldToConflicts(*needed, search);
       if (forever)
-        runHere(*needed);
+        executor_.runHere(*needed);
       else
-        start(*needed, patience);
-      if (!forever && !isOver(wait) && Clock::now() >= patience + pollPatience)
+        executor_.start(*needed, deadline);
+      if (!forever && !isOver(wait) && Clock::now() >= deadline + pollDelay)
         return ZE_RESULT_NOT_READY;
       continue;
     }
 
-    machine_.observer->stillBusy();
+    core_.observer->stillBusy();
     const Clock::time_point now = Clock::now();
-    if (now >= deadline)
+    if (now >= timeUp)
       return ZE_RESULT_NOT_READY;
-    if (forever && !search.blockedByRunning && !search.blockedByOtherProcess && isDeadlocked(wait, now)) {
-      machine_.observer->deadlocked();
-      return ZE_RESULT_ERROR_DEVICE_LOST;
+    if (forever && !search.blockedByRunning && !search.blockedByOtherProcess) {
+      if (mayGiveUp(wait) && (gaveUpAt_ == work_.version() || isAtStandstill(wait, now))) {
+        gaveUpAt_ = work_.version();
+        return ZE_RESULT_SUCCESS;
+      }
+      if (!mayGiveUp(wait) && isAtStandstill(wait, now)) {
+        core_.observer->deadlocked();
+        return ZE_RESULT_ERROR_DEVICE_LOST;
+      }
     }
-    sleepUntil(std::min(deadline, search.blockedByOtherProcess ? now + sharedEventTick : now + standstillTick));
+    executor_.sleepUntil(std::min(timeUp, search.blockedByOtherProcess ? now + sharedEventTick : now + standstillTick));
   }
   return ZE_RESULT_SUCCESS;
 }
 
-bool Scheduler::isDeadlocked(HostWait& wait, Clock::time_point now) {
-  wait.stuckAt = graph.version();
-  wait.thread = gettid();
+bool HostWaits::isAtStandstill(HostWait& wait, Clock::time_point now) {
+  wait.stuckAt = work_.version();
+  wait.thread = host::currentThread();
   if (now < wait.nextLook)
     return false;
   wait.nextLook = now + standstillTick;
-  const std::optional<uint64_t> previous = std::exchange(wait.standstill, standstillStamp());
+  const std::optional<uint64_t> previous = std::exchange(wait.standstill, standstillStamp(wait));
   return wait.standstill && wait.standstill == previous;
 }
 
-std::optional<uint64_t> Scheduler::standstillStamp() const {
-  std::vector<pid_t> stuck;
-  for (const HostWait* wait : hostWaits_) {
-    if (wait->stuckAt != graph.version())
+std::optional<uint64_t> HostWaits::standstillStamp(const HostWait& asking) const {
+  std::vector<int> stuck;
+  for (const HostWait* wait : blocked_) {
+    if (wait->stuckAt != work_.version() || (mayGiveUp(*wait) && !mayGiveUp(asking)))
       return std::nullopt;
     stuck.push_back(wait->thread);
   }
   const std::optional<uint64_t> others =
-      running_ == 0 ? host::sleepingThreadsStamp(stuck, machine_.mutex) : std::nullopt;
-  return others ? std::optional(*others + graph.version()) : std::nullopt;
+      executor_.isIdle() ? host::sleepingThreadsStamp(stuck, core_.lock.mutex()) : std::nullopt;
+  return others ? std::optional(*others + work_.version()) : std::nullopt;
 }
 
 } // namespace zesim::model

@@ -1,8 +1,5 @@
 #include "mockdriver/model/schedule/pending_work.h"
 
-#include "mockdriver/model/machine.h"
-#include "mockdriver/model/memory/operand.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -18,69 +15,53 @@ constexpr uint64_t emptyCommandNs = 500;
 /// How far into an out-of-order stream the random schedule looks.
 constexpr size_t randomWindow = 16;
 
-template <class Visit>
-void forEachObject(const Command& command, Visit visit) {
-  for (const EventUse& wait : command.step.waits)
-    visit(*wait.event);
-  for (Object* object : {command.step.signal.event.get(), command.step.reset.event.get(), command.list.get()})
-    if (object)
-      visit(*object);
-}
-
-std::span<const Access> touchesOf(const Command& command) {
-  return command.step.operation ? command.step.operation->touches : std::span<const Access>();
+Pin::Use useOf(AccessMode mode) {
+  if (mode == AccessMode::Argument)
+    return Pin::Use::Names;
+  return writes(mode) ? Pin::Use::Writes : Pin::Use::Reads;
 }
 
 bool mayWriteHostMemory(const Command& command) {
-  return command.kernelWroteHostMemory || std::ranges::any_of(touchesOf(command), [](const Access& touch) {
-           return touch.mode == Access::Mode::Write && touch.hostCanAccess();
+  return command.kernelWroteHostMemory || std::ranges::any_of(command.accesses, [](const Access& access) {
+           return writes(access.mode) && access.hostCanAccess();
          });
 }
 
 bool conflict(const Access& a, const Access& b) {
-  const bool known = a.mode != Access::Mode::Argument && b.mode != Access::Mode::Argument;
-  return known && (a.mode == Access::Mode::Write || b.mode == Access::Mode::Write) && a.bounds.overlaps(b.bounds);
+  const bool known = a.mode != AccessMode::Argument && b.mode != AccessMode::Argument;
+  return a.bytes.overlaps(b.bytes) && known && (writes(a.mode) || writes(b.mode));
 }
 
 bool conflict(const Command& a, const Command& b) {
-  return std::ranges::any_of(touchesOf(a), [&](const Access& touch) {
-    return std::ranges::any_of(touchesOf(b), [&](const Access& other) { return conflict(touch, other); });
-  });
+  for (const Access& access : a.accesses)
+    for (const Access& other : b.accesses)
+      if (conflict(access, other))
+        return true;
+  return false;
 }
 
 bool hangs(const Command& command) {
-  return command.step.operation && command.stream->device.card.faultIsDue(Behaviour::Hangs);
+  return command.recorded.operation && command.stream->device.card.faultIsDue(Behaviour::Hangs);
 }
 
 /// The earlier command of its own stream that keeps this one from starting.
 Command* blockerInStream(Command& command) {
   Stream& stream = *command.stream;
-  if (command.step.followsEarlier)
+  if (command.recorded.followsEarlier)
     return &stream.pending.front() == &command ? nullptr : &stream.pending.front();
-  const bool held = !stream.holders.empty() && stream.holders.front()->place.position < command.place.position;
+  const bool held = !stream.holders.empty() && stream.holders.front()->position.number < command.position.number;
   return held ? stream.holders.front() : nullptr;
 }
 
 /// In a timeline, what a bare wait waited for belongs to the command that it holds back.
 void passArrowsOn(Command& command) {
   const auto next = std::next(command.self);
-  if (command.step.holdsLater && !command.step.operation && !command.step.signal &&
+  if (command.recorded.holdsLater && !command.recorded.operation && !command.recorded.signal &&
       next != command.stream->pending.end())
     next->waitedFor = std::exchange(command.waitedFor, {});
 }
 
 } // namespace
-
-bool Command::uses(const Allocation& allocation) const {
-  return std::ranges::any_of(touchesOf(*this),
-                             [&](const Access& touch) { return touch.allocation.get() == &allocation; });
-}
-
-bool Command::uses(const Object& object) const {
-  bool found = step.operation && step.operation->needs(object);
-  forEachObject(*this, [&](const Object& used) { found |= &used == &object; });
-  return found;
-}
 
 void PendingWork::open(Stream& stream) {
   if (retired_.empty()) {
@@ -107,57 +88,70 @@ void PendingWork::retire(Stream& stream) {
   open_[stream.last.stream] = nullptr;
 }
 
-Command& PendingWork::add(Stream& stream, RecordedCommand step, std::shared_ptr<Object> list) {
+Command& PendingWork::add(Stream& stream, RecordedCommand&& recorded, std::shared_ptr<Object> list) {
   if (stream.pending.empty())
     busy_.push_back(stream.shared_from_this());
-  Command& command = stream.pending.emplace_back();
+  Command& command = stream.pending.emplace_back(std::move(recorded), stream, std::move(list));
   command.self = std::prev(stream.pending.end());
-  command.step = std::move(step);
-  command.stream = &stream;
-  command.list = std::move(list);
   command.id = ++lastCommand_;
-  ++stream.last.position;
-  command.place = stream.last;
+  command.lastAllocation = memory_.lastSerial();
+  ++stream.last.number;
+  command.position = stream.last;
   ++pendingCount_;
   ++version_;
 
   readClockNs();
-  command.order = host_;
-  command.order.join(command.step.followsEarlier ? stream.done : stream.gate);
-  if (command.step.followsEarlier)
+  command.clock = host_;
+  command.clock.lastHostAct = command.id;
+  command.clock.join(command.recorded.followsEarlier ? stream.done : stream.gate);
+  if (command.recorded.followsEarlier)
     stream.followers.push_back(&command);
-  if (command.step.holdsLater)
+  if (command.recorded.holdsLater)
     stream.holders.push_back(&command);
 
-  for (EventUse& wait : command.step.waits)
-    wait.turn = wait.signal->currentSubmission();
-  if (Signal* signal = command.step.signal.signal.get()) {
+  for (EventUse& wait : command.recorded.waits)
+    wait.submission = wait.signal->currentSubmission();
+  if (Signal* signal = command.recorded.signal.signal.get()) {
     ++signal->submissions;
     signal->signallers.push_back(&command);
   }
-  forEachObject(command, [](Object& object) { ++object.pendingUses; });
-  for (const Access& touch : touchesOf(command))
-    if (touch.allocation) {
-      ++touch.allocation->pendingUses;
-      touch.allocation->touched = true;
-      touch.allocation->everResident.set(stream.device.card.index);
-    }
-  machine_.observer->submitted(command);
+  pinNeeds(command);
+  core_.observer->submitted(command);
   return command;
 }
 
-bool PendingWork::passWaits(Command& command) {
-  for (; command.waitsPassed < command.step.waits.size(); ++command.waitsPassed) {
-    const EventUse& wait = command.step.waits[command.waitsPassed];
-    Signal& signal = *wait.signal;
-    if (!signal.hasReached(wait.turn))
-      return false;
-    command.order.join(signal.order);
-    if (signal.sharedState) { // another process may have signalled it, after anything that this one did
-      command.order.join(host_);
-      command.order.hostSignalledAt = nextCommandId();
+void PendingWork::pinNeeds(Command& command) {
+  command.accesses.swap(spareAccesses_);
+  command.pins.swap(sparePins_);
+  if (const Operation* operation = command.recorded.operation.get()) {
+    command.accesses.reserve(operation->operands.size());
+    for (const Operand& operand : operation->operands)
+      resolve(operand, command.accesses);
+  }
+  command.pins.reserve(command.accesses.size() + 2); // a signal, and a wait or a module
+  for (const Access& access : command.accesses)
+    if (Allocation* view = access.view) {
+      command.pin(*view->holder, useOf(access.mode), access.bounds);
+      view->storage->mayHoldData = true;
+      view->everResident.set(command.stream->device.card.index);
     }
-    if (machine_.options.trace && signal.lastCommand != 0)
+  command.recorded.forEachObject([&](Object& object) { command.pin(object); });
+  if (command.list)
+    command.pin(*command.list);
+}
+
+bool PendingWork::passWaits(Command& command) {
+  for (; command.waitsPassed < command.recorded.waits.size(); ++command.waitsPassed) {
+    const EventUse& wait = command.recorded.waits[command.waitsPassed];
+    Signal& signal = *wait.signal;
+    if (!signal.hasReached(wait.submission))
+      return false;
+    command.clock.join(signal.clock);
+    if (signal.sharedState) { // another process may have signalled it, after anything that this one did
+      command.clock.join(host_);
+      command.clock.lastHostAct = nextCommandId();
+    }
+    if (core_.options.trace && signal.lastCommand != 0)
       command.waitedFor.push_back(signal.lastCommand);
   }
   return true;
@@ -175,10 +169,10 @@ Command* PendingWork::runnableFor(Command& command, Search& search) {
     return nullptr;
   }
   if (Command* blocker = blockerInStream(command))
-    return command.step.followsEarlier ? runnableFor(*command.stream, command.place.position - 1, search)
-                                       : runnableFor(*blocker, search);
+    return command.recorded.followsEarlier ? runnableFor(*command.stream, command.position.number - 1, search)
+                                           : runnableFor(*blocker, search);
   if (!passWaits(command))
-    return runnableFor(*command.step.waits[command.waitsPassed].signal, search);
+    return runnableFor(*command.recorded.waits[command.waitsPassed].signal, search);
   return hangs(command) ? nullptr : &command;
 }
 
@@ -190,13 +184,13 @@ Command* PendingWork::runnableFor(Signal& signal, Search& search) {
   return nullptr;
 }
 
-Command* PendingWork::runnableFor(Stream& stream, uint64_t position, Search& search) {
+Command* PendingWork::runnableFor(Stream& stream, uint64_t lastNumber, Search& search) {
   for (Command& command : stream.pending) {
-    if (command.place.position > position)
+    if (command.position.number > lastNumber)
       break;
     if (Command* runnable = runnableFor(command, search))
       return runnable;
-    if (command.step.holdsLater)
+    if (command.recorded.holdsLater)
       break;
   }
   return nullptr;
@@ -212,12 +206,12 @@ Command* PendingWork::runnableForConflict(const Command& command, Search& search
 
 Command& PendingWork::yieldToConflicts(Command& runnable, Search& search) {
   Command* first = &runnable;
-  while (Command* earlier = touchesOf(*first).empty() ? nullptr : runnableForConflict(*first, search))
+  while (Command* earlier = first->accesses.empty() ? nullptr : runnableForConflict(*first, search))
     first = earlier;
   return *first;
 }
 
-Command* PendingWork::anyRunnable(const std::function<uint64_t()>& random) {
+Command* PendingWork::anyRunnable(const Dice& dice) {
   Command* chosen = nullptr;
   uint64_t candidates = 0;
   for (const std::shared_ptr<Stream>& stream : busy_) {
@@ -225,57 +219,65 @@ Command* PendingWork::anyRunnable(const std::function<uint64_t()>& random) {
     for (Command& command : stream->pending) {
       if (canRun(command)) {
         ++found;
-        if (random ? random() % ++candidates == 0 : !chosen || command.id < chosen->id)
+        if (dice ? dice() % ++candidates == 0 : !chosen || command.id < chosen->id)
           chosen = &command;
       }
-      if (command.step.holdsLater || found == (random ? randomWindow : 1))
+      if (command.recorded.holdsLater || found == (dice ? randomWindow : 1))
         break;
     }
   }
   return chosen;
 }
 
+bool PendingWork::findsPlainMemory(const Command& command) {
+  const RecordedCommand& recorded = command.recorded;
+  return std::ranges::all_of(recorded.operation->operands, [&](const Operand& operand) {
+    return operand.holder || checkPlainMemory(core_, operand, {recorded.name(), recorded.site});
+  });
+}
+
 void PendingWork::run(Command& command, bool hostMayWatch) {
   Stream& stream = *command.stream;
   Card& card = stream.device.card;
-  const Operation* operation = command.step.operation.get();
+  const Operation* operation = command.recorded.operation.get();
   if (operation && card.faultIsDue(Behaviour::Lost))
-    card.lost = true;
-  command.order.lost |= card.lost;
-  command.order.forget(settled_);
+    core_.ledger.markLost(card.index);
+  command.clock.lost |= card.isLost();
+  command.clock.forget(settled_);
 
   // Only work occupies an engine: a wait that was run early must not delay other streams.
-  command.startNs = operation ? std::max(command.order.timeNs, *stream.engineFreeAtNs) : command.order.timeNs;
-  command.endNs = command.startNs + std::max(emptyCommandNs, operation ? operation->durationNs : 0);
+  command.startNs = operation ? std::max(command.clock.timeNs, *stream.engineFreeAtNs) : command.clock.timeNs;
+  command.endNs = command.startNs + std::max(emptyCommandNs, operation ? operation->durationNs(command) : 0);
   if (operation)
     *stream.engineFreeAtNs = command.endNs;
-  if (operation && !command.order.lost && checkHostMemory(machine_, command.step)) {
-    ++card.workDone;
-    machine_.observer->starting(command);
-    operation->run(machine_, command);
+  if (operation && !command.clock.lost && findsPlainMemory(command)) {
+    core_.ledger.countWork(card.index);
+    core_.observer->starting(command);
+    operation->run(command);
   }
   passArrowsOn(command);
-  machine_.observer->finished(command);
+  core_.observer->finished(command);
 
-  command.order.add(command.place);
-  command.order.timeNs = command.endNs;
+  command.clock.add(command.position);
+  command.clock.timeNs = command.endNs;
   if (hostMayWatch && mayWriteHostMemory(command))
-    hostLearned(command.order);
+    hostLearned(command.clock);
   handOn(command);
   remove(command);
 }
 
-/// Passes a finished command's order to the signal and the commands that follow it.
+/// Passes a finished command's clock to the signal and the commands that follow it.
 void PendingWork::handOn(Command& command) {
   Stream& stream = *command.stream;
-  if (command.step.reset)
-    command.step.reset.signal->reset();
-  if (Signal* signal = command.step.signal.signal.get()) {
+  if (command.recorded.reset)
+    command.recorded.reset.signal->reset();
+  if (Signal* signal = command.recorded.signal.signal.get()) {
     std::erase(signal->signallers, &command);
-    signal->order.forget(settled_);
-    signal->order.join(command.order);
+    signal->clock.forget(settled_);
+    signal->clock.join(command.clock);
     signal->lastCommand = command.id;
-    signal->lastPlace = command.place;
+    signal->lastPosition = command.position;
+    signal->leftToParent = false;
     ++signal->completions;
     signal->state().startNs = command.startNs;
     signal->state().endNs = command.endNs;
@@ -283,36 +285,30 @@ void PendingWork::handOn(Command& command) {
   }
 
   stream.done.forget(settled_);
-  stream.done.join(command.order);
-  if (command.step.followsEarlier)
+  stream.done.join(command.clock);
+  if (command.recorded.followsEarlier)
     stream.followers.pop_front();
-  const auto follower = std::ranges::upper_bound(stream.followers, command.place.position, {},
-                                                 [](const Command* other) { return other->place.position; });
+  const auto follower = std::ranges::upper_bound(stream.followers, command.position.number, {},
+                                                 [](const Command* other) { return other->position.number; });
   if (follower != stream.followers.end())
-    (*follower)->order.join(command.order);
+    (*follower)->clock.join(command.clock);
 
-  if (command.step.holdsLater) {
+  if (command.recorded.holdsLater) {
     stream.holders.pop_front();
-    stream.gate = command.order;
+    stream.gate = command.clock;
     for (auto later = std::next(command.self); later != stream.pending.end(); ++later) {
-      later->order.join(command.order);
-      if (later->step.holdsLater)
+      later->clock.join(command.clock);
+      if (later->recorded.holdsLater)
         break;
     }
   }
 }
 
 void PendingWork::remove(Command& command) {
-  const auto stopUsing = [&](Allocation& allocation) {
-    if (--allocation.pendingUses == 0)
-      machine_.memory.becameIdle(allocation);
-  };
-  forEachObject(command, [](Object& object) { --object.pendingUses; });
-  for (const Access& touch : touchesOf(command))
-    if (touch.allocation)
-      stopUsing(*touch.allocation);
-  for (const std::shared_ptr<Allocation>& allocation : command.held)
-    stopUsing(*allocation);
+  command.pins.clear();
+  command.accesses.clear();
+  sparePins_.swap(command.pins);
+  spareAccesses_.swap(command.accesses);
 
   Stream& stream = *command.stream;
   stream.pending.erase(command.self);
@@ -325,8 +321,40 @@ void PendingWork::remove(Command& command) {
   }
 }
 
-void PendingWork::hostLearned(const VectorClock& order) {
-  host_.join(order);
+void PendingWork::abandonAll() {
+  while (!busy_.empty()) {
+    Stream& stream = *busy_.back();
+    Command& command = stream.pending.front();
+    if (command.recorded.signal)
+      std::erase(command.recorded.signal.signal->signallers, &command);
+    stream.followers.clear();
+    stream.holders.clear();
+    remove(command);
+  }
+}
+
+void PendingWork::leaveAllToParent() {
+  const bool leavesWork = find([](const Command& command) { return command.recorded.operation != nullptr; });
+  for (const std::shared_ptr<Stream>& stream : busy_) {
+    stream->leftToParent = leavesWork;
+    for (const Command& command : stream->pending)
+      // An event that the parent shares is the parent's to signal.
+      if (Signal* signal = command.recorded.signal.signal.get(); signal && !signal->sharedState) {
+        ++signal->completions;
+        signal->state().isSet = 1;
+        signal->leftToParent = leavesWork;
+      }
+  }
+  abandonAll();
+  for (const Stream* stream : open_)
+    if (stream)
+      settled_[stream->last.stream] = stream->last.number;
+  for (const StreamPosition& last : retired_)
+    settled_[last.stream] = last.number;
+}
+
+void PendingWork::hostLearned(const VectorClock& clock) {
+  host_.join(clock);
   host_.lost = false;
   if (pendingCount_ == 0)
     host_.settleInto(settled_);
@@ -340,8 +368,8 @@ void PendingWork::hostLearnedOfAllFinished() {
 
 void PendingWork::signalFromHost(Signal& signal) {
   signal.state().startNs = signal.state().endNs = readClockNs();
-  signal.order.join(host_);
-  signal.order.hostSignalledAt = nextCommandId();
+  signal.clock.join(host_);
+  signal.clock.lastHostAct = nextCommandId();
   signal.lastCommand = 0;
   signal.state().isSet = 1;
   ++version_;

@@ -7,6 +7,9 @@
 
 namespace zesim::model {
 
+/// The random schedule's source of numbers; empty under the others.
+using Dice = std::function<uint64_t()>;
+
 /// Why a search for runnable work found none.
 struct Search {
   uint64_t id = 0;
@@ -17,42 +20,56 @@ struct Search {
 /// Pending commands and what orders them, with the virtual clock. It knows what can run; the scheduler decides when.
 class PendingWork {
 public:
-  explicit PendingWork(Machine& machine) : machine_(machine) {}
+  explicit PendingWork(Memory& memory) : core_(memory.core), memory_(memory) {}
 
   void open(Stream& stream);
   /// The stream takes no more commands. Those pending still run.
   void close(Stream& stream);
 
-  Command& add(Stream& stream, RecordedCommand step, std::shared_ptr<Object> list);
+  /// Resolves the operands, and pins all that the command needs.
+  Command& add(Stream& stream, RecordedCommand&& recorded, std::shared_ptr<Object> list);
   /// Runs a command that a search returned and marked as running, and removes it. May drop the lock meanwhile.
   /// `hostMayWatch`: nothing waited for it, so the host may be learning of its end by watching memory.
-  void run(Command& command, bool hostMayWatch);
+  void run(Command& command, bool hostMayWatch) ZESIM_NEEDS_LOCK;
+  /// Removes every command without running it or signalling anything. None may be running.
+  void abandonAll();
+  /// Likewise in the child of a fork. There, waits for that work pass, and all that went before counts as settled.
+  void leaveAllToParent();
+
+  /// A pending command that matches; null if there is none.
+  template <class Matches>
+  Command* find(const Matches& matches) const {
+    for (const std::shared_ptr<Stream>& stream : busy_)
+      for (Command& command : stream->pending)
+        if (matches(command))
+          return &command;
+    return nullptr;
+  }
 
   Search newSearch() { return {.id = ++lastSearch_}; }
   /// The command itself if it can run now, else one that it depends on and that can; null if there is none.
   Command* runnableFor(Command& command, Search& search);
   Command* runnableFor(Signal& signal, Search& search);
-  /// Likewise for the stream's commands up to a position.
-  Command* runnableFor(Stream& stream, uint64_t position, Search& search);
+  /// Likewise for the stream's commands up to a number.
+  Command* runnableFor(Stream& stream, uint64_t lastNumber, Search& search);
   /// What to run before a runnable command, or else the command itself. An earlier submission that touches the same
   /// bytes goes first: the two race, and this way the checker sees both and the program gets the data that it meant.
   Command& yieldToConflicts(Command& runnable, Search& search);
-  /// Any command that can run now: the oldest, or with a generator a random one.
-  Command* anyRunnable(const std::function<uint64_t()>& random);
+  /// Any command that can run now: the oldest, or with dice a random one.
+  Command* anyRunnable(const Dice& dice);
 
   /// The host has seen that all of this has happened, so whatever it submits from now on comes after.
-  void hostLearned(const VectorClock& order);
+  void hostLearned(const VectorClock& clock);
   /// For a wait whose extent the program cannot name, such as a blocking free. It errs towards order.
   void hostLearnedOfAllFinished();
   void signalFromHost(Signal& signal);
-  bool hostKnowsOf(StreamPosition place) const { return isSettled(place) || host_.includes(place); }
-  /// Whether the place precedes every pending and future command.
-  bool isSettled(StreamPosition place) const { return place.position <= settled_[place.stream]; }
+  bool hostKnowsOf(StreamPosition position) const { return isSettled(position) || host_.includes(position); }
+  /// Whether the position precedes every pending and future command.
+  bool isSettled(StreamPosition position) const { return position.number <= settled_[position.stream]; }
 
   /// Streams with pending commands, in the order in which they got them.
   const std::vector<std::shared_ptr<Stream>>& busyStreams() const { return busy_; }
   size_t pendingCount() const { return pendingCount_; }
-  uint64_t nextCommandId() const { return lastCommand_ + 1; }
   /// Changes whenever a wait might have become able to end.
   uint64_t version() const { return version_; }
 
@@ -61,6 +78,9 @@ public:
   uint64_t hostTimeNs() const { return host_.timeNs; }
 
 private:
+  uint64_t nextCommandId() const { return lastCommand_ + 1; }
+  void pinNeeds(Command& command);
+  bool findsPlainMemory(const Command& command);
   bool passWaits(Command& command);
   bool canRun(Command& command);
   Command* runnableForConflict(const Command& command, Search& search);
@@ -68,8 +88,12 @@ private:
   void remove(Command& command);
   void retire(Stream& stream);
 
-  Machine& machine_;
+  Core& core_;
+  const Memory& memory_;
   std::vector<std::shared_ptr<Stream>> busy_;
+  /// Empty, with the capacity that the last command left: a program that waits after each command allocates neither.
+  std::vector<Access> spareAccesses_;
+  std::vector<Pin> sparePins_;
   size_t pendingCount_ = 0;
   uint64_t lastCommand_ = 0, lastSearch_ = 0, version_ = 0;
 

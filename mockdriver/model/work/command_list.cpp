@@ -1,8 +1,5 @@
 #include "mockdriver/model/work/command_list.h"
 
-#include "mockdriver/model/machine.h"
-#include "mockdriver/model/memory/operand.h"
-
 #include <fmt/core.h>
 
 #include <utility>
@@ -12,81 +9,69 @@ namespace {
 
 constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
 
-/// What submission does to memory that an operation names.
-void admit(Machine& machine, const RecordedCommand& step) {
-  if (!step.operation)
-    return;
-  step.operation->checkSubmission(machine);
-  for (const Access& touch : step.operation->touches)
-    if (touch.allocation)
-      machine.memory.back(*touch.allocation);
+/// Submission gives backing to memory that has only been promised. Refuses if that does not fit.
+void backOperands(const RecordedCommand& command) {
+  if (command.operation)
+    for (const Operand& operand : command.operation->operands)
+      if (operand.holder && operand.holder->storage)
+        operand.holder->storage->back();
 }
 
 void refuseIfLost(const Stream& stream) {
-  if (stream.device.card.lost)
+  if (stream.device.card.isLost())
     throw Refusal{ZE_RESULT_ERROR_DEVICE_LOST};
 }
 
-/// Refuses a recorded step whose memory or events have gone since it was appended.
-void checkStillValid(Machine& machine, const CommandList& list, const RecordedCommand& step) {
-  if (step.operation && !checkHostMemory(machine, step))
-    throw Refusal{invalid};
-  if (step.operation)
-    for (const Access& touch : step.operation->touches)
-      if (touch.allocation && touch.allocation->freed)
-        machine.refuse(invalid, {.rule = Rule::UseAfterFree,
-                                 .message = fmt::format("{} holds a {} on {}, which has been freed", list.name(),
-                                                        step.name(), touch.allocation->name()),
-                                 .memory = touch.allocation.get(),
-                                 .sites = {{"appended", step.site}}});
-  const auto check = [&](const EventUse& use) {
-    if (use && use.event->destroyed && !use.signal->counts)
-      machine.refuse(invalid,
-                     {.rule = Rule::InvalidHandle,
-                      .message = fmt::format("{} uses {}, which has been destroyed", list.name(), use.event->name()),
-                      .sites = {{"appended", step.site}, {"destroyed", use.event->destroyedAt}}});
-  };
-  for (const EventUse& wait : step.waits)
-    check(wait);
-  check(step.signal);
-  check(step.reset);
+/// A counter outlives its event.
+bool isCounter(const Object& object) {
+  return object.type == &Event::kind && static_cast<const Event&>(object).isCounterBased();
+}
+
+/// Refuses a recorded command whose memory or objects have gone or changed since it was appended.
+void checkStillValid(Core& core, const CommandList& list, const RecordedCommand& command) {
+  if (command.operation)
+    for (const Operand& operand : command.operation->operands)
+      checkOperandAgain(core, operand, list, list.device, {command.name(), command.site});
+  command.forEachObject([&](const Object& object) {
+    if (object.destroyed && !isCounter(object))
+      core.refuse(invalid, {.rule = Rule::InvalidHandle,
+                            .message = fmt::format("{} uses {}, which has been destroyed", list.name(), object.name()),
+                            .sites = {{"appended", command.site}, {"destroyed", object.destroyedAt}}});
+  });
 }
 
 } // namespace
 
-void requireOrdinal(Machine& machine, const Device& device, uint32_t ordinal) {
+void requireOrdinal(Core& core, const Device& device, uint32_t ordinal) {
   if (ordinal >= device.queueGroups.size())
-    machine.refuse(invalid, {.rule = Rule::InvalidArgument,
-                             .message = fmt::format("{} has no queue group {}; it has {}", device.name(), ordinal,
-                                                    device.queueGroups.size())});
+    core.refuse(invalid, {.rule = Rule::InvalidArgument,
+                          .message = fmt::format("{} has no queue group {}; it has {}", device.name(), ordinal,
+                                                 device.queueGroups.size())});
 }
 
-std::shared_ptr<Stream> openStream(Machine& machine, Context& context, Device& device,
+std::shared_ptr<Stream> openStream(Scheduler& scheduler, Context& context, Device& device,
                                    const ze_command_queue_desc_t& desc) {
-  machine.checkMembership(context, device);
-  requireOrdinal(machine, device, desc.ordinal);
+  Core& core = scheduler.core;
+  core.checkMembership(context, device);
+  requireOrdinal(core, device, desc.ordinal);
   if (const uint32_t engines = device.queueGroups[desc.ordinal].engines; desc.index >= engines)
-    machine.refuse(invalid, {.rule = Rule::InvalidArgument,
-                             .message = fmt::format("queue group {} of {} has no index {}; it has {}", desc.ordinal,
-                                                    device.name(), desc.index, engines)});
+    core.refuse(invalid, {.rule = Rule::InvalidArgument,
+                          .message = fmt::format("queue group {} of {} has no index {}; it has {}", desc.ordinal,
+                                                 device.name(), desc.index, engines)});
   auto stream = std::make_shared<Stream>(context, device, desc.ordinal, desc.index);
   stream->synchronous = desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
-  machine.scheduler.graph.open(*stream);
+  scheduler.work.open(*stream);
   return stream;
 }
 
-void checkStreamIdle(Machine& machine, Stream& stream, const Object& owner, std::string_view action) {
-  machine.scheduler.runTrailingMarkers(stream);
-  if (!stream.pending.empty() && !stream.device.card.lost)
-    machine.report({.rule = Rule::InUse,
-                    .message = fmt::format("{} is {} before its work has finished", owner.name(), action),
-                    .object = &owner,
-                    .pending = &stream.pending.front()});
+void checkStreamIdle(Scheduler& scheduler, Stream& stream, const Object& owner, std::string_view action) {
+  scheduler.runTrailingMarkers(stream);
+  scheduler.core.releasing({.object = &owner, .action = action, .user = stream.user()});
 }
 
 Stream& CommandList::requireStream() const {
   if (!stream)
-    machine_.refuse(
+    core_.refuse(
         invalid,
         {.rule = Rule::InvalidState, .message = fmt::format("{} is not an immediate list", name()), .object = this});
   return *stream;
@@ -94,18 +79,17 @@ Stream& CommandList::requireStream() const {
 
 void CommandList::requireOpen() const {
   if (closed_) // Intel's driver accepts the command, which never runs
-    machine_.refuse(ZE_RESULT_SUCCESS, {.rule = Rule::InvalidState,
-                                        .message = fmt::format("a command is appended to {}, which is closed", name()),
-                                        .object = this,
-                                        .hint = "zeCommandListReset opens it again"});
+    core_.refuse(ZE_RESULT_SUCCESS, {.rule = Rule::InvalidState,
+                                     .message = fmt::format("a command is appended to {}, which is closed", name()),
+                                     .object = this,
+                                     .hint = "zeCommandListReset opens it again"});
   if (stream)
     refuseIfLost(*stream);
 }
 
 void CommandList::checkEvent(const Event& event) const {
-  if (machine_.checkMembership(*context, event) && !event.isCounterBased() &&
-      !event.pool->cards.test(device.card.index))
-    machine_.report(
+  if (core_.checkMembership(*context, event) && !event.isCounterBased() && !event.pool->cards.test(device.card.index))
+    core_.report(
         {.rule = Rule::WrongContext,
          .message = fmt::format("{} is used on {}, which its pool was not made for", event.name(), device.name()),
          .object = event.pool.get()});
@@ -116,17 +100,17 @@ EventUse CommandList::bindWait(Event& event) const {
   Signal& signal = *event.signal;
   // The driver skips a wait on a counter that the host has seen complete; otherwise it must import the counter.
   const auto seen = [&] {
-    return signal.hasReached(signal.currentSubmission()) && machine_.scheduler.graph.hostKnowsOf(signal.lastPlace);
+    return signal.hasReached(signal.currentSubmission()) && scheduler_.work.hostKnowsOf(signal.lastPosition);
   };
   if (signal.signalledOn && !seen()) {
     const Direction direction = from(device.card).to(*signal.signalledOn);
-    if (const Route& route = machine_.links.route(direction); !route.works)
-      machine_.refuse(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                      {.rule = ruleForUsing(route),
-                       .message = fmt::format("{} waits for a counter-based event on {}, which it cannot reach",
-                                              device.name(), signal.signalledOn->name),
-                       .object = &event,
-                       .direction = direction});
+    if (const Route& route = core_.links.route(direction); !route.works)
+      core_.refuse(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                   {.rule = ruleForUsing(route),
+                    .message = fmt::format("{} waits for a counter-based event on {}, which it cannot reach",
+                                           device.name(), signal.signalledOn->name),
+                    .object = &event,
+                    .direction = direction});
   }
   return {event.shared_from_this(), event.signal};
 }
@@ -138,12 +122,12 @@ void CommandList::checkSignal(const Event& event) const {
   const uint32_t needed = isImmediate() ? ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE
                                         : ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_NON_IMMEDIATE;
   if (!inOrder || (event.counterFlags & needed) == 0)
-    machine_.refuse(invalid, {.rule = Rule::InvalidState,
-                              .message = fmt::format("{} cannot signal the counter-based {}: {}", name(), event.name(),
-                                                     !inOrder        ? "the list is not in-order"
-                                                     : isImmediate() ? "the event is for regular lists"
-                                                                     : "the event is for immediate lists"),
-                              .object = &event});
+    core_.refuse(invalid, {.rule = Rule::InvalidState,
+                           .message = fmt::format("{} cannot signal the counter-based {}: {}", name(), event.name(),
+                                                  !inOrder        ? "the list is not in-order"
+                                                  : isImmediate() ? "the event is for regular lists"
+                                                                  : "the event is for immediate lists"),
+                           .object = &event});
 }
 
 EventUse CommandList::bindSignal(Event& event) const {
@@ -156,38 +140,38 @@ EventUse CommandList::bindSignal(Event& event) const {
   return {event.shared_from_this(), event.signal};
 }
 
-void CommandList::add(RecordedCommand step, const Events& events) {
+void CommandList::add(RecordedCommand&& command, const Events& events) {
   requireOpen();
-  step.site = here();
-  step.waits.reserve(events.waits.size());
+  command.site = here();
+  command.waits.reserve(events.waits.size());
   for (Event* event : events.waits)
-    step.waits.push_back(bindWait(*event));
+    command.waits.push_back(bindWait(*event));
   if (events.signal)
     checkSignal(*events.signal);
   if (stream)
-    admit(machine_, step);
+    backOperands(command);
   if (events.signal)
-    step.signal = bindSignal(*events.signal);
+    command.signal = bindSignal(*events.signal);
 
   if (inOrder) {
-    step.followsEarlier = step.holdsLater = true;
-  } else if (!step.waits.empty() && !step.holdsLater) {
+    command.followsEarlier = command.holdsLater = true;
+  } else if (!command.waits.empty() && !command.holdsLater) {
     // The engine stalls on the wait, which holds back later commands; they do not wait for this command's work.
-    record({.label = "wait", .site = step.site, .waits = std::move(step.waits), .holdsLater = true});
-    step.waits.clear();
+    record({.label = "wait", .site = command.site, .waits = std::move(command.waits), .holdsLater = true});
+    command.waits.clear();
   }
-  record(std::move(step));
+  record(std::move(command));
 }
 
-void CommandList::record(RecordedCommand step) {
+void CommandList::record(RecordedCommand&& command) {
   if (stream)
-    machine_.scheduler.submit(*stream, std::move(step));
+    scheduler_.submit(*stream, std::move(command));
   else
-    steps_.push_back(std::move(step));
+    commands_.push_back(std::move(command));
 }
 
 ze_result_t CommandList::finishAppend() {
-  return stream ? machine_.scheduler.submitted(*stream) : ZE_RESULT_SUCCESS;
+  return stream ? scheduler_.submitted(*stream) : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t CommandList::append(std::shared_ptr<const Operation> operation, const Events& events) {
@@ -212,9 +196,9 @@ ze_result_t CommandList::appendSignal(Event& event) {
 
 ze_result_t CommandList::appendReset(Event& event) {
   if (event.isCounterBased())
-    machine_.refuse(invalid, {.rule = Rule::InvalidState,
-                              .message = fmt::format("{} is counter-based, so it cannot be reset", event.name()),
-                              .object = &event});
+    core_.refuse(invalid, {.rule = Rule::InvalidState,
+                           .message = fmt::format("{} is counter-based, so it cannot be reset", event.name()),
+                           .object = &event});
   checkEvent(event);
   add({.label = "reset", .reset = {event.shared_from_this(), event.signal}, .followsEarlier = true, .holdsLater = true},
       {});
@@ -237,33 +221,33 @@ void CommandList::close() {
   if (stream)
     return;
   if (std::exchange(closed_, true))
-    machine_.report({.rule = Rule::InvalidState, .message = fmt::format("{} is closed twice", name()), .object = this});
+    core_.report({.rule = Rule::InvalidState, .message = fmt::format("{} is closed twice", name()), .object = this});
 }
 
 void CommandList::checkIdle(std::string_view action) {
   if (stream)
-    return checkStreamIdle(machine_, *stream, *this, action);
-  if (const std::shared_ptr<Stream> target = lastTarget_.lock(); target && pendingUses != 0)
-    machine_.scheduler.runTrailingMarkers(*target);
-  machine_.checkIdle(*this, action);
+    return checkStreamIdle(scheduler_, *stream, *this, action);
+  if (const std::shared_ptr<Stream> target = lastTarget_.lock(); target && isPinned())
+    scheduler_.runTrailingMarkers(*target);
+  core_.releasing({.object = this, .action = action, .user = user()});
 }
 
 void CommandList::reset() {
   checkIdle("reset");
-  steps_.clear();
+  commands_.clear();
   closed_ = false;
 }
 
 void CommandList::destroy() {
   checkIdle("destroyed");
   if (stream)
-    machine_.scheduler.graph.close(*stream);
-  machine_.handles.remove(*this);
+    scheduler_.work.close(*stream);
+  core_.handles.remove(*this);
 }
 
 void CommandList::checkExecution(const Stream& target) const {
   const auto refuse = [&](ze_result_t result, Rule rule, std::string_view why) {
-    machine_.refuse(
+    core_.refuse(
         result,
         {.rule = rule, .message = fmt::format("{} cannot run on {}: {}", name(), target.name, why), .object = this});
   };
@@ -280,21 +264,20 @@ void CommandList::checkExecution(const Stream& target) const {
     refuse(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, Rule::InvalidArgument,
            fmt::format("it was made for queue group {}, not {}", ordinal, target.ordinal));
   refuseIfLost(target);
-  for (const RecordedCommand& step : steps_) {
-    checkStillValid(machine_, *this, step);
-    admit(machine_, step);
+  for (const RecordedCommand& command : commands_) {
+    checkStillValid(core_, *this, command);
+    backOperands(command);
   }
 }
 
 void CommandList::submitTo(Stream& target) {
   lastTarget_ = target.weak_from_this();
-  for (const RecordedCommand& step : steps_) {
-    if (step.signal) // a counter-based event follows the latest submission that signals it
-      static_cast<Event&>(*step.signal.event).signal = step.signal.signal;
-    machine_.scheduler.submit(target, step, shared_from_this());
+  for (const RecordedCommand& command : commands_) {
+    if (command.signal) // a counter-based event follows the latest submission that signals it
+      static_cast<Event&>(*command.signal.event).signal = command.signal.signal;
+    scheduler_.submit(target, RecordedCommand(command), shared_from_this());
   }
-  machine_.scheduler.submit(target,
-                            {.label = "end of list", .site = here(), .followsEarlier = true, .holdsLater = true});
+  scheduler_.submit(target, {.label = "end of list", .site = here(), .followsEarlier = true, .holdsLater = true});
 }
 
 } // namespace zesim::model

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/model/schedule/command.h"
+#include "mockdriver/model/work/event.h"
 
 namespace zesim::model {
 
@@ -10,13 +10,14 @@ struct Events {
   std::vector<Event*> waits;
 };
 
-/// A regular list records steps for a queue; an immediate one submits each to its own stream.
+/// A regular list records commands for a queue; an immediate one submits each to its own stream.
 class CommandList : public ContextObject {
 public:
   static constexpr Kind kind{"list"};
 
-  CommandList(Machine& machine, Context& context, Device& device, uint32_t ordinal)
-      : ContextObject(context), device(device), ordinal(ordinal), machine_(machine) {}
+  CommandList(Memory& memory, Scheduler& scheduler, Context& context, Device& device, uint32_t ordinal)
+      : ContextObject(context), memory(memory), device(device), ordinal(ordinal), core_(memory.core),
+        scheduler_(scheduler) {}
 
   bool isImmediate() const { return stream != nullptr; }
   const QueueGroup& group() const { return device.queueGroups[ordinal]; }
@@ -41,9 +42,10 @@ public:
 
   /// Refuses unless this is a closed regular list that the stream can run as it now stands.
   void checkExecution(const Stream& target) const;
-  /// Submits the recorded steps, and a barrier after them.
+  /// Submits the recorded commands, and a barrier after them.
   void submitTo(Stream& target);
 
+  Memory& memory; ///< where the operands of its commands are
   Device& device;
   uint32_t ordinal;
   bool inOrder = false;
@@ -54,23 +56,24 @@ private:
   EventUse bindWait(Event& event) const;
   void checkSignal(const Event& event) const;
   EventUse bindSignal(Event& event) const;
-  /// Binds the events, and records or submits the step.
-  void add(RecordedCommand step, const Events& events);
-  void record(RecordedCommand step);
+  /// Binds the events, and records or submits the command.
+  void add(RecordedCommand&& command, const Events& events);
+  void record(RecordedCommand&& command);
   ze_result_t finishAppend();
   void checkIdle(std::string_view action);
 
-  Machine& machine_;
-  std::vector<RecordedCommand> steps_;
+  Core& core_;
+  Scheduler& scheduler_;
+  std::vector<RecordedCommand> commands_;
   std::weak_ptr<Stream> lastTarget_;
   bool closed_ = false;
 };
 
 /// A new stream for a queue or an immediate list. Refuses an ordinal or index that the device does not have.
-std::shared_ptr<Stream> openStream(Machine& machine, Context& context, Device& device,
+std::shared_ptr<Stream> openStream(Scheduler& scheduler, Context& context, Device& device,
                                    const ze_command_queue_desc_t& desc);
-void requireOrdinal(Machine& machine, const Device& device, uint32_t ordinal);
+void requireOrdinal(Core& core, const Device& device, uint32_t ordinal);
 /// Reports `in-use` if `owner` is reset or destroyed while its stream has work.
-void checkStreamIdle(Machine& machine, Stream& stream, const Object& owner, std::string_view action);
+void checkStreamIdle(Scheduler& scheduler, Stream& stream, const Object& owner, std::string_view action);
 
 } // namespace zesim::model

@@ -1,18 +1,16 @@
 #include "mockdriver/model/work/queue.h"
 
-#include "mockdriver/model/machine.h"
-
 #include <fmt/core.h>
 
 namespace zesim::model {
 
-ze_result_t execute(Machine& machine, Queue& queue, std::span<CommandList* const> lists, Fence* fence) {
+ze_result_t execute(Scheduler& scheduler, Queue& queue, std::span<CommandList* const> lists, Fence* fence) {
   if (fence && fence->queue.get() != &queue)
-    machine.refuse(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
-                   {.rule = Rule::WrongContext,
-                    .message = fmt::format("{} belongs to {} but is used with {}", fence->name(), fence->queue->name(),
-                                           queue.name()),
-                    .object = fence});
+    scheduler.core.refuse(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                          {.rule = Rule::WrongContext,
+                           .message = fmt::format("{} belongs to {} but is used with {}", fence->name(),
+                                                  fence->queue->name(), queue.name()),
+                           .object = fence});
   Stream& stream = *queue.stream;
   for (const CommandList* list : lists)
     list->checkExecution(stream);
@@ -23,18 +21,18 @@ ze_result_t execute(Machine& machine, Queue& queue, std::span<CommandList* const
     // fence keeps its signal, for which another thread may already be waiting.
     if (fence->signal->state().isSet != 0 || !fence->signal->signallers.empty())
       fence->signal = std::make_shared<Signal>();
-    machine.scheduler.submit(stream, {.label = "fence",
-                                      .site = here(),
-                                      .signal = {fence->shared_from_this(), fence->signal},
-                                      .followsEarlier = true});
+    scheduler.submit(stream, {.label = "fence",
+                              .site = here(),
+                              .signal = {fence->shared_from_this(), fence->signal},
+                              .followsEarlier = true});
   }
-  return machine.scheduler.submitted(stream);
+  return scheduler.submitted(stream);
 }
 
-void checkFenceIdle(Machine& machine, Fence& fence, std::string_view action) {
-  if (fence.pendingUses != 0)
-    machine.scheduler.runTrailingMarkers(*fence.queue->stream);
-  machine.checkIdle(fence, action);
+void checkFenceIdle(Scheduler& scheduler, Fence& fence, std::string_view action) {
+  if (fence.isPinned())
+    scheduler.runTrailingMarkers(*fence.queue->stream);
+  scheduler.core.releasing({.object = &fence, .action = action, .user = fence.user()});
 }
 
 } // namespace zesim::model

@@ -24,9 +24,9 @@ public:
 };
 
 /// Submits all of the lists or, if it refuses, none. Each list starts after the one before has finished.
-ze_result_t execute(Machine& machine, Queue& queue, std::span<CommandList* const> lists, Fence* fence);
+ze_result_t execute(Scheduler& scheduler, Queue& queue, std::span<CommandList* const> lists, Fence* fence);
 
 /// Reports `in-use` if a submission has yet to signal the fence.
-void checkFenceIdle(Machine& machine, Fence& fence, std::string_view action);
+void checkFenceIdle(Scheduler& scheduler, Fence& fence, std::string_view action);
 
 } // namespace zesim::model

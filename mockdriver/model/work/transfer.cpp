@@ -1,7 +1,6 @@
 #include "mockdriver/model/work/transfer.h"
 
-#include "mockdriver/model/machine.h"
-#include "mockdriver/model/memory/operand.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <cstring>
@@ -16,11 +15,11 @@ constexpr uint64_t largestShort = 4 * MiB;
 constexpr uint64_t launchLatencyNs = 2000;
 
 /// Virtual time for the device to move `size` bytes to or from memory on `owner`, or in the host if that is null.
-uint64_t transferNs(const Machine& machine, const Device& device, const Card* owner, uint64_t size) {
+uint64_t transferNs(const Core& core, const Device& device, const Card* owner, uint64_t size) {
   uint64_t bandwidth = device.properties().hostBandwidth, latencyNs = launchLatencyNs;
   if (owner == &device.card) {
     bandwidth = device.properties().memoryBandwidth;
-  } else if (const topology::Link* link = owner ? machine.links.route(from(device.card).to(*owner)).link : nullptr) {
+  } else if (const topology::Link* link = owner ? core.links.route(from(device.card).to(*owner)).link : nullptr) {
     bandwidth = link->bandwidth;
     latencyNs = link->latencyNs;
   }
@@ -28,67 +27,74 @@ uint64_t transferNs(const Machine& machine, const Device& device, const Card* ow
          static_cast<uint64_t>(static_cast<double>(size) * 1e9 / static_cast<double>(std::max<uint64_t>(bandwidth, 1)));
 }
 
+/// What a corrupting link does: the transfer succeeds, with a bit wrong in every cache line.
+void damage(std::byte* bytes, uint64_t size) {
+  for (uint64_t i = 0; i < size; i += 64)
+    bytes[i] ^= std::byte{0x10};
+}
+
 /// An operation that writes `size` bytes, and needs no lock to do it.
 class Transfer : public Operation {
 public:
-  void run(Machine& machine, Command& command) const final {
+  void run(Command& command) const final {
+    const Card& card = command.stream->device.card;
+    const bool corrupts = std::ranges::any_of(command.accesses, [&](const Access& access) {
+      return access.view && access.view->isRemoteFrom(card) &&
+             core_.links.route(from(card).to(*access.view->owner())).corrupts;
+    });
     if (size_ <= largestUnderLock)
-      return write(command);
-    const Machine::Unlocked unlocked(machine);
-    write(command);
+      write(command, corrupts);
+    else
+      core_.lock.without([&] { write(command, corrupts); });
+  }
+
+  uint64_t durationNs(const Command& command) const final {
+    uint64_t longest = 0;
+    for (const Access& access : command.accesses)
+      longest = std::max(
+          longest, transferNs(core_, command.stream->device, access.view ? access.view->owner() : nullptr, size_));
+    return longest;
   }
 
 protected:
-  Transfer(std::string_view name, uint64_t size) : size_(size) {
+  Transfer(const CommandList& list, std::string_view name, uint64_t size) : size_(size), core_(list.memory.core) {
     this->name = name;
     isLong = size > largestShort;
-    touches.reserve(2);
+    operands.reserve(2);
   }
 
-  Operand resolve(Machine& machine, const CommandList& list, const Context& context, Access touch,
-                  std::string_view role) {
-    const Operand operand = resolveOperand(machine, context, list.device, std::move(touch), role, touches);
-    durationNs = std::max(durationNs, transferNs(machine, list.device, operand.owner, size_));
-    corrupted_ |= operand.corrupted;
-    return operand;
+  Operand& addOperand(const CommandList& list, const Context& context, AccessMode mode, Range bounds) {
+    const std::string_view role = mode == AccessMode::Read ? "the source" : "the destination";
+    return operands.emplace_back(makeOperand(list.memory, context, list.device, mode, bounds, role));
   }
-  std::byte* resolveDestination(Machine& machine, const CommandList& list, Range range) {
-    return resolve(machine, list, *list.context, {.mode = Access::Mode::Write, .bounds = range}, "the destination")
-        .bytes;
+  std::byte* addDestination(const CommandList& list, Range bounds) {
+    return addOperand(list, *list.context, AccessMode::Write, bounds).first();
   }
 
-  /// What a corrupting link does: the transfer succeeds, with a bit wrong in every cache line.
-  void damage(std::byte* bytes, uint64_t size) const {
-    for (uint64_t i = 0; corrupted_ && i < size; i += 64)
-      bytes[i] ^= std::byte{0x10};
-  }
-
-  virtual void write(const Command& command) const = 0;
+  /// `corrupts`: the bytes cross a link that damages them.
+  virtual void write(const Command& command, bool corrupts) const = 0;
 
   uint64_t size_;
 
 private:
-  bool corrupted_ = false;
+  Core& core_;
 };
 
 class Copy : public Transfer {
 public:
-  Copy(Machine& machine, const CommandList& list, Layout destination, Layout source, Extent extent,
-       const Context& sourceContext)
-      : Transfer("copy", extent.width * extent.height * extent.depth), extent_(extent), to_(destination),
+  Copy(const CommandList& list, Layout destination, Layout source, Extent extent, const Context& sourceContext)
+      : Transfer(list, "copy", extent.width * extent.height * extent.depth), extent_(extent), to_(destination),
         from_(source) {
-    destination_ = resolveSide(machine, list, *list.context, destination, Access::Mode::Write, "the destination");
-    source_ = resolveSide(machine, list, sourceContext, source, Access::Mode::Read, "the source");
+    destination_ = addSide(list, *list.context, destination, AccessMode::Write);
+    source_ = addSide(list, sourceContext, source, AccessMode::Read);
   }
 
 private:
-  std::byte* resolveSide(Machine& machine, const CommandList& list, const Context& context, Layout layout,
-                         Access::Mode mode, std::string_view role) {
+  std::byte* addSide(const CommandList& list, const Context& context, Layout layout, AccessMode mode) {
     const __uint128_t span = __uint128_t{layout.slicePitch} * (extent_.depth - 1) +
                              __uint128_t{layout.rowPitch} * (extent_.height - 1) + extent_.width;
     const Range bounds = rangeAt(layout.first, static_cast<uint64_t>(std::min<__uint128_t>(span, UINT64_MAX)));
-    const size_t firstTouch = touches.size();
-    std::byte* bytes = resolve(machine, list, context, {.mode = mode, .bounds = bounds}, role).bytes;
+    Operand& operand = addOperand(list, context, mode, bounds);
     if (bounds.size() > size_) {
       auto rows = std::make_shared<std::vector<Range>>();
       forEachRow([&](uint64_t row, uint64_t slice) {
@@ -96,10 +102,9 @@ private:
         rows->push_back({begin, begin + extent_.width});
       });
       std::ranges::sort(*rows, {}, &Range::begin);
-      for (size_t i = firstTouch; i < touches.size(); ++i)
-        touches[i].pieces = rows;
+      operand.pieces = std::move(rows);
     }
-    return bytes;
+    return operand.first();
   }
 
   template <class Visit>
@@ -109,11 +114,12 @@ private:
         visit(row, slice);
   }
 
-  void write(const Command&) const override {
+  void write(const Command&, bool corrupts) const override {
     forEachRow([&](uint64_t row, uint64_t slice) {
       std::byte* to = destination_ + slice * to_.slicePitch + row * to_.rowPitch;
       std::memmove(to, source_ + slice * from_.slicePitch + row * from_.rowPitch, extent_.width);
-      damage(to, extent_.width);
+      if (corrupts)
+        damage(to, extent_.width);
     });
   }
 
@@ -125,12 +131,12 @@ private:
 
 class Fill : public Transfer {
 public:
-  Fill(Machine& machine, const CommandList& list, Range range, std::span<const std::byte> pattern)
-      : Transfer("fill", range.size()), pattern_(pattern.begin(), pattern.end()),
-        destination_(resolveDestination(machine, list, range)) {}
+  Fill(const CommandList& list, Range range, std::span<const std::byte> pattern)
+      : Transfer(list, "fill", range.size()), pattern_(pattern.begin(), pattern.end()),
+        destination_(addDestination(list, range)) {}
 
 private:
-  void write(const Command&) const override {
+  void write(const Command&, bool corrupts) const override {
     if (pattern_.size() == 1) {
       std::memset(destination_, static_cast<int>(pattern_[0]), size_);
     } else {
@@ -143,7 +149,8 @@ private:
         filled += length;
       }
     }
-    damage(destination_, size_);
+    if (corrupts)
+      damage(destination_, size_);
   }
 
   std::vector<std::byte> pattern_;
@@ -152,12 +159,12 @@ private:
 
 class TimestampWrite : public Transfer {
 public:
-  TimestampWrite(Machine& machine, const CommandList& list, const uint64_t* destination)
-      : Transfer("timestamp", sizeof(uint64_t)),
-        destination_(resolveDestination(machine, list, rangeAt(destination, size_))) {}
+  TimestampWrite(const CommandList& list, const uint64_t* destination)
+      : Transfer(list, "timestamp", sizeof(uint64_t)), destination_(addDestination(list, rangeAt(destination, size_))) {
+  }
 
 private:
-  void write(const Command& command) const override {
+  void write(const Command& command, bool) const override {
     const uint64_t ticks = ticksOf(command.stream->device, command.startNs, timestampBits);
     std::memcpy(destination_, &ticks, sizeof ticks);
   }
@@ -168,17 +175,17 @@ private:
 class TimestampQuery : public Transfer {
 public:
   /// Its size is that of one result, which keeps it under the lock that guards the signals.
-  TimestampQuery(Machine& machine, const CommandList& list, void* destination,
-                 std::span<const std::pair<Event*, size_t>> events)
-      : Transfer("timestamp query", sizeof(ze_kernel_timestamp_result_t)) {
-    for (const auto& [event, offset] : events)
-      results_.emplace_back(
-          event->signal,
-          resolveDestination(machine, list, rangeAt(static_cast<std::byte*>(destination) + offset, size_)));
+  TimestampQuery(const CommandList& list, void* destination, std::span<const std::pair<Event*, size_t>> events)
+      : Transfer(list, "timestamp query", sizeof(ze_kernel_timestamp_result_t)) {
+    for (const auto& [event, offset] : events) {
+      objects.push_back(event->shared_from_this());
+      results_.emplace_back(event->signal,
+                            addDestination(list, rangeAt(static_cast<std::byte*>(destination) + offset, size_)));
+    }
   }
 
 private:
-  void write(const Command& command) const override {
+  void write(const Command& command, bool) const override {
     for (const auto& [signal, destination] : results_) {
       const ze_kernel_timestamp_result_t result = timestampsOf(*signal, command.stream->device);
       std::memcpy(destination, &result, sizeof result);
@@ -190,25 +197,25 @@ private:
 
 } // namespace
 
-std::shared_ptr<Operation> makeCopy(Machine& machine, const CommandList& list, Layout destination, Layout source,
-                                    Extent extent, const Context& sourceContext) {
+std::shared_ptr<Operation> makeCopy(const CommandList& list, Layout destination, Layout source, Extent extent,
+                                    const Context& sourceContext) {
   if (extent.width == 0 || extent.height == 0 || extent.depth == 0)
     return nullptr;
-  return std::make_shared<Copy>(machine, list, destination, source, extent, sourceContext);
+  return std::make_shared<Copy>(list, destination, source, extent, sourceContext);
 }
 
-std::shared_ptr<Operation> makeFill(Machine& machine, const CommandList& list, void* destination, uint64_t size,
+std::shared_ptr<Operation> makeFill(const CommandList& list, void* destination, uint64_t size,
                                     std::span<const std::byte> pattern) {
-  return size == 0 ? nullptr : std::make_shared<Fill>(machine, list, rangeAt(destination, size), pattern);
+  return size == 0 ? nullptr : std::make_shared<Fill>(list, rangeAt(destination, size), pattern);
 }
 
-std::shared_ptr<Operation> makeTimestampWrite(Machine& machine, const CommandList& list, uint64_t* destination) {
-  return std::make_shared<TimestampWrite>(machine, list, destination);
+std::shared_ptr<Operation> makeTimestampWrite(const CommandList& list, uint64_t* destination) {
+  return std::make_shared<TimestampWrite>(list, destination);
 }
 
-std::shared_ptr<Operation> makeTimestampQuery(Machine& machine, const CommandList& list, void* destination,
+std::shared_ptr<Operation> makeTimestampQuery(const CommandList& list, void* destination,
                                               std::span<const std::pair<Event*, size_t>> events) {
-  return std::make_shared<TimestampQuery>(machine, list, destination, events);
+  return std::make_shared<TimestampQuery>(list, destination, events);
 }
 
 } // namespace zesim::model

@@ -17,16 +17,16 @@ struct Extent {
 };
 
 /// The source is looked up in `sourceContext`, which is the list's own except for a copy between contexts.
-std::shared_ptr<Operation> makeCopy(Machine& machine, const CommandList& list, Layout destination, Layout source,
-                                    Extent extent, const Context& sourceContext);
+std::shared_ptr<Operation> makeCopy(const CommandList& list, Layout destination, Layout source, Extent extent,
+                                    const Context& sourceContext);
 
-std::shared_ptr<Operation> makeFill(Machine& machine, const CommandList& list, void* destination, uint64_t size,
+std::shared_ptr<Operation> makeFill(const CommandList& list, void* destination, uint64_t size,
                                     std::span<const std::byte> pattern);
 
-std::shared_ptr<Operation> makeTimestampWrite(Machine& machine, const CommandList& list, uint64_t* destination);
+std::shared_ptr<Operation> makeTimestampWrite(const CommandList& list, uint64_t* destination);
 
 /// Writes each event's timestamps at its offset from `destination`.
-std::shared_ptr<Operation> makeTimestampQuery(Machine& machine, const CommandList& list, void* destination,
+std::shared_ptr<Operation> makeTimestampQuery(const CommandList& list, void* destination,
                                               std::span<const std::pair<Event*, size_t>> events);
 
 } // namespace zesim::model

@@ -1,13 +1,16 @@
 // The words for what ended a launch. Each message continues "kernel saxpy on gpu0 ...".
 
-#include "mockdriver/model/kernels/kernel_memory.h"
-#include "mockdriver/model/machine.h"
+#include "mockdriver/check/kernel_faults.h"
+
+#include "mockdriver/model/kernels/kernel.h"
+#include "mockdriver/model/kernels/kernel_fault.h"
 
 #include <fmt/core.h>
 
-namespace zesim::model {
+namespace zesim::check {
 namespace {
 
+using namespace model;
 using kernel::Fault;
 
 std::string_view verbOf(const Fault& fault) {
@@ -28,18 +31,17 @@ const Allocation* closerOf(const Allocation* before, const Allocation* next, uin
   return !before || address - before->range.begin > before->range.size() + shortBy ? next : before;
 }
 
-} // namespace
-
-Misuse KernelMemory::explainOutside(const Fault& fault, const Allocation* nearest) const {
+Misuse explainOutside(const Machine& machine, const Device& device, const Fault& fault, const Allocation* nearest) {
   Misuse misuse{.rule = Rule::OutOfBounds, .memory = nearest};
   if (!nearest) {
     misuse.message = fmt::format("{} memory that is no allocation", verbOf(fault));
     if (fault.address < AddressSpace::granule)
       misuse.hint = "this is a null pointer, or an offset from one";
-    else if (!machine_.memory.addresses.isOurs(fault.address) && isMappedOnHost({fault.address, fault.address + 1}))
+    else if (!machine.memory.addresses.isOurs(fault.address) &&
+             host::checkPages({fault.address, fault.address + 1}, Permission::Read) != host::PageState::Unmapped)
       misuse.hint =
-          fmt::format("this is plain host memory, which {} cannot use; allocate host or shared memory", device_.name());
-  } else if (nearest->origin == Allocation::Origin::Reservation) {
+          fmt::format("this is plain host memory, which {} cannot use; allocate host or shared memory", device.name());
+  } else if (nearest->isReservation()) {
     misuse.message = fmt::format("{} virtual addresses of {} that are not mapped", verbOf(fault), nearest->name());
   } else {
     misuse.message = fmt::format("{} outside {}", verbOf(fault), nearest->name());
@@ -47,13 +49,13 @@ Misuse KernelMemory::explainOutside(const Fault& fault, const Allocation* neares
   return misuse;
 }
 
-Misuse KernelMemory::explainNotResident(const Allocation& allocation) const {
+Misuse explainNotResident(const Device& device, const Allocation& allocation) {
   Misuse misuse{.rule = Rule::NotResident,
                 .message = fmt::format("follows a pointer into {}, which is not resident there", allocation.name())};
   const char* flag = allocation.type == ZE_MEMORY_TYPE_DEVICE
                          ? "DEVICE"
                          : (allocation.type == ZE_MEMORY_TYPE_SHARED ? "SHARED" : "HOST");
-  if (allocation.isRemoteFrom(device_.card))
+  if (allocation.isRemoteFrom(device.card))
     misuse.hint =
         "indirect-access flags do not cover a peer's memory: call zeContextMakeMemoryResident, or enable peer access";
   else
@@ -62,14 +64,13 @@ Misuse KernelMemory::explainNotResident(const Allocation& allocation) const {
   return misuse;
 }
 
-Misuse KernelMemory::explainGlobal(const Fault& fault) const {
-  // An access that starts in an allocation and runs over its end was never denied here.
-  const auto denial = denials_.find({fault.address, fault.access});
-  const Verdict verdict = denial != denials_.end() ? denial->second.verdict : Verdict::Outside;
-  const Allocation* allocation =
-      denial != denials_.end() ? denial->second.allocation.get() : machine_.memory.near(fault.address);
+Misuse explainGlobal(const Machine& machine, const KernelFault& denied) {
+  const Fault& fault = denied.fault;
+  const Device& device = denied.command.stream->device;
+  const Verdict verdict = denied.verdict;
+  const Allocation* allocation = denied.allocation;
   if (verdict == Verdict::Outside)
-    allocation = closerOf(allocation, machine_.memory.near(fault.address + hostPageSize), fault.address);
+    allocation = closerOf(allocation, machine.memory.near(fault.address + host::pageSize), fault.address);
 
   Misuse misuse;
   const auto say = [&](Rule rule, std::string_view why) {
@@ -83,7 +84,7 @@ Misuse KernelMemory::explainGlobal(const Fault& fault) const {
     say(Rule::WrongContext, ", which belongs to another driver handle");
     break;
   case Verdict::Unreachable:
-    if (machine_.links.route(from(device_.card).to(*allocation->owner())).claimed)
+    if (machine.links.route(from(device.card).to(*allocation->owner())).claimed)
       say(Rule::LinkRefused, " over a link that the driver claims and then refuses");
     else
       say(Rule::PeerUnreachable, ", which it cannot reach");
@@ -93,17 +94,17 @@ Misuse KernelMemory::explainGlobal(const Fault& fault) const {
     misuse.hint = "zeDeviceGetP2PProperties says whether a link has atomics";
     break;
   case Verdict::NotResident:
-    misuse = explainNotResident(*allocation);
+    misuse = explainNotResident(device, *allocation);
     break;
   case Verdict::NotPermitted:
     say(Rule::InvalidArgument, ", which is mapped without that access");
     break;
   default:
-    misuse = explainOutside(fault, allocation);
+    misuse = explainOutside(machine, device, fault, allocation);
   }
   misuse.memory = allocation;
   if (verdict == Verdict::Unreachable || verdict == Verdict::NoAtomics)
-    misuse.direction = from(device_.card).to(*allocation->owner());
+    misuse.direction = from(device.card).to(*allocation->owner());
   const std::string place =
       allocation ? fmt::format("offset {}", static_cast<int64_t>(fault.address - allocation->range.begin))
                  : fmt::format("{:#x}", fault.address);
@@ -111,12 +112,15 @@ Misuse KernelMemory::explainGlobal(const Fault& fault) const {
   return misuse;
 }
 
-Misuse KernelMemory::explain(const Fault& fault) const {
+} // namespace
+
+Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
+  const Fault& fault = kernelFault.fault;
   Misuse misuse{.rule = Rule::OutOfBounds,
                 .notes = {{"access", fmt::format("{} at {}", formatBytes(fault.size), fault.detail)}}};
   switch (fault.kind) {
   case Fault::Kind::Global:
-    misuse = explainGlobal(fault);
+    misuse = explainGlobal(machine, kernelFault);
     break;
   case Fault::Kind::Local:
     misuse.message = fmt::format("{} outside its local memory", verbOf(fault));
@@ -130,7 +134,7 @@ Misuse KernelMemory::explain(const Fault& fault) const {
   case Fault::Kind::Misaligned:
     misuse.rule = Rule::InvalidArgument;
     misuse.message = "makes an atomic access that is not aligned";
-    misuse.memory = machine_.memory.near(fault.address);
+    misuse.memory = machine.memory.near(fault.address);
     break;
   case Fault::Kind::Assertion:
     misuse = {.rule = Rule::InvalidArgument, .message = fmt::format("stops: {}", fault.detail)};
@@ -141,7 +145,10 @@ Misuse KernelMemory::explain(const Fault& fault) const {
                                 format(fault.localId), format(fault.groupId))});
   if (!fault.sourceLine.empty())
     misuse.notes.push_back({"source", fault.sourceLine});
+  misuse.message = fmt::format("kernel {} on {} {}", readableName(kernelFault.info),
+                               kernelFault.command.stream->device.name(), misuse.message);
+  misuse.at = kernelFault.command.recorded.site;
   return misuse;
 }
 
-} // namespace zesim::model
+} // namespace zesim::check

@@ -1,0 +1,62 @@
+#include "mockdriver/model/memory/storage.h"
+
+#include "mockdriver/host/write_hold.h"
+#include "mockdriver/model/memory/allocation.h"
+#include "support/text.h"
+
+namespace zesim::model {
+
+uint64_t virtualPageSize(uint64_t size) {
+  constexpr uint64_t largePage = 2 * MiB;
+  return size >= largePage ? largePage : smallVirtualPage;
+}
+
+Storage::~Storage() {
+  refund();
+  if (core_.observer)
+    core_.observer->released(*this);
+}
+
+void Storage::promise(const Device& device, uint64_t size) {
+  card_ = &device.card;
+  charge_ = core_.ledger.promise(card_->index, device.tiles, size);
+}
+
+void Storage::backPromise() {
+  if (!charge_.back())
+    throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
+  core_.observer->usageChanged(*card_);
+}
+
+void Storage::refund() {
+  const bool wasInUse = charge_.isBacked();
+  charge_.refund();
+  if (wasInUse && core_.observer)
+    core_.observer->usageChanged(*card_);
+}
+
+void Storage::share(const Allocation& owner) {
+  if (file)
+    return;
+  ZESIM_ASSERT(owner.storage.get() == this && owner.origin.ownsBytes);
+  const uint64_t size = owner.range.size();
+  const uint64_t pages = base::roundUp(size, host::pageSize);
+  auto shared =
+      host::SharedFile::create(host::SharedFile::Holds::Memory, size, base::roundUp(size, virtualPageSize(size)));
+  shared->header().storage = id;
+  shared->header().type = owner.type;
+  shared->header().card = owner.owner() ? owner.owner()->index : 0;
+
+  if (!mayHoldData) {
+    shared->mapAt(owner.backing, pages, 0, host::Permission::ReadWrite);
+  } else {
+    // Without the lock, which this thread has, a command can write only what it has pinned.
+    std::optional<host::WriteHold> writers;
+    if (owner.hostCanAccess() || owner.isPinned())
+      writers.emplace(owner.backing, pages);
+    shared->takeOver(owner.backing, pages);
+  }
+  file = std::move(shared);
+}
+
+} // namespace zesim::model

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "mockdriver/base/vector_clock.h"
+#include "mockdriver/host/shared_file.h"
+#include "mockdriver/model/objects/device.h"
+
+namespace zesim::model {
+
+using base::StreamPosition;
+using base::VectorClock;
+
+/// The part of an event that other processes see too. All zero is a reset event.
+struct EventState {
+  std::atomic<uint64_t> isSet;
+  uint64_t startNs, endNs;
+};
+
+/// What commands signal and waits wait for. A pool event has one for life. A counter-based event gets a new one from
+/// each command that signals it, and a fence from a submission before which it was not reset, so that a wait stays
+/// bound to the signal that was current.
+struct Signal {
+  Signal() = default;
+  Signal(const Signal&) = delete;
+  Signal& operator=(const Signal&) = delete;
+
+  EventState& state() { return sharedState ? *sharedState : ownState; }
+  /// A wait on a counter needs one particular submission of its command, counted from 1.
+  bool hasReached(uint64_t submission) { return counts ? completions >= submission : state().isSet != 0; }
+  uint64_t currentSubmission() const { return submissions == 0 ? 1 : submissions; }
+  void reset() {
+    state().isSet = 0;
+    clock = {};
+    leftToParent = false;
+  }
+
+  bool counts = false;
+  uint64_t submissions = 0, completions = 0;
+  const Card* signalledOn = nullptr; ///< where a counter lives
+  std::vector<Command*> signallers;  ///< pending commands that will signal it, oldest first
+  VectorClock clock;                 ///< what a wait that passes comes after
+  StreamPosition lastPosition;       ///< of the command that signalled it
+  uint64_t lastCommand = 0;          ///< id of the command that signalled it; 0 for the host
+  bool leftToParent = false;         ///< set by a fork, in place of work that only the parent runs
+
+  EventState ownState{};
+  EventState* sharedState = nullptr; ///< in `file`
+  std::shared_ptr<host::SharedFile> file;
+};
+
+/// An event or fence, and the signal that a command is bound to.
+struct EventUse {
+  std::shared_ptr<Object> event;
+  std::shared_ptr<Signal> signal;
+  uint64_t submission = 0; ///< that a wait needs; see Signal::hasReached
+  explicit operator bool() const { return signal != nullptr; }
+};
+
+} // namespace zesim::model
