@@ -1,3 +1,4 @@
+add_subdirectory(layers)
 add_subdirectory(topology)
 add_subdirectory(report)
 add_subdirectory(simulator)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Formatting, static analysis and shell checks. Sourced by ./dev.
+# Formatting, layers, static analysis and shell checks. Sourced by ./dev.
 
 is_shell_script() {
   [[ $1 == *.sh ]] || head -c 40 "$1" | grep -qE '^#!.*[/ ](ba)?sh$'
@@ -8,7 +8,7 @@ is_shell_script() {
 # Prints only if the file has a problem, and in one piece: several of these run at once.
 tidy_one() {
   local output
-  output=$(clang-tidy-19 -p build --quiet --extra-arg=-Wno-unknown-warning-option "$1" 2>&1) && return
+  output=$(clang-tidy-19 -p build --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wthread-safety "$1" 2>&1) && return
   grep -v ' warnings\? generated\.$' <<<"$output"
   return 1
 }
@@ -32,6 +32,7 @@ lint_files() {
   note "clang-format: ${#sources[@]} files; shellcheck: ${#scripts[@]}; clang-tidy: ${#compiled[@]}"
   ((${#sources[@]} == 0)) || clang-format-19 --dry-run --Werror "${sources[@]}" || status=1
   ((${#scripts[@]} == 0)) || shellcheck --external-sources "${scripts[@]}" || status=1
+  ((${#sources[@]} == 0)) || tools/check_layers.sh || status=1
   if ((${#compiled[@]} > 0)); then
     export -f tidy_one
     # shellcheck disable=SC2016 # for the inner shell
