@@ -56,10 +56,13 @@ std::string falseAlarm(const std::vector<report::Finding>& findings, const Expec
   return "";
 }
 
-std::string miss(const std::vector<report::Finding>& findings, const Expectation& expected, bool isLate) {
+std::string miss(const std::vector<report::Finding>& findings, const Expectation& expected,
+                 const report::Options& options) {
+  const bool isLate = options.schedule == report::Schedule::Late;
   for (const Mistake& mistake : expected.mistakes) {
     const bool isDue = mistake.due == Mistake::Due::Always || (isLate && mistake.due == Mistake::Due::UnderLate);
-    if (isDue && std::ranges::none_of(findings, [&](const auto& finding) { return isAbout(finding, mistake); }))
+    if (isDue && (options.kernelRaces || !mistake.needsKernelRaces) &&
+        std::ranges::none_of(findings, [&](const auto& finding) { return isAbout(finding, mistake); }))
       return fmt::format("{} has not been reported", mistake.rules[0]);
   }
   return "";
@@ -84,7 +87,7 @@ std::optional<Disagreement> compare(const Judged& judged, const report::Options&
     const std::vector<report::Finding> findings = player.findings();
     for (const Disagreement& candidate :
          {Disagreement{Kind::FalseAlarm, step, falseAlarm(findings, expected)},
-          Disagreement{Kind::Miss, step, miss(findings, expected, options.schedule == report::Schedule::Late)},
+          Disagreement{Kind::Miss, step, miss(findings, expected, options)},
           Disagreement{Kind::WrongResult, step, wrongResult(result, expected.result)},
           Disagreement{Kind::WrongBytes, step, wrongByte(player.bytesRead(), expected)}})
       if (!candidate.text.empty())

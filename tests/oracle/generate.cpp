@@ -10,35 +10,24 @@ namespace {
 
 using proof::Dice;
 
-/// Situations in which the simulator is known to disagree with the oracle. Programs keep out of them.
-constexpr std::array<std::string_view, 7> avoided{"an alias",
-                                                  "two mappings of one page",
-                                                  "a split",
-                                                  "a kernel after a deferred free",
-                                                  "a list executed after its addresses were mapped again",
-                                                  "a blocking free under a blocked hidden kernel",
-                                                  "a source changed before a later submission"};
-
-std::optional<Oracle> after(const Oracle& oracle, const Step& step) {
-  std::optional<Oracle> next = oracle.after(step);
-  const auto isReached = [&](std::string_view situation) { return next->situations().contains(situation); };
-  return next && std::ranges::none_of(avoided, isReached) ? std::move(next) : std::nullopt;
-}
+constexpr size_t synchronousList = 4;
+static_assert(lists[synchronousList].kind == List::Kind::Synchronous);
 
 class Builder {
 public:
   /// Takes the step if it can be judged and `allows` the first rule of each new mistake.
   template <class Allows>
-  void offer(const Step& step, Allows allows) {
-    std::optional<Oracle> next = after(oracle_, step);
+  bool offer(const Step& step, Allows allows) {
+    std::optional<Oracle> next = oracle_.after(step);
     if (!next)
-      return;
+      return false;
     const std::vector<Mistake>& known = oracle_.expectation().mistakes;
     for (const Mistake& mistake : next->expectation().mistakes)
       if (std::ranges::count(known, mistake.rules, &Mistake::rules) == 0 && !allows(mistake.rules[0]))
-        return;
+        return false;
     oracle_ = std::move(*next);
     program.push_back(step);
+    return true;
   }
 
   bool hasMistake() const { return !oracle_.expectation().mistakes.empty(); }
@@ -54,19 +43,27 @@ bool anyButDeadlock(std::string_view rule) {
   return rule != "deadlock";
 }
 
-void finish(Builder& builder, const std::vector<size_t>& usedBuffers) {
-  std::set<size_t> events, streams;
+void finish(Builder& builder, const std::vector<size_t>& usedBuffers, Dice& dice) {
+  std::set<size_t> events;
+  std::vector<size_t> streams; // the one that was used last comes first
   for (const Step& step : builder.program) {
     if (const auto* append = std::get_if<Append>(&step)) {
       const List& list = lists[append->list];
-      streams.insert(list.kind == List::Kind::Regular ? list.queue : append->list);
+      const size_t stream = list.kind == List::Kind::Regular ? list.queue : append->list;
+      std::erase(streams, stream);
+      streams.insert(streams.begin(), stream);
       events.insert(append->command.waits.begin(), append->command.waits.end());
     }
   }
+  if (dice.percent(50))
+    std::ranges::reverse(streams);
   for (const size_t event : events)
-    builder.offer(HostSignal{event}, anyButDeadlock);
+    if (!dice.percent(30) ||
+        !builder.offer(Append{synchronousList, {.kind = Command::Kind::Signal, .event = event}}, anyButDeadlock))
+      builder.offer(HostSignal{event}, anyButDeadlock);
   for (const size_t stream : streams)
-    builder.offer(Await{Await::What::List, stream, false}, anyButDeadlock);
+    if (!dice.percent(70) || !builder.offer(Await{Await::What::Fence, stream, false}, anyButDeadlock))
+      builder.offer(Await{Await::What::List, stream, false}, anyButDeadlock);
   for (const size_t buffer : std::set(usedBuffers.begin(), usedBuffers.end())) {
     if (buffers[buffer].kind != Buffer::Kind::Reservation) {
       builder.offer(HostRead{{buffer, 0}, bufferSize}, anyButDeadlock);
@@ -141,9 +138,11 @@ Program generate(uint64_t seed, uint64_t number) {
     builder.offer(proposer.step(), [](std::string_view) { return false; });
   if (plan == "damage")
     builder = damaged(builder, dice);
-  else if (!plan.empty())
+  if (plan == "use-after-free" && dice.percent(50)) // while earlier work may still hold the memory
+    builder.offer(Free{dice.pick(proposer.usedBuffers()), Free::Policy::Deferred}, anyButDeadlock);
+  if (plan != "damage" && !plan.empty())
     builder = endingInMistake(builder, plan, proposer, dice);
-  finish(builder, proposer.usedBuffers());
+  finish(builder, proposer.usedBuffers(), dice);
   return builder.program;
 }
 

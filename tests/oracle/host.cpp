@@ -126,7 +126,6 @@ void Oracle::take(const OpenAlias& step) {
   require(buffers_[step.buffer].life == BufferState::Life::Unopened);
   require(buffers_[*original].life == BufferState::Life::Live);
   buffers_[step.buffer].life = BufferState::Life::Live;
-  reach("an alias");
   reach("an export under pending work", !includes(seen_, buffers_[*original].users));
 }
 
@@ -158,7 +157,6 @@ void Oracle::take(const SetAccess& step) {
     if (edge == pageCount || !buffer.pages[edge].start || buffer.pages[edge].startsMapping)
       continue;
     buffer.pages[edge].startsMapping = true;
-    reach("a split");
     reach("a mapping split under pending work", !includes(seen_, buffer.users));
   }
 }

@@ -79,7 +79,7 @@ void Oracle::judgeRaces() {
       // Another mistake may cut a command short.
       const bool isShown = seen_[first] && seen_[second] && made_.empty() && !history_.arePerhapsOrdered(first, second);
       const Due due = !isShown ? Due::No : hostWrites_[second] ? changedSourceIsDue(second, first) : Due::Always;
-      expectation_.mistakes.push_back({{"race"}, due});
+      expectation_.mistakes.push_back({{"race"}, due, kernels_[first] || kernels_[second]});
       reach("a race of transfers", due == Due::Always && transfers_[first] && transfers_[second]);
       reach("a race of a region", due == Due::Always && (regions_[first] || regions_[second]));
       reach("a race of a kernel", due == Due::Always && (kernels_[first] || kernels_[second]));

@@ -12,6 +12,7 @@ struct Mistake {
   enum class Due { No, UnderLate, Always };
   std::vector<std::string_view> rules; ///< any one of them will do
   Due due = Due::No;
+  bool needsKernelRaces = false; ///< it is due only with that option
 };
 
 /// What a step must do, under any schedule.

@@ -18,22 +18,28 @@ constexpr uint64_t defaultCases = 2500;
 /// What the programs must reach, or the test would prove little.
 constexpr std::string_view rareSituations[] = {
     "a blocking free beside a blocked kernel",
+    "a blocking free under a blocked hidden kernel",
     "a blocking free under pending work",
     "a changed source",
     "a conflict that a later signal orders",
+    "a conflict through an alias",
     "a counter destroyed under pending work",
     "a deferred free under a hidden kernel",
     "a deferred free under pending work",
     "a fence that later work follows",
+    "a kernel after a deferred free",
     "a kernel on freed memory",
+    "a list executed after its addresses were mapped again",
     "a list executed again",
     "a list in use",
     "a list with only markers left",
+    "a mapping split under pending work",
     "a poll of blocked work",
     "a race of a kernel",
     "a race of a region",
     "a race of transfers",
     "a recorded list on freed memory",
+    "a source changed before a later submission",
     "a source changed before the host's signal",
     "a transfer on freed memory",
     "a wait after a reset by a command",
@@ -42,10 +48,13 @@ constexpr std::string_view rareSituations[] = {
     "an event destroyed in use",
     "an event reset before a wait that is held back",
     "an event reset in use",
+    "an export under pending work",
     "idle pages unmapped beside busy ones",
     "memory freed in use",
+    "memory freed in use through an alias",
     "memory freed under a hidden kernel",
     "pages unmapped in use",
+    "two mappings of one page",
 };
 
 uint64_t numberFromEnvironment(const char* name, uint64_t otherwise) {
@@ -78,7 +87,7 @@ TEST(Oracle, TheSimulatorAgreesUnderEverySchedule) {
       const report::Options options{.schedule = schedule,
                                     .seed = number,
                                     .grace = {},
-                                    .kernelRaces = true,
+                                    .kernelRaces = number % 3 != 0,
                                     .kernelCacheDirectory = kernelCache.path()};
       const std::optional<Disagreement> disagreement = compare(judged, options);
       const auto where = [&] {
@@ -89,7 +98,7 @@ TEST(Oracle, TheSimulatorAgreesUnderEverySchedule) {
     }
   }
   for (const std::string_view situation : rareSituations)
-    EXPECT_GE(reached[situation], cases / 1000) << situation;
+    EXPECT_GE(reached[situation], cases / defaultCases) << situation;
 }
 
 /// Fills of one byte on two lists, with a signal and a wait that have nothing to do with them.

@@ -22,11 +22,17 @@ const std::vector<Theme> themes = {
     {{}, {}, {Kind::Fill, Kind::Fill, Kind::Signal, Kind::Reset}, {Call::Signal, Call::Reset, Call::AwaitEvent}},
     {{}, {"inOrder0"}, {Kind::Wait, Kind::Wait, Kind::Fill}, {Call::Signal, Call::Reset, Call::Reset}, 90},
     {{"plain", "hostAlias"}, {"inOrder0"}, {Kind::Copy, Kind::Copy}, {Call::Write, Call::Write, Call::Signal}},
+    {{"plain", "host"},
+     {"inOrder0", "inOrder1"},
+     {Kind::Copy, Kind::Copy, Kind::Barrier},
+     {Call::Write, Call::Write, Call::Write},
+     50},
+    {{"host", "shared", "device1"}, {"inOrder0", "inOrder1"}, {Kind::Copy, Kind::Copy, Kind::Kernel}, {}},
     {{"host", "device0"}, {"outOfOrder0"}, {Kind::HiddenKernel, Kind::HiddenKernel, Kind::Kernel}, {Call::Free}},
     {{"host", "device0", "shared"}, {"inOrder0"}, {Kind::HiddenKernel, Kind::Kernel}, {Call::Free, Call::Free}, 60},
     {{"reservedA", "reservedB"}, {}, {Kind::Fill, Kind::Copy}, {Call::Address, Call::Address, Call::AwaitList}},
     {{"reservedA"}, {"regular0"}, {Kind::Fill}, {Call::Address, Call::Address, Call::Address, Call::AwaitList}},
-    {{"device0Alias"}, {}, {Kind::Fill, Kind::Copy}, {}},
+    {{"device0Alias"}, {}, {Kind::Fill, Kind::Copy}, {Call::Free, Call::Address}},
     {{"device1", "shared"}, {"regularInOrder0", "regular1"}, {Kind::Fill}, {Call::AwaitList, Call::Free, Call::Renew}},
 };
 
@@ -48,7 +54,7 @@ void Proposer::addSome(std::vector<Choice>& choices, Choice last, size_t fewest,
 
 Proposer::Proposer(proof::Dice& dice)
     : dice_(dice), appendPercent_(dice.between(35U, 75U)), waitPercent_(dice.between(0U, 60U)),
-      regionPercent_(dice.percent(30) ? 60 : 0) {
+      regionPercent_(dice.percent(30) ? 60 : 0), reusePercent_(dice.between(0U, 80U)) {
   const Theme theme = dice.pick(themes);
   buffers_ = indicesOf(theme.buffers, buffers);
   lists_ = indicesOf(theme.lists, lists);
@@ -68,7 +74,7 @@ Proposer::Proposer(proof::Dice& dice)
 Step Proposer::step() {
   const size_t list = dice_.pick(lists_);
   if (lists[list].kind == List::Kind::Regular && dice_.percent(25))
-    return Execute{list, dice_.percent(50)};
+    return Execute{list, dice_.percent(75)};
   if (dice_.percent(3))
     return addressStep();
   return dice_.percent(appendPercent_) ? Append{list, command()} : hostStep();
@@ -79,7 +85,9 @@ Step Proposer::addressStep() {
   if (buffers[buffer].aliasOf)
     return OpenAlias{buffer};
   const size_t first = dice_.below(pageCount);
-  const Pages pages{buffer, first, dice_.between<size_t>(1, pageCount - first)};
+  if (!pages_ || dice_.percent(60))
+    pages_ = {buffer, first, dice_.between<size_t>(1, pageCount - first)};
+  const Pages pages = *pages_;
   if (dice_.percent(50))
     return Map{pages, dice_.percent(70) ? 0U : 1U, dice_.below(pageCount - pages.count + 1)};
   return dice_.percent(60) ? Step(Unmap{pages}) : SetAccess{pages};
@@ -114,8 +122,14 @@ Command Proposer::command() {
     made.size = dice_.between<size_t>(1, 3);
     made.rows = dice_.between<size_t>(2, 4);
   }
+  if (made.hasSource() && lastWrite_ && dice_.percent(reusePercent_)) {
+    made.from = lastWrite_->to;
+    made.size = lastWrite_->size;
+  }
   if (made.hasSource())
     sources_.push_back(made.from);
+  if (made.writes() && dice_.percent(lastWrite_ ? 25 : 100))
+    lastWrite_ = made;
 
   const bool takesOneEvent = made.kind == Kind::Signal || made.kind == Kind::Reset;
   if (takesOneEvent || (made.kind != Kind::Wait && dice_.percent(45)))

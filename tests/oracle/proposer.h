@@ -31,8 +31,10 @@ private:
   std::vector<size_t> buffers_, lists_, events_; ///< with repeats, which make a choice likelier
   std::vector<Command::Kind> commands_;
   std::vector<Call> calls_;
-  std::vector<Address> sources_; ///< of the commands proposed so far
-  unsigned appendPercent_, waitPercent_, regionPercent_;
+  std::vector<Address> sources_;     ///< of the commands proposed so far
+  std::optional<Command> lastWrite_; ///< a recent one, whose bytes later commands may read
+  std::optional<Pages> pages_;       ///< of the latest step that had some
+  unsigned appendPercent_, waitPercent_, regionPercent_, reusePercent_;
 };
 
 } // namespace zesim::oracle

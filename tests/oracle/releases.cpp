@@ -47,12 +47,11 @@ void Oracle::take(const DestroyEvent& step) {
 }
 
 void Oracle::freeBlocking(const BufferState& buffer) {
-  const Actions users = buffer.users | buffer.hiddenUsers;
-  // zesim cannot know which memory a kernel with indirect-access flags will touch, so it may wait for any.
-  require((users & history_.blocked()).any() || (hiddenKernels_ & history_.blocked()).none());
+  // It does not wait for a blocked kernel that only may use the memory, but keeps the memory for it.
+  const Actions users = buffer.users | (buffer.hiddenUsers & ~history_.blocked());
   reach("a blocking free under pending work", !includes(seen_, users));
   reach("a blocking free under a blocked hidden kernel", (buffer.hiddenUsers & history_.blocked()).any());
-  reach("a blocking free beside a blocked kernel", (kernels_ & ~users & history_.blocked()).any());
+  reach("a blocking free beside a blocked kernel", (kernels_ & ~hiddenKernels_ & ~users & history_.blocked()).any());
   await(users, false);
   letRun(kernels_);
   perhapsSeen_ |= history_.upTo(markers_ | transfers_ | kernels_) & ~history_.blocked();
@@ -63,8 +62,14 @@ void Oracle::take(const Free& step) {
   BufferState& buffer = buffers_[step.buffer];
   require(kind.kind != Buffer::Kind::Plain && kind.kind != Buffer::Kind::Reservation);
   require(buffer.life == BufferState::Life::Live && (!kind.aliasOf || step.policy == Free::Policy::Now));
-  for (size_t alias = 0; alias < buffers.size(); ++alias)
-    require(buffers[alias].aliasOf != step.buffer || buffers_[alias].life != BufferState::Life::Live);
+  for (size_t alias = 0; alias < buffers.size(); ++alias) {
+    if (buffers[alias].aliasOf != step.buffer || buffers_[alias].life != BufferState::Life::Live)
+      continue;
+    // What an open alias of freed memory may do is not judged, so this must be the program's last step.
+    const Actions& users = buffers_[alias].users;
+    require(step.policy == Free::Policy::Now && release(users, users, "memory freed in use through an alias"));
+    return;
+  }
   buffer.life = step.policy == Free::Policy::Deferred ? BufferState::Life::FreedLater : BufferState::Life::Freed;
 
   if (step.policy == Free::Policy::Blocking)
