@@ -274,6 +274,20 @@ TEST_P(PlainMemory, MayHaveNoHole) {
   EXPECT_EQ(gpu.rules(), "out-of-bounds");
 }
 
+TEST_P(PlainMemory, MayHaveAHoleBetweenRows) {
+  ASSERT_EQ(munmap(middle, 4096), 0);
+  const auto copyRows = [&](uint32_t height, size_t pitch) {
+    const ze_copy_region_t region{.width = 8, .height = height};
+    return zeCommandListAppendMemoryCopyRegion(list, plain, &region, static_cast<uint32_t>(pitch), 0, onDevice, &region,
+                                               8, 0, nullptr, 0, nullptr);
+  };
+  EXPECT_OK(copyRows(2, size - 8));
+  EXPECT_OK(finish(list));
+  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_RESULT(copyRows(3, size / 2 - 4), INVALID_ARGUMENT);
+  EXPECT_EQ(gpu.rules(), "out-of-bounds");
+}
+
 TEST_P(PlainMemory, IsCheckedAgainBeforeTheCommandRuns) {
   EXPECT_OK(fill(list, plain, 'x', size));
   ASSERT_EQ(mprotect(middle, 4096, PROT_READ), 0);

@@ -35,6 +35,18 @@ Misuse forbidden(const Operand& operand, const Allocation* view) {
           .memory = view};
 }
 
+/// What lies in the gaps between pieces does not matter.
+host::PageState stateOfPlain(const Operand& operand) {
+  const Permission needed = permissionFor(operand.mode);
+  const host::PageState ofBounds = host::checkPages(operand.bounds, needed);
+  if (ofBounds == host::PageState::Usable || !operand.pieces)
+    return ofBounds;
+  for (const Range& piece : *operand.pieces)
+    if (const host::PageState state = host::checkPages(piece, needed); state != host::PageState::Usable)
+      return state;
+  return host::PageState::Usable;
+}
+
 /// Refuses unless the device can reach the view, and the view allows the access.
 void requireUsable(Core& core, const Operand& operand, const Allocation& view, const Device& device) {
   const std::string_view action = writes(operand.mode) ? "was asked to write memory" : "was asked to read memory";
@@ -103,13 +115,15 @@ Reach checkReach(Core& core, const Allocation& allocation, const Device& device,
 }
 
 Operand makeOperand(Memory& memory, const Context& context, const Device& device, AccessMode mode, Range bounds,
-                    std::string_view role) {
+                    std::string_view role, const std::function<Pieces()>& listPieces) {
   Core& core = memory.core;
   Operand operand{.mode = mode, .bounds = bounds, .role = role};
   if (!memory.addresses.isOurs(bounds.begin)) {
-    const host::PageState state = bounds.size() == 0 || memory.addresses.overlaps(bounds)
-                                      ? host::PageState::Unmapped
-                                      : host::checkPages(bounds, permissionFor(mode));
+    if (bounds.size() == 0 || memory.addresses.overlaps(bounds))
+      refuseOutOfBounds(core, bounds, role, nullptr);
+    if (listPieces && host::checkPages({bounds.end - 1, bounds.end}, Permission::Read) == host::PageState::Usable)
+      operand.pieces = listPieces();
+    const host::PageState state = stateOfPlain(operand);
     if (state == host::PageState::Unmapped)
       refuseOutOfBounds(core, bounds, role, nullptr);
     if (state == host::PageState::Forbidden)
@@ -128,6 +142,8 @@ Operand makeOperand(Memory& memory, const Context& context, const Device& device
       operand.holder = view.holder->shared_from_this();
     rest.begin = view.range.end;
   }
+  if (listPieces)
+    operand.pieces = listPieces();
   return operand;
 }
 
@@ -163,8 +179,7 @@ void checkOperandAgain(Core& core, const Operand& operand, const Object& list, c
 }
 
 bool checkPlainMemory(Core& core, const Operand& operand, Appended command) {
-  const host::PageState state =
-      operand.holder ? host::PageState::Usable : host::checkPages(operand.bounds, permissionFor(operand.mode));
+  const host::PageState state = operand.holder ? host::PageState::Usable : stateOfPlain(operand);
   if (state == host::PageState::Usable)
     return true;
   const bool freed = state == host::PageState::Unmapped;

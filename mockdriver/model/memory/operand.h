@@ -42,8 +42,9 @@ struct Operand {
 };
 
 /// Checks that a command of `device` in `context` may use the addresses, or refuses with the real driver's result.
+/// `listPieces`, for a region with gaps, is called only once the bounds have proved plausible.
 Operand makeOperand(Memory& memory, const Context& context, const Device& device, AccessMode mode, Range bounds,
-                    std::string_view role);
+                    std::string_view role, const std::function<Pieces()>& listPieces = nullptr);
 /// Skips a pointer that leads nowhere, or out of the device's reach: that is a mistake only once it is followed.
 void addArgument(Memory& memory, const Context& context, const Device& device, uintptr_t pointer,
                  std::vector<Operand>& operands);

@@ -63,12 +63,15 @@ protected:
     operands.reserve(2);
   }
 
-  Operand& addOperand(const CommandList& list, const Context& context, AccessMode mode, Range bounds) {
+  /// Returns where the first byte is.
+  std::byte* addOperand(const CommandList& list, const Context& context, AccessMode mode, Range bounds,
+                        const std::function<Pieces()>& listPieces = nullptr) {
     const std::string_view role = mode == AccessMode::Read ? "the source" : "the destination";
-    return operands.emplace_back(makeOperand(list.memory, context, list.device, mode, bounds, role));
+    return operands.emplace_back(makeOperand(list.memory, context, list.device, mode, bounds, role, listPieces))
+        .first();
   }
   std::byte* addDestination(const CommandList& list, Range bounds) {
-    return addOperand(list, *list.context, AccessMode::Write, bounds).first();
+    return addOperand(list, *list.context, AccessMode::Write, bounds);
   }
 
   /// `corrupts`: the bytes cross a link that damages them.
@@ -94,17 +97,17 @@ private:
     const __uint128_t span = __uint128_t{layout.slicePitch} * (extent_.depth - 1) +
                              __uint128_t{layout.rowPitch} * (extent_.height - 1) + extent_.width;
     const Range bounds = rangeAt(layout.first, static_cast<uint64_t>(std::min<__uint128_t>(span, UINT64_MAX)));
-    Operand& operand = addOperand(list, context, mode, bounds);
-    if (bounds.size() > size_) {
+    if (bounds.size() <= size_)
+      return addOperand(list, context, mode, bounds);
+    return addOperand(list, context, mode, bounds, [&] {
       auto rows = std::make_shared<std::vector<Range>>();
       forEachRow([&](uint64_t row, uint64_t slice) {
         const uintptr_t begin = bounds.begin + slice * layout.slicePitch + row * layout.rowPitch;
         rows->push_back({begin, begin + extent_.width});
       });
       std::ranges::sort(*rows, {}, &Range::begin);
-      operand.pieces = std::move(rows);
-    }
-    return operand.first();
+      return rows;
+    });
   }
 
   template <class Visit>
