@@ -20,19 +20,21 @@ using host::WriteHold;
 
 constexpr size_t large = 8 * MiB;
 
+std::atomic_ref<uint64_t> wordAt(void* memory, size_t offset = 0) {
+  return std::atomic_ref(static_cast<uint64_t*>(memory)[offset / sizeof(uint64_t)]);
+}
+
 /// Counts in the first and last words of some memory while `move` runs. Returns how many increments were lost.
 template <class Move>
 uint64_t lostWrites(void* memory, size_t size, const Move& move) {
-  volatile uint64_t* const first = static_cast<uint64_t*>(memory);
-  volatile uint64_t* const last = first + size / sizeof *first - 1;
-  *first = 0;
-  *last = 0;
+  const std::atomic_ref first = wordAt(memory), last = wordAt(memory, size - 1);
+  first = last = 0;
   std::atomic<uint64_t> rounds = 0;
   std::atomic<bool> stop = false;
   std::thread writer([&] {
     for (; !stop; ++rounds) {
-      *first = *first + 1;
-      *last = *last + 1;
+      first.fetch_add(1, std::memory_order_relaxed);
+      last.fetch_add(1, std::memory_order_relaxed);
     }
   });
   const auto awaitARound = [&] {
@@ -44,10 +46,10 @@ uint64_t lostWrites(void* memory, size_t size, const Move& move) {
   awaitARound();
   stop = true;
   writer.join();
-  return 2 * rounds - *first - *last;
+  return 2 * rounds - first - last;
 }
 
-/// Sleeps between the copy and the mapping, so that a writer that is not held has its turn even on one processor.
+/// Gives the writer its turn between the copy and the mapping; one that is held cannot take it.
 uint64_t lostInASlowMove(std::optional<WriteHold::Means> means) {
   constexpr uint64_t size = 4 * host::pageSize;
   std::byte* pages = host::reservePages(size, host::pageSize, host::Permission::ReadWrite);
@@ -57,7 +59,11 @@ uint64_t lostInASlowMove(std::optional<WriteHold::Means> means) {
     if (means)
       hold.emplace(pages, size, *means);
     EXPECT_EQ(syscall(SYS_pwrite64, file->reference().fd, pages, size, 0L), size);
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    if (hold)
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    else
+      for (const uint64_t copied = wordAt(pages); wordAt(pages) == copied;)
+        std::this_thread::yield();
     EXPECT_NE(syscall(SYS_mmap, pages, size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED, file->reference().fd, 0L),
               -1);
   });
