@@ -69,7 +69,7 @@ AddressSpace::Slot* AddressSpace::carve(uint64_t size, bool onDevice) {
   return &slot;
 }
 
-bool AddressSpace::place(const std::shared_ptr<Allocation>& allocation, uint64_t size, uint64_t alignment) {
+bool AddressSpace::place(std::shared_ptr<Allocation> allocation, uint64_t size, uint64_t alignment) {
   if (size > largestRequest || alignment > largestRequest)
     return false;
   alignment = std::max(alignment, granule);
@@ -91,7 +91,7 @@ bool AddressSpace::place(const std::shared_ptr<Allocation>& allocation, uint64_t
   allocation->range = {begin, begin + size};
   allocation->backing = slot->backing + (begin - slot->range.begin);
   slot->reusable = &reusable;
-  slot->allocation = allocation;
+  slot->allocation = std::move(allocation);
   return true;
 }
 

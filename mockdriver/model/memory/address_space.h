@@ -25,7 +25,7 @@ public:
 
   /// Sets the allocation's range and backing, which may still hold an earlier allocation's bytes. False if the process
   /// has no address space left.
-  bool place(const std::shared_ptr<Allocation>& allocation, uint64_t size, uint64_t alignment);
+  bool place(std::shared_ptr<Allocation> allocation, uint64_t size, uint64_t alignment);
   /// Returns the allocation's pages to the system and starts its quarantine.
   void release(Allocation& allocation);
 

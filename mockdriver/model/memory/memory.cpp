@@ -23,29 +23,30 @@ std::shared_ptr<Storage> Memory::newStorage() {
 }
 
 Allocation& Memory::allocate(const AllocationRequest& request, const Origin& origin) {
-  const auto allocation = std::make_shared<Allocation>(*this, origin, request.context, request.type, request.device);
-  Storage& storage = *(allocation->storage = newStorage());
-  storage.mayHoldData = allocation->hostCanAccess();
+  auto record = std::make_shared<Allocation>(*this, origin, request.context, request.type, request.device);
+  Allocation& allocation = *record;
+  Storage& storage = *(allocation.storage = newStorage());
+  storage.mayHoldData = allocation.hostCanAccess();
   const bool defersBacking = core.topology.quirks.deferredBacking;
   if (request.device)
     storage.promise(*request.device, request.size);
   if (!defersBacking)
     storage.back();
-  place(allocation, request.size, request.alignment);
+  place(std::move(record), request.size, request.alignment);
 
-  if (const Card* card = allocation->owner();
-      card && defersBacking &&
+  const Card* card = allocation.owner();
+  if (card && defersBacking &&
       core.ledger.bytesInUse(card->index) + core.ledger.bytesPromised(card->index) >
           card->properties->memory * card->properties->tiles)
     core.report({.rule = Rule::Suspicious,
                  .message = fmt::format("an allocation fits on {} only because its backing is deferred", card->name),
-                 .memory = allocation.get(),
+                 .memory = &allocation,
                  .hint = "residency or a submission will run out of device memory instead"});
-  return *allocation;
+  return allocation;
 }
 
-void Memory::place(const std::shared_ptr<Allocation>& allocation, uint64_t size, uint64_t alignment) {
-  if (!addresses.place(allocation, size, alignment))
+void Memory::place(std::shared_ptr<Allocation> allocation, uint64_t size, uint64_t alignment) {
+  if (!addresses.place(std::move(allocation), size, alignment))
     throw Refusal{ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY};
 }
 

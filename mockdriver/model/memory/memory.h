@@ -23,7 +23,7 @@ public:
   /// alignment are the caller's to check.
   Allocation& allocate(const AllocationRequest& request, const Origin& origin = origins::allocated);
   /// Gives it addresses, or refuses.
-  void place(const std::shared_ptr<Allocation>& allocation, uint64_t size, uint64_t alignment);
+  void place(std::shared_ptr<Allocation> allocation, uint64_t size, uint64_t alignment);
   /// Ends it for the program, with no check. Its addresses and bytes stay for the commands that have pinned them.
   void free(Allocation& allocation);
 
