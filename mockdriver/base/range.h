@@ -28,8 +28,8 @@ inline Range rangeAt(const void* pointer, uint64_t size) {
   return {begin, size > UINTPTR_MAX - begin ? UINTPTR_MAX : begin + size};
 }
 
-inline uint64_t roundUp(uint64_t value, uint64_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
+inline uint64_t roundUp(uint64_t value, uint64_t powerOfTwo) {
+  return (value + powerOfTwo - 1) & -powerOfTwo;
 }
 
 } // namespace zesim::base

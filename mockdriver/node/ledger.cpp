@@ -6,19 +6,19 @@
 
 namespace zesim::node {
 
-Charge& Charge::operator=(Charge&& other) noexcept {
-  refund();
-  ledger_ = std::exchange(other.ledger_, nullptr);
-  backed_ = std::exchange(other.backed_, false);
-  card_ = other.card_;
-  byTile_ = other.byTile_;
-  bytes_ = other.bytes_;
-  return *this;
+Charge::Charge(Ledger& ledger, topology::CardIndex card, std::span<const uint32_t> tiles, uint64_t bytes)
+    : ledger_(ledger), card_(card), bytes_(bytes) {
+  ledger.cards_[card].bytesPromised += bytes;
+  if (tiles.size() == 1) // spares the usual case a division
+    byTile_[tiles[0]] = bytes;
+  else
+    for (size_t i = 0; i < tiles.size(); ++i)
+      byTile_[tiles[i]] = bytes / tiles.size() + (i < bytes % tiles.size() ? 1 : 0);
 }
 
 bool Charge::back() {
-  ZESIM_ASSERT(isPromised());
-  Ledger::Entry& entry = ledger_->cards_[card_];
+  ZESIM_ASSERT(!backed_);
+  Ledger::Entry& entry = ledger_.cards_[card_];
   for (size_t tile = 0; tile < maxTiles; ++tile)
     if (byTile_[tile] > entry.tileCapacity - entry.bytesInUse[tile])
       return false;
@@ -28,18 +28,14 @@ bool Charge::back() {
   return backed_ = true;
 }
 
-void Charge::refund() {
-  if (!ledger_)
-    return;
-  Ledger::Entry& entry = ledger_->cards_[card_];
+Charge::~Charge() {
+  Ledger::Entry& entry = ledger_.cards_[card_];
   if (!backed_)
     entry.bytesPromised -= bytes_;
   for (size_t tile = 0; backed_ && tile < maxTiles; ++tile) {
     ZESIM_ASSERT(entry.bytesInUse[tile] >= byTile_[tile]);
     entry.bytesInUse[tile] -= byTile_[tile];
   }
-  ledger_ = nullptr;
-  backed_ = false;
 }
 
 Ledger::Ledger(const topology::Topology& topology) {
@@ -48,20 +44,6 @@ Ledger::Ledger(const topology::Topology& topology) {
     ZESIM_ASSERT(card.properties.tiles <= maxTiles);
     cards_.push_back({.tileCapacity = card.properties.memory});
   }
-}
-
-Charge Ledger::promise(topology::CardIndex card, std::span<const uint32_t> tiles, uint64_t bytes) {
-  cards_[card].bytesPromised += bytes;
-  Charge charge;
-  charge.ledger_ = this;
-  charge.card_ = card;
-  if (tiles.size() == 1) // spares the usual case a division
-    charge.byTile_[tiles[0]] = bytes;
-  else
-    for (size_t i = 0; i < tiles.size(); ++i)
-      charge.byTile_[tiles[i]] = bytes / tiles.size() + (i < bytes % tiles.size() ? 1 : 0);
-  charge.bytes_ = bytes;
-  return charge;
 }
 
 uint64_t Ledger::bytesInUse(topology::CardIndex card) const {

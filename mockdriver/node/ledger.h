@@ -4,7 +4,6 @@
 
 #include <array>
 #include <span>
-#include <utility>
 
 namespace zesim::node {
 
@@ -15,25 +14,21 @@ class Ledger;
 /// Bytes of a card's memory, which go back to the ledger when this ends. They start as a promise, which takes no room.
 class Charge {
 public:
-  Charge() = default;
-  Charge(Charge&& other) noexcept { *this = std::move(other); }
-  Charge& operator=(Charge&& other) noexcept;
-  ~Charge() { refund(); }
+  /// The bytes are spread evenly over the tiles.
+  Charge(Ledger& ledger, topology::CardIndex card, std::span<const uint32_t> tiles, uint64_t bytes);
+  ~Charge();
+  Charge(const Charge&) = delete;
+  Charge& operator=(const Charge&) = delete;
 
-  bool isPromised() const { return ledger_ && !backed_; }
   bool isBacked() const { return backed_; }
   /// Turns the promise into bytes in use. False, with no change, if they do not fit.
   [[nodiscard]] bool back();
-  /// Ends it early.
-  void refund();
 
 private:
-  friend class Ledger;
-
-  Ledger* ledger_ = nullptr;
-  topology::CardIndex card_ = 0;
+  Ledger& ledger_;
+  topology::CardIndex card_;
   bool backed_ = false;
-  uint64_t bytes_ = 0;
+  uint64_t bytes_;
   std::array<uint64_t, maxTiles> byTile_{};
 };
 
@@ -45,8 +40,6 @@ public:
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
 
-  /// The bytes are spread evenly over the tiles.
-  Charge promise(topology::CardIndex card, std::span<const uint32_t> tiles, uint64_t bytes);
   uint64_t bytesInUse(topology::CardIndex card, uint32_t tile) const { return cards_[card].bytesInUse[tile]; }
   uint64_t bytesInUse(topology::CardIndex card) const;
   uint64_t bytesPromised(topology::CardIndex card) const { return cards_[card].bytesPromised; }

@@ -36,7 +36,7 @@ public:
   const std::shared_ptr<Module> module;
   const std::shared_ptr<kernel::Kernel> code;
   /// The linked modules whose functions or variables it uses, and its own.
-  const std::vector<std::shared_ptr<Module>> modules;
+  const std::vector<std::shared_ptr<Object>> modules;
   KernelSettings settings;
 
 private:

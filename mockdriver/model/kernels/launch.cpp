@@ -25,7 +25,7 @@ uint64_t virtualNs(const Device& device, kernel::Extent groupCount, kernel::Exte
 }
 
 void requireLiveModules(Core& core, const Kernel& kernel) {
-  for (const std::shared_ptr<Module>& module : kernel.modules)
+  for (const std::shared_ptr<Object>& module : kernel.modules)
     if (module->destroyed)
       core.refuse(
           ZE_RESULT_ERROR_INVALID_ARGUMENT,
@@ -70,8 +70,11 @@ public:
 
   void add(const CommandList& list, const Kernel& kernel, kernel::Extent groupCount) {
     checkLaunch(memory_.core, list, kernel);
-    parts_.push_back({kernel.code, kernel.settings, groupCount});
-    objects.insert(objects.end(), kernel.modules.begin(), kernel.modules.end());
+    parts_.push_back({{kernel.shared_from_this(), &kernel}, kernel.settings, groupCount});
+    if (parts_.size() == 2)
+      modulesOfSeveral_ = parts_[0].kernel->modules;
+    if (parts_.size() >= 2)
+      modulesOfSeveral_.insert(modulesOfSeveral_.end(), kernel.modules.begin(), kernel.modules.end());
     operands.reserve(kernel.info().parameters.size());
     for (const kernel::Parameter& parameter : kernel.info().parameters)
       if (parameter.kind == kernel::Parameter::Kind::Pointer)
@@ -92,7 +95,7 @@ public:
         memory_.core.report({.rule = Rule::KernelUnsupported, .message = error.what(), .at = command.recorded.site});
       } catch (const std::exception& error) {
         memory_.core.observer->failed(fmt::format("the simulator could not run kernel {}: {}",
-                                                  readableName(parts_[i].code->info()), error.what()));
+                                                  readableName(parts_[i].kernel->info()), error.what()));
       }
     }
   }
@@ -100,6 +103,10 @@ public:
   /// The group counts of an indirect launch are not known in time, and count as none.
   uint64_t durationNs(const Command& command) const override {
     return virtualNs(command.stream->device, parts_[0].groupCount, parts_[0].settings.groupSize);
+  }
+
+  std::span<const std::shared_ptr<Object>> objects() const override {
+    return parts_.size() == 1 ? parts_[0].kernel->modules : modulesOfSeveral_;
   }
 
   std::optional<Pin::Use> possibleUse(const Command& command, const Allocation& allocation) const override {
@@ -115,7 +122,7 @@ public:
 
 private:
   struct Part {
-    std::shared_ptr<kernel::Kernel> code;
+    std::shared_ptr<const Kernel> kernel; ///< for its code and modules; the program may change or destroy it
     KernelSettings settings;
     kernel::Extent groupCount;
   };
@@ -125,24 +132,25 @@ private:
     core.lock.assertHeld();
     KernelMemory memory(memory_, command, part.settings.indirectAccess);
     const kernel::Outcome outcome = core.lock.without([&] {
-      kernel::Outcome ended = part.code->launch({.groupCount = groupCount,
-                                                 .groupSize = part.settings.groupSize,
-                                                 .globalOffset = part.settings.globalOffset,
-                                                 .arguments = part.settings.arguments,
-                                                 .memory = &memory,
-                                                 .checks = checksOf(core),
-                                                 .abandon = &core.stopping});
+      kernel::Outcome ended = part.kernel->code->launch({.groupCount = groupCount,
+                                                         .groupSize = part.settings.groupSize,
+                                                         .globalOffset = part.settings.globalOffset,
+                                                         .arguments = part.settings.arguments,
+                                                         .memory = &memory,
+                                                         .checks = checksOf(core),
+                                                         .abandon = &core.stopping});
       if (!ended.printed.empty()) {
         std::fwrite(ended.printed.data(), 1, ended.printed.size(), stdout);
         std::fflush(stdout);
       }
       return ended;
     });
-    memory.finish(part.code->info(), outcome);
+    memory.finish(part.kernel->code->info(), outcome);
   }
 
   Memory& memory_;
   std::vector<Part> parts_;
+  std::vector<std::shared_ptr<Object>> modulesOfSeveral_; ///< empty for one kernel, which has its own list
 };
 
 } // namespace

@@ -102,8 +102,8 @@ void Module::link(std::span<Module* const> modules) {
     codes[0]->link(codes);
 }
 
-std::vector<std::shared_ptr<Module>> Module::modulesUsedBy(const kernel::Kernel& kernel) {
-  std::vector<std::shared_ptr<Module>> used{share(*this)};
+std::vector<std::shared_ptr<Object>> Module::modulesUsedBy(const kernel::Kernel& kernel) {
+  std::vector<std::shared_ptr<Object>> used{shared_from_this()};
   for (const std::shared_ptr<Module>& other : linked_)
     if (other->code->isUsedBy(kernel))
       used.push_back(other);

@@ -24,7 +24,7 @@ public:
   /// Drops its references to linked modules, which may refer back to it.
   void unlink() { linked_.clear(); }
   /// For a kernel of this module: this one first, then the linked ones that it needs.
-  std::vector<std::shared_ptr<Module>> modulesUsedBy(const kernel::Kernel& kernel);
+  std::vector<std::shared_ptr<Object>> modulesUsedBy(const kernel::Kernel& kernel);
 
   /// Null if no variable has that name.
   const Allocation* findVariable(std::string_view name) const;

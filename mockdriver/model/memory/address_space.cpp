@@ -21,6 +21,13 @@ uint64_t slotSizeFor(uint64_t bytes) {
   return roundUp(bytes, std::max(AddressSpace::granule, std::bit_floor(bytes) / 4));
 }
 
+/// A small number for each result of slotSizeFor.
+size_t classOf(uint64_t slotSize) {
+  const uint64_t granules = slotSize / AddressSpace::granule;
+  const auto doublings = static_cast<size_t>(std::bit_width(granules / 8));
+  return doublings * 4 + (granules >> doublings);
+}
+
 } // namespace
 
 AddressSpace::~AddressSpace() {
@@ -72,12 +79,12 @@ AddressSpace::Slot* AddressSpace::carve(uint64_t size, bool onDevice) {
 bool AddressSpace::place(std::shared_ptr<Allocation> allocation, uint64_t size, uint64_t alignment) {
   if (size > largestRequest || alignment > largestRequest)
     return false;
-  alignment = std::max(alignment, granule);
+  alignment = std::bit_ceil(std::max(alignment, granule));
   const bool onDevice = !allocation->hostCanAccess();
   const uint64_t slotSize = slotSizeFor(size + (alignment - granule) + minGap);
 
   Slot* slot = nullptr;
-  std::vector<Slot*>& reusable = arenas_[onDevice].reusable[slotSize];
+  std::vector<Slot*>& reusable = arenas_[onDevice].reusable.at(classOf(slotSize));
   if (!reusable.empty()) {
     slot = reusable.back();
     reusable.pop_back();

@@ -3,9 +3,9 @@
 #include "mockdriver/model/memory/allocation.h"
 #include "support/text.h"
 
+#include <array>
 #include <atomic>
 #include <deque>
-#include <unordered_map>
 
 namespace zesim::model {
 
@@ -57,7 +57,7 @@ private:
   };
   struct Arena {
     Chunk* current = nullptr;
-    std::unordered_map<uint64_t, std::vector<Slot*>> reusable; ///< by slot size
+    std::array<std::vector<Slot*>, 128> reusable; ///< by class of size
   };
 
   const Chunk* chunkOf(uintptr_t address) const;

@@ -4,6 +4,8 @@
 #include "mockdriver/model/memory/exports.h"
 #include "mockdriver/model/memory/residency.h"
 
+#include <unordered_map>
+
 namespace zesim::model {
 
 struct AllocationRequest {

@@ -19,18 +19,18 @@ Storage::~Storage() {
 
 void Storage::promise(const Device& device, uint64_t size) {
   card_ = &device.card;
-  charge_ = core_.ledger.promise(card_->index, device.tiles, size);
+  charge_.emplace(core_.ledger, card_->index, device.tiles, size);
 }
 
 void Storage::backPromise() {
-  if (!charge_.back())
+  if (!charge_->back())
     throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
   core_.observer->usageChanged(*card_);
 }
 
 void Storage::refund() {
-  const bool wasInUse = charge_.isBacked();
-  charge_.refund();
+  const bool wasInUse = charge_ && charge_->isBacked();
+  charge_.reset();
   if (wasInUse && core_.observer)
     core_.observer->usageChanged(*card_);
 }

@@ -21,7 +21,7 @@ public:
   void promise(const Device& device, uint64_t size);
   /// Refuses if promised bytes do not fit. Does nothing if there are none.
   void back() {
-    if (charge_.isPromised())
+    if (charge_ && !charge_->isBacked())
       backPromise();
   }
   void refund();
@@ -40,7 +40,7 @@ private:
 
   Core& core_;
   const Card* card_ = nullptr; ///< of the charge
-  node::Charge charge_;
+  std::optional<node::Charge> charge_;
 };
 
 /// Some bytes, by identity. Plain host memory has no storage, and its addresses stand for offsets.

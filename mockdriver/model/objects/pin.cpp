@@ -2,6 +2,8 @@
 
 #include "mockdriver/base/assert.h"
 
+#include <utility>
+
 namespace zesim::model {
 
 Pin::Pin(Pinnable& target, Command& user, const node::Card& card, Use use, base::Range addresses)

@@ -19,13 +19,14 @@ public:
   virtual void run(Command& command) const = 0;
   /// In virtual time.
   virtual uint64_t durationNs(const Command& command) const = 0;
+  /// What else must exist until it has run: modules, and events that it reads.
+  virtual std::span<const std::shared_ptr<Object>> objects() const { return {}; }
   /// How it might come to use memory that is none of its operands; nothing if it cannot.
   virtual std::optional<Pin::Use> possibleUse(const Command&, const Allocation&) const { return std::nullopt; }
 
   std::string_view name; ///< "copy"; must live as long as the operation
   std::vector<Operand> operands;
-  std::vector<std::shared_ptr<Object>> objects; ///< modules, and events that it reads
-  bool isLong = false;                          ///< too long for a poll or a timed wait to run on its own thread
+  bool isLong = false; ///< too long for a poll or a timed wait to run on its own thread
   bool isKernel = false;
 };
 
@@ -42,7 +43,7 @@ struct RecordedCommand {
       if (*use)
         visit(*use->event);
     if (operation)
-      for (const std::shared_ptr<Object>& object : operation->objects)
+      for (const std::shared_ptr<Object>& object : operation->objects())
         visit(*object);
   }
 

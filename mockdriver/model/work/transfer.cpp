@@ -181,11 +181,13 @@ public:
   TimestampQuery(const CommandList& list, void* destination, std::span<const std::pair<Event*, size_t>> events)
       : Transfer(list, "timestamp query", sizeof(ze_kernel_timestamp_result_t)) {
     for (const auto& [event, offset] : events) {
-      objects.push_back(event->shared_from_this());
+      events_.push_back(event->shared_from_this());
       results_.emplace_back(event->signal,
                             addDestination(list, rangeAt(static_cast<std::byte*>(destination) + offset, size_)));
     }
   }
+
+  std::span<const std::shared_ptr<Object>> objects() const override { return events_; }
 
 private:
   void write(const Command& command, bool) const override {
@@ -195,6 +197,7 @@ private:
     }
   }
 
+  std::vector<std::shared_ptr<Object>> events_;
   std::vector<std::pair<std::shared_ptr<Signal>, std::byte*>> results_;
 };
 
