@@ -38,17 +38,13 @@ public:
 
   Outcome launch(const Launch& launch) override {
     const Compiled& compiled = compiledFor(variantFor(launch.groupSize, launch.checks));
-    return run({data_, compiled.code, compiled.variant, compiled.loaded.pass()}, launch);
+    return run({data_, compiled.loaded->code(), compiled.variant, compiled.loaded->pass()}, launch);
   }
 
 private:
   struct Compiled {
-    Compiled(Variant variant, Code code) : variant(variant), code(std::move(code)), loaded(this->code.object) {
-      this->code.object = std::string();
-    }
     Variant variant;
-    Code code;
-    LoadedCode loaded;
+    std::shared_ptr<const LoadedCode> loaded;
     std::unique_ptr<Compiled> older;
   };
 
@@ -77,17 +73,23 @@ private:
                                        variant.wrapsRows, variant.checks.bits, program_->partOf(plan_.entry).digest);
     for (const std::shared_ptr<Part>& part : program_->parts())
       identity += "\n" + part->digest;
+    auto compiled = std::make_unique<Compiled>(Compiled{variant, load(variant, identity)});
+    compiled->older = std::move(compiled_);
+    compiled_ = std::move(compiled);
+    newest_ = compiled_.get();
+    return *compiled_;
+  }
+
+  std::shared_ptr<const LoadedCode> load(Variant variant, const std::string& identity) const {
+    if (cacheDirectory_.empty())
+      return loadOrRecall(identity, [&] { return compileOrExplain(variant); });
     const CacheEntry entry(cacheDirectory_, identity);
     std::optional<Code> code = entry.read();
     if (!code) {
       code = compileOrExplain(variant);
       entry.write(*code);
     }
-    auto compiled = std::make_unique<Compiled>(variant, std::move(*code));
-    compiled->older = std::move(compiled_);
-    compiled_ = std::move(compiled);
-    newest_ = compiled_.get();
-    return *compiled_;
+    return std::make_shared<LoadedCode>(std::move(*code));
   }
 
   Code compileOrExplain(Variant variant) const {

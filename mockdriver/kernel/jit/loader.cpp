@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 
+#include <deque>
+
 namespace zesim::kernel {
 namespace {
 
@@ -47,6 +49,7 @@ struct Linker {
       cantFail(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
   orc::ObjectLinkingLayer layer{session};
   uint64_t loaded = 0;
+  std::deque<std::pair<std::string, std::shared_ptr<const LoadedCode>>> latest; ///< by identity, oldest first
 };
 
 /// Never destroyed: kernels are launched and released after static destructors have run.
@@ -65,7 +68,8 @@ void unlockLinker() {
   linkerMutex.unlock();
 }
 
-LoadedCode::LoadedCode(const std::string& object) {
+LoadedCode::LoadedCode(Code code) : code_(std::move(code)) {
+  const std::string object = std::exchange(code_.object, {});
   const std::lock_guard lock(linkerMutex);
   Linker& shared = linker();
   library_ = &shared.session.createBareJITDylib(std::to_string(shared.loaded++));
@@ -86,6 +90,26 @@ LoadedCode::LoadedCode(const std::string& object) {
 LoadedCode::~LoadedCode() {
   const std::lock_guard lock(linkerMutex);
   consumeError(linker().session.removeJITDylib(*library_));
+}
+
+std::shared_ptr<const LoadedCode> loadOrRecall(const std::string& identity, const std::function<Code()>& compile) {
+  constexpr size_t mostKept = 8;
+  {
+    const std::lock_guard lock(linkerMutex);
+    for (const auto& [known, code] : linker().latest)
+      if (known == identity)
+        return code;
+  }
+  const auto code = std::make_shared<const LoadedCode>(compile());
+  std::shared_ptr<const LoadedCode> dropped; // its destructor takes the lock
+  const std::lock_guard lock(linkerMutex);
+  Linker& shared = linker();
+  shared.latest.emplace_back(identity, code);
+  if (shared.latest.size() > mostKept) {
+    dropped = std::move(shared.latest.front().second);
+    shared.latest.pop_front();
+  }
+  return code;
 }
 
 } // namespace zesim::kernel
