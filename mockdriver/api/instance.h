@@ -24,6 +24,8 @@ public:
   /// Counts a call. Returns the result of a fault that is due, which stands in for the call.
   ze_result_t begin(host::Call& call) ZESIM_NEEDS_LOCK {
     const uint64_t nth = ++callCounts[static_cast<size_t>(call.function())];
+    if (!machine.options.stacks)
+      call.forgoStack();
     return faults.empty() && !machine.options.recordCallSites ? ZE_RESULT_SUCCESS : inspect(call, nth);
   }
 

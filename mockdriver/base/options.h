@@ -32,6 +32,8 @@ struct Options {
   std::string journalDirectory; ///< empty outside `zesim run`
   std::string repeatCommand;    ///< the sink adds it to findings as the `repeat` note; empty outside `zesim run`
   bool trace = false;           ///< record a timeline in the journal
+  /// Findings say where calls came from. A machine that lives for a millisecond would spend most of it on that.
+  bool stacks = true;
   bool recordCallSites = false; ///< record each distinct call site in the journal, for `zesim sweep`
 };
 

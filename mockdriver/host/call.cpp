@@ -73,7 +73,7 @@ __attribute__((no_sanitize("address", "thread"))) const Stack* captureStack(cons
 } // namespace
 
 Site Call::site() {
-  if (!stack_)
+  if (!stack_ && frame_)
     stack_ = captureStack(frame_);
   return {function_, stack_};
 }

@@ -46,6 +46,8 @@ public:
   std::span<const Argument> arguments() const { return arguments_; }
   /// Captures the stack when first asked.
   Site site();
+  /// Its site then has no stack.
+  void forgoStack() { frame_ = nullptr; }
 
 private:
   ZESIM_THREAD_LOCAL static inline Call* current_ = nullptr;
