@@ -171,23 +171,13 @@ private:
 
 } // namespace
 
-RunJournal::RunJournal() : directory_(fs::absolute(fs::temp_directory_path()) / "zesim-XXXXXX") {
-  if (!mkdtemp(directory_.data()))
-    throw std::system_error(errno, std::generic_category(), "cannot create " + directory_);
-  try {
-    const fs::path control = fs::path(directory_) / journal::controlFile;
-    std::ofstream(control).close();
-    control_ = std::make_unique<host::MappedFile>(control, 1);
-  } catch (...) {
-    fs::remove_all(directory_);
-    throw;
-  }
+RunJournal::RunJournal() {
+  const fs::path control = fs::path(directory()) / journal::controlFile;
+  std::ofstream(control).close();
+  control_ = std::make_unique<host::MappedFile>(control, 1);
 }
 
-RunJournal::~RunJournal() {
-  std::error_code ignored;
-  fs::remove_all(directory_, ignored);
-}
+RunJournal::~RunJournal() = default;
 
 void RunJournal::announceTimeUp() {
   __atomic_store_n(control_->data(), 1, __ATOMIC_RELAXED);
@@ -195,7 +185,7 @@ void RunJournal::announceTimeUp() {
 
 RunRecord RunJournal::read() const {
   std::set<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory_))
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory()))
     if (entry.path().filename().string().starts_with(journal::filePrefix))
       files.insert(entry.path());
   Merger merger;

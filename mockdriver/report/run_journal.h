@@ -2,6 +2,7 @@
 
 #include "mockdriver/host/mapped_file.h"
 #include "mockdriver/report/sink.h"
+#include "support/temporary_folder.h"
 
 #include <map>
 #include <set>
@@ -48,14 +49,14 @@ public:
   RunJournal(const RunJournal&) = delete;
   RunJournal& operator=(const RunJournal&) = delete;
 
-  const std::string& directory() const { return directory_; }
+  const std::string& directory() const { return folder_.path(); }
   /// Makes Sink::timeIsUp true in every process.
   void announceTimeUp();
   /// Reads and merges what has been written so far.
   RunRecord read() const;
 
 private:
-  std::string directory_;
+  TemporaryFolder folder_;
   std::unique_ptr<host::MappedFile> control_;
 };
 
