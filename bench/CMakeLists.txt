@@ -19,6 +19,11 @@ endfunction()
 zesim_benchmark(calls)
 zesim_benchmark(footprint)
 zesim_benchmark(properties zesim_proof)
+set_target_properties(zesim_bench_properties PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}) # for kernels
+add_dependencies(zesim_bench_properties zesim_products)
+if(ZESIM_ONEAPI_DIR)
+  target_compile_definitions(zesim_bench_properties PRIVATE ZESIM_ONEAPI_DIR="${ZESIM_ONEAPI_DIR}" ZESIM_COMMAND="$<TARGET_FILE:zesim>")
+endif()
 
 # The peer comes with DPC++, and so does the translator that makes the SPIR-V.
 if(TARGET kernel_fixture AND ZESIM_CLANG AND EXISTS ${ZESIM_ONEAPI_DIR}/lib/libOpenCL.so)

@@ -11,6 +11,7 @@ add_executable(zesim
   env.cpp
   execution.cpp
   formats/connections.cpp
+  formats/faults.cpp
   formats/json.cpp
   formats/junit.cpp
   formats/machine_dot.cpp
@@ -31,13 +32,17 @@ add_executable(zesim
   probes.cpp
   process.cpp
   run.cpp
+  runtime_prefix.cpp
   scenario.cpp
   show.cpp
   smoke.cpp
+  subjects.cpp
   sweep.cpp
   trial.cpp)
 target_link_libraries(zesim PRIVATE zesim_proof zesim_report
   CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml ${CMAKE_DL_LIBS})
+# The simulator that is linked in finds libze_sim_kernel.so this way.
+set_target_properties(zesim PROPERTIES BUILD_RPATH $ORIGIN/../lib INSTALL_RPATH $ORIGIN/../lib)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ZESIM_VERSION="${PROJECT_VERSION}")
 # The command mostly waits for other programs, and CLI11 takes far longer to optimise than to run.
 target_compile_options(zesim PRIVATE -O1)

@@ -16,9 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The oldest that DPC++ 2025.3 was seen to work with. With 1.8.12 it crashes as it starts.
-constexpr Version oldestLoaderForSycl = {1, 20, 6};
-
 class DoctorCommand final : public Command {
 public:
   std::vector<Parameter> parameters() override { return {}; }

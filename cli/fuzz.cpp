@@ -25,19 +25,19 @@ public:
          [this](const std::string& text) { plan_.seed = parseNumber(text); }},
         {"--shard", "I/N", "Try only the I-th of every N cases", [this](const std::string& text) { takeShard(text); }},
         pathOption("--out", "DIR", "Where to write failures (default: the working directory)", plan_.outDirectory),
-        {"--jobs", "N", "Without a program: processes to use (default: one for each core)",
-         [this](const std::string& text) { jobs_ = static_cast<unsigned>(parseNumber(text, 1, 1024)); }},
     };
+    std::vector<Parameter> forAdapters = subjects_.parameters();
+    forAdapters.insert(
+        forAdapters.end(),
+        {reportOption("--report", "Without a program: write the faults as JSON", outputs_.report),
+         reportOption("--junit", "Without a program: write them as JUnit XML", outputs_.junit),
+         {"--jobs", "N", "Without a program: processes to use (default: one for each core)",
+          [this](const std::string& text) { jobs_ = static_cast<unsigned>(parseNumber(text, 1, 1024)); }}});
+    addNoting(all, forAdapters, needsNoProgram_);
     std::vector<Parameter> forProgram = launch_.runtimeParameters();
     forProgram.push_back(launch_.failOnParameter());
     forProgram.push_back(launch_.timeoutParameter("When a run counts as hung (default: 60)"));
-    for (Parameter& parameter : forProgram) {
-      parameter.take = [this, name = parameter.names, take = parameter.take](const std::string& value) {
-        needsProgram_ = name;
-        take(value);
-      };
-      all.push_back(parameter);
-    }
+    addNoting(all, forProgram, needsProgram_);
     return all;
   }
 
@@ -48,13 +48,25 @@ public:
       throw InputError(needsProgram_ + " needs a program: put it after `--`");
     if (!launch_.command.empty() && jobs_ != 0)
       throw InputError("--jobs does not go with a program; run several commands with --shard instead");
-    if (launch_.command.empty())
-      return fuzzAdapter(
-          {plan_.cases, plan_.seconds, plan_.seed, plan_.shard, plan_.shards, jobs_, plan_.outDirectory});
-    return fuzzProgram(launch_, plan_);
+    if (!launch_.command.empty() && !needsNoProgram_.empty())
+      throw InputError(needsNoProgram_ + " does not go with a program");
+    if (!launch_.command.empty())
+      return fuzzProgram(launch_, plan_);
+    outputs_.directory = plan_.outDirectory;
+    return fuzzAdapters(subjects_, {plan_.cases, plan_.seconds, plan_.seed, plan_.shard, plan_.shards, jobs_},
+                        outputs_);
   }
 
 private:
+  /// `given` gets the name of one of them that is given.
+  static void addNoting(std::vector<Parameter>& all, const std::vector<Parameter>& added, std::string& given) {
+    for (const Parameter& parameter : added)
+      all.emplace_back(parameter).take = [&given, parameter](const std::string& value) {
+        given = parameter.names;
+        parameter.take(value);
+      };
+  }
+
   void takeShard(const std::string& text) {
     const size_t slash = text.find('/');
     if (slash == std::string::npos)
@@ -66,7 +78,9 @@ private:
   Launch launch_;
   FuzzPlan plan_;
   unsigned jobs_ = 0;
-  std::string needsProgram_; ///< an option that was given, and means nothing without a program
+  SubjectOptions subjects_;
+  FuzzOutputs outputs_;
+  std::string needsProgram_, needsNoProgram_; ///< options that were given
 };
 
 } // namespace

@@ -1,16 +1,22 @@
 #include "cli/fuzz_adapter.h"
 
-#include "cli/command.h"
+#include "cli/formats/faults.h"
 #include "cli/output.h"
 #include "cli/phrases.h"
-#include "proof/clients/client.h"
+#include "mockdriver/topology/reader.h"
+#include "mockdriver/topology/words.h"
+#include "proof/run/counterexamples.h"
+#include "proof/run/inspection.h"
 #include "proof/steps/scenario_file.h"
 
 #include <fmt/core.h>
 
+#include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace zesim::cli {
 namespace {
@@ -40,47 +46,149 @@ private:
   double lastLogged_ = 0;
 };
 
-void report(const proof::Counterexample& example, const proof::FuzzRequest& request) {
-  const proof::Scenario& scenario = example.scenario;
-  const std::string failure = proof::describe(example.failure);
-  const std::string name = fmt::format("seed-{}-case-{}.yaml", request.seed, example.caseNumber);
-  const std::string path = (std::filesystem::path(request.outDirectory) / name).string();
-
-  std::string text =
-      fmt::format("case {} {}\n  shrunk to {} and {}:\n", example.caseNumber, failure,
-                  counted(scenario.machine.cards.size(), "card"), counted(scenario.steps.size(), "step"));
-  for (const proof::Step& step : scenario.steps)
-    text += "    " + proof::writeStep(scenario.machine, step) + "\n";
-  print(text);
-  writeFile(path, proof::writeScenario(scenario, fmt::format("Shrunk from case {} of `zesim fuzz --seed {}`.\n{}",
-                                                             example.caseNumber, request.seed, failure)));
-  print("  repeat: " + shellCommand({"zesim", "scenario", path}) + "\n");
+void printCoverage(const proof::Coverage& coverage, const proof::Profile& profile) {
+  Rows reached;
+  for (size_t point = 0; point < coverage.size(); ++point)
+    // Most of those that another adapter does not reach are not generated for it.
+    if (profile.promises || coverage[point] > 0)
+      reached.push_back({std::string(proof::coveragePointNames[point]), std::to_string(coverage[point])});
+  print("Steps that reached a rare situation:\n" + table(reached));
 }
+
+/// The search of one adapter.
+class AdapterFuzzer {
+public:
+  AdapterFuzzer(SubjectOptions& subjects, const FoundAdapter& adapter, proof::FuzzRequest request,
+                std::string directory)
+      : subjects_(subjects), adapter_(adapter), profile_(adapter.subject.profile), request_(std::move(request)),
+        directory_(std::move(directory)) {
+    request_.waivers = subjects.waiversFor(profile_);
+  }
+
+  SearchRecord run() {
+    const std::string shard = request_.shards > 1 ? fmt::format(", shard {}/{}", request_.shard, request_.shards) : "";
+    print(fmt::format("Checking {}{}, seed {}{}\n", subjects_.hasRuntime() ? "" : "the adapter's properties ",
+                      describe(adapter_), request_.seed, shard));
+    if (!profile_.kernels)
+      print("Launches are skipped: this build runs no kernels\n");
+    else if (adapter_.subject.runtime)
+      proof::compileKernels();
+    // Children then find them loaded.
+    for (const std::string& library : adapter_.dependencies)
+      dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+
+    const proof::Property property = proof::propertyOf(adapter_.subject);
+    ProgressLine line;
+    const proof::FuzzResult result =
+        proof::fuzz(request_, adapter_.subject, property, [&](const proof::FuzzProgress& now) { line.show(now); });
+    line.erase();
+    printCoverage(result.coverage, profile_);
+    for (size_t index = 0; index < request_.waivers.size(); ++index)
+      if (result.waiversUsed[index])
+        subjects_.markUsed(request_.waivers[index]);
+
+    SearchRecord record{subjects_.hasRuntime() ? adapter_.name : "",
+                        fmt::format("{} run with seed {}", counted(result.cases, "case"), request_.seed),
+                        result.seconds};
+    for (const proof::Counterexample& example :
+         proof::counterexamplesOf(result.sightings, request_, profile_, property))
+      record.faults.push_back(report(example));
+    const auto waived = std::ranges::count(record.faults, true, &ShrunkFault::waived);
+    if (!record.faults.empty())
+      print(fmt::format("{}, {} waived\n", counted(record.faults.size(), "distinct fault"), waived));
+    print(fmt::format("{} in {:.1f} s on {}, {} failed\n", record.summary, result.seconds,
+                      counted(result.jobs, "worker"), waived == std::ssize(record.faults) ? 0 : result.failedCases));
+    return record;
+  }
+
+private:
+  /// A case can have several faults.
+  std::string pathFor(uint64_t caseNumber) {
+    const std::string stem = fmt::format("{}seed-{}-case-{}", subjects_.hasRuntime() ? profile_.adapter + "-" : "",
+                                         request_.seed, caseNumber);
+    const size_t earlier = cases_.count(caseNumber);
+    cases_.insert(caseNumber);
+    return std::filesystem::path(directory_) /
+           (earlier == 0 ? stem + ".yaml" : fmt::format("{}-{}.yaml", stem, earlier + 1));
+  }
+
+  ShrunkFault report(const proof::Counterexample& example) {
+    const proof::Scenario& scenario = example.scenario;
+    const proof::Failure& failure = example.failure;
+    const proof::Waiver* waiver = subjects_.waive(profile_, failure);
+    const std::string note = example.replays ? "" : " (seen once: the case passes when it runs alone)";
+    ShrunkFault fault{std::string(nameOf(failure.invariant)),
+                      failure.message + note,
+                      pathFor(example.caseNumber),
+                      "",
+                      waiver != nullptr,
+                      waiver ? waiver->reason : ""};
+    fault.scenario = proof::writeScenario(
+        scenario, fmt::format("Shrunk from case {} of `zesim fuzz --seed {}`{}.\n{}", example.caseNumber, request_.seed,
+                              subjects_.hasRuntime() ? " on " + describe(adapter_) : "", proof::describe(failure)));
+    writeFile(fault.path, fault.scenario);
+
+    std::vector<std::string> repeat = {"zesim", "scenario"};
+    std::ranges::move(subjects_.argumentsFor(adapter_), std::back_inserter(repeat));
+    repeat.push_back(fault.path);
+    std::string text =
+        fmt::format("case {} {}{}\n", example.caseNumber, proof::describe(failure, waiver ? "waived" : "failed"), note);
+    if (waiver) {
+      text += fmt::format("  {}: {}\n", waiver->place, waiver->reason);
+    } else {
+      text += fmt::format("  shrunk to {} and {}:\n", counted(scenario.machine.cards.size(), "card"),
+                          counted(scenario.steps.size(), "step"));
+      for (const proof::Step& step : scenario.steps)
+        text += "    " + proof::writeStep(scenario.machine, step) + "\n";
+      if (subjects_.hasRuntime())
+        text += "  waive:  " + proof::suggestWaiver(failure, profile_) + "\n";
+    }
+    print(topology::printable(text) + "  repeat: " + shellCommand(repeat) + "\n");
+    return fault;
+  }
+
+  SubjectOptions& subjects_;
+  const FoundAdapter& adapter_;
+  const proof::Profile& profile_;
+  proof::FuzzRequest request_;
+  std::string directory_;
+  std::multiset<uint64_t> cases_; ///< of the scenarios written
+};
 
 } // namespace
 
-int fuzzAdapter(const proof::FuzzRequest& request) {
-  if (!request.outDirectory.empty())
-    std::filesystem::create_directories(request.outDirectory);
-  const std::string shard = request.shards > 1 ? fmt::format(", shard {}/{}", request.shard, request.shards) : "";
-  print(fmt::format("Checking the adapter's properties through {}, seed {}{}\n", proof::Client::route(), request.seed,
-                    shard));
+int fuzzAdapters(SubjectOptions& subjects, proof::FuzzRequest request, const FuzzOutputs& outputs) {
+  if (const auto status = subjects.relaunch())
+    return *status;
+  const std::vector<FoundAdapter> adapters = subjects.open({outputs.report, outputs.junit});
+  if (!outputs.directory.empty())
+    std::filesystem::create_directories(outputs.directory);
+  std::optional<OutputFile> report, junit;
+  if (!outputs.report.empty())
+    report.emplace(outputs.report);
+  if (sameFile(outputs.report, outputs.junit))
+    throw topology::InputError("--report and --junit name one file");
+  if (!outputs.junit.empty())
+    junit.emplace(outputs.junit);
 
-  ProgressLine line;
-  const proof::FuzzResult result =
-      proof::fuzz(request, proof::adapterMatchesModel, [&](const proof::FuzzProgress& now) { line.show(now); });
-  line.erase();
+  if (request.seconds)
+    *request.seconds /= static_cast<double>(adapters.size());
+  std::vector<SearchRecord> searches;
+  searches.reserve(adapters.size());
+  for (const FoundAdapter& adapter : adapters)
+    searches.push_back(AdapterFuzzer(subjects, adapter, request, outputs.directory).run());
+  subjects.printUnusedWaivers();
 
-  Rows reached;
-  reached.reserve(result.coverage.size());
-  for (size_t rarity = 0; rarity < result.coverage.size(); ++rarity)
-    reached.push_back({std::string(proof::rarityNames[rarity]), std::to_string(result.coverage[rarity])});
-  print("Steps that reached a rare situation:\n" + table(reached));
-  for (const proof::Counterexample& example : result.counterexamples)
-    report(example, request);
-  print(fmt::format("{} run with seed {} in {:.1f} s on {}, {} failed\n", counted(result.cases, "case"), request.seed,
-                    result.seconds, counted(result.jobs, "worker"), result.failedCases));
-  return result.failedCases > 0 ? exitFinding : 0;
+  for (const auto& [file, format] : {std::pair(&report, &faultsJson), {&junit, &faultsJunit}}) {
+    if (*file) {
+      (*file)->write(format(searches));
+      (*file)->flush();
+    }
+  }
+  const auto failed = [](const SearchRecord& search) {
+    return !std::ranges::all_of(search.faults, &ShrunkFault::waived);
+  };
+  return std::ranges::any_of(searches, failed) ? exitFinding : 0;
 }
 
 } // namespace zesim::cli

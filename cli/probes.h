@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-/// How `zesim doctor` looks at this system.
+/// How the command looks at this system.
 namespace zesim::cli {
 
 inline constexpr unsigned probeSeconds = 30;
@@ -22,6 +22,8 @@ std::string locate(const std::string& library);
 std::string listDevices();
 
 using Version = std::array<int, 3>;
+/// The oldest Level Zero loader that DPC++ 2025.3 was seen to work with. With 1.8.12 it crashes as it starts.
+inline constexpr Version oldestLoaderForSycl = {1, 20, 6};
 /// From a name such as libze_loader.so.1.8.12.
 std::optional<Version> versionOf(const std::string& loaderPath);
 

@@ -2,8 +2,9 @@
 #include "cli/formats/junit.h"
 #include "cli/output.h"
 #include "cli/phrases.h"
+#include "cli/subjects.h"
 #include "mockdriver/topology/yaml.h"
-#include "proof/run/runner.h"
+#include "proof/run/counterexamples.h"
 #include "proof/steps/scenario_file.h"
 
 #include <fmt/core.h>
@@ -16,16 +17,20 @@ namespace {
 class ScenarioCommand final : public Command {
 public:
   std::vector<Parameter> parameters() override {
-    return {{.names = "FILE",
-             .valueName = "FILE",
-             .help = "A topology file with `steps`",
-             .take = [this](const std::string& path) { paths_.push_back(path); },
-             .required = true,
-             .repeatable = true},
-            reportOption("--junit", "Write the results as JUnit XML", junitPath_)};
+    std::vector<Parameter> all = {{.names = "FILE",
+                                   .valueName = "FILE",
+                                   .help = "A topology file with `steps`",
+                                   .take = [this](const std::string& path) { paths_.push_back(path); },
+                                   .required = true,
+                                   .repeatable = true},
+                                  reportOption("--junit", "Write the results as JUnit XML", junitPath_)};
+    std::ranges::move(subjects_.parameters(), std::back_inserter(all));
+    return all;
   }
 
   int run() override {
+    if (const auto status = subjects_.relaunch())
+      return *status;
     std::vector<proof::Scenario> scenarios;
     for (const std::string& path : paths_) {
       if (sameFile(path, junitPath_))
@@ -33,32 +38,67 @@ public:
       scenarios.push_back(proof::parseScenario(topology::readFile(path), path));
     }
 
-    JunitSuite suite{"scenarios"};
-    for (const proof::Scenario& scenario : scenarios)
-      suite.cases.push_back(runOne(scenario));
-    const auto failed = std::ranges::count(suite.cases, JunitCase::Outcome::Failed, &JunitCase::outcome);
-    if (scenarios.size() > 1)
-      print(fmt::format("{}, {} failed\n", counted(scenarios.size(), "scenario"), failed));
+    std::vector<JunitSuite> suites;
+    std::ptrdiff_t allFailed = 0;
+    for (FoundAdapter& adapter : subjects_.open({junitPath_})) {
+      if (adapter.subject.runtime) {
+        adapter.subject.runtime->withStacks = true;
+        print("Checking " + describe(adapter) + "\n");
+      }
+      JunitSuite& suite =
+          suites.emplace_back(JunitSuite{subjects_.hasRuntime() ? "scenarios " + adapter.name : "scenarios"});
+      for (const proof::Scenario& scenario : scenarios)
+        suite.cases.push_back(runOne(scenario, adapter.subject));
+      const auto failed = std::ranges::count(suite.cases, JunitCase::Outcome::Failed, &JunitCase::outcome);
+      if (scenarios.size() > 1)
+        print(fmt::format("{}, {} failed\n", counted(scenarios.size(), "scenario"), failed));
+      allFailed += failed;
+    }
+    subjects_.printUnusedWaivers();
     if (!junitPath_.empty())
-      writeFile(junitPath_, junitXml({suite}));
-    return failed > 0 ? exitFinding : 0;
+      writeFile(junitPath_, junitXml(suites));
+    return allFailed > 0 ? exitFinding : 0;
   }
 
 private:
-  static JunitCase runOne(const proof::Scenario& scenario) {
+  JunitCase runOne(const proof::Scenario& scenario, const proof::Subject& subject) {
     const std::string& file = scenario.machine.file;
-    const auto failure = proof::run(scenario);
-    if (!failure) {
-      print(topology::printable(fmt::format("{}: passed, {}\n", file, counted(scenario.steps.size(), "step"))));
-      return {file};
+    const auto counts = [&](const proof::Failure& failure) { return !subjects_.waive(subject.profile, failure); };
+    const proof::Verdict verdict = proof::Sandbox(proof::propertyOf(subject))
+                                       .run(scenario, {.attempts = proof::attemptsWithThreads, .wanted = counts});
+
+    JunitCase result{file};
+    for (const proof::Failure& failure : verdict.failures) {
+      const proof::Waiver* waiver = subjects_.waive(subject.profile, failure);
+      const proof::Step& step = scenario.steps[failure.step];
+      const std::string message =
+          fmt::format("{}:{}: {}", file, step.line.number, proof::describe(failure, waiver ? "waived" : "failed"));
+      const std::string detail =
+          waiver ? waiver->place + ": " + waiver->reason : proof::writeStep(scenario.machine, step);
+      print(topology::printable(fmt::format("{}\n  {}\n", message, detail)));
+      if (waiver)
+        continue;
+      if (result.outcome == JunitCase::Outcome::Failed)
+        result.detail += fmt::format("\n{}\n{}", message, detail);
+      else
+        result = {file, JunitCase::Outcome::Failed, message, detail};
+      if (!subjects_.hasRuntime())
+        break;
     }
-    const proof::Step& step = scenario.steps[failure->step];
-    const std::string message = fmt::format("{}:{}: {}", file, step.line.number, proof::describe(*failure));
-    const std::string detail = proof::writeStep(scenario.machine, step);
-    print(topology::printable(fmt::format("{}\n  {}\n", message, detail)));
-    return {file, JunitCase::Outcome::Failed, message, detail};
+    if (result.outcome == JunitCase::Outcome::Failed)
+      return result;
+
+    const bool ranNothing =
+        verdict.skippedSteps >= scenario.steps.size() && verdict.failures.empty() && !hasThreads(scenario);
+    const std::string skips =
+        verdict.skippedSteps == 0 ? "" : fmt::format(" ({} skipped: {})", verdict.skippedSteps, verdict.whySkipped);
+    print(topology::printable(
+        ranNothing ? fmt::format("{}: skipped: {}\n", file, verdict.whySkipped)
+                   : fmt::format("{}: passed, {}{}\n", file, counted(scenario.steps.size(), "step"), skips)));
+    return ranNothing ? JunitCase{file, JunitCase::Outcome::Skipped, verdict.whySkipped} : result;
   }
 
+  SubjectOptions subjects_;
   std::vector<std::string> paths_;
   std::string junitPath_;
 };

@@ -19,7 +19,7 @@ declare -A packages=(
 level_zero_version=1.20.6-1
 level_zero_sha256=7119f3a3a8ca46ce7891515188e61f5e694af154699a016569f2bd12ab725255
 oneapi_version=2025.3.2
-conda_packages=(level-zero=1.33.1 "intel-sycl-rt=$oneapi_version" "dpcpp_linux-64=$oneapi_version")
+conda_loader=level-zero=1.33.1
 
 note() { printf 'dev: %s\n' "$*" >&2; }
 die() {
@@ -114,22 +114,32 @@ has_oneapi() {
   [[ -e $deps_dir/oneapi/include/ur_api.h && ! -e $deps_dir/oneapi.incomplete ]] || [[ -n $(installed_oneapi) ]]
 }
 
-# Does nothing where there is no conda client.
-install_oneapi() (
-  has_oneapi && return
-  local client
-  client=$(type -P micromamba || type -P mamba || type -P conda) || return 0
-  mkdir -p "$deps_dir"
-  exec 9>"$deps_dir/oneapi.lock"
+conda_client() { type -P micromamba || type -P mamba || type -P conda; }
+
+# install_conda_prefix PREFIX WHAT PACKAGE...: unless it is there already.
+install_conda_prefix() (
+  mkdir -p "$(dirname "$1")"
+  exec 9>"$1.lock"
   flock 9
-  has_oneapi && return
-  note "installing DPC++ $oneapi_version, which is under Intel's licence, into $deps_dir/oneapi (3.4 GB)"
+  [[ -e $1/lib/libur_loader.so.0 && ! -e $1.incomplete ]] && return
+  note "installing $2, which is under Intel's licence, into $1"
   # A conda prefix cannot be moved into place when it is ready, so a marker tells of an interrupted installation.
-  touch "$deps_dir/oneapi.incomplete"
-  rm -rf "$deps_dir/oneapi"
-  "$client" create -y -q -p "$deps_dir/oneapi" -c conda-forge --override-channels "${conda_packages[@]}"
-  rm "$deps_dir/oneapi.incomplete"
+  touch "$1.incomplete"
+  rm -rf "$1"
+  "$(conda_client)" create -y -q -p "$1" -c conda-forge --override-channels "$conda_loader" "${@:3}"
+  rm "$1.incomplete"
 )
+
+# Does nothing where there is no conda client.
+install_oneapi() {
+  has_oneapi || ! conda_client >/dev/null || install_conda_prefix "$deps_dir/oneapi" "DPC++ $oneapi_version (3.4 GB)" \
+    "intel-sycl-rt=$oneapi_version" "dpcpp_linux-64=$oneapi_version"
+}
+
+# install_runtime VERSION: the libraries of another release of DPC++, without its compiler.
+install_runtime() {
+  install_conda_prefix "$deps_dir/runtimes/$1" "the runtime of DPC++ $1" "intel-sycl-rt=$1"
+}
 
 # The tests in OpenCL C need one. DPC++ brings its own, and Debian 12 has none that is recent enough.
 install_spirv_translator() {

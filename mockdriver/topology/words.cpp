@@ -12,7 +12,7 @@ namespace zesim::topology {
 namespace {
 
 constexpr size_t longestQuote = 200;
-constexpr size_t mostNamesListed = 12;
+constexpr size_t mostNamesListed = 20;
 
 bool isSeparator(char c) {
   return c == '-' || c == '_' || c == ' ' || c == '\t';

@@ -1,59 +1,93 @@
 #pragma once
 
-#include "adapter/core/options.h"
 #include "proof/steps/outcome.h"
 #include "support/roles.h"
-#include "support/ze_driver.h"
 
 #include <memory>
 #include <span>
 
+namespace zesim {
+struct Driver;
+}
+
 namespace zesim::proof {
 
-/// Thrown for any result but success.
-struct CallFailed {
-  Result result{};
-};
-
-/// A program's view of one adapter. The build implements it over the ur* entry points where those exist, and over the
-/// adapter's core elsewhere. Everything here throws CallFailed, and Violation for a broken calling convention.
+/// A program's view of one adapter. Everything here throws CallFailed. It is as thread-safe as Unified Runtime.
 class Client {
 public:
   using Handle = void*;
 
-  /// The table must outlive the client.
-  static std::unique_ptr<Client> make(const Driver& driver, adapter::Options options);
-  /// What the calls go through, for reports.
-  static std::string_view route();
   virtual ~Client() = default;
 
   /// Those of every platform, in order.
   virtual std::vector<Handle> devices() = 0;
   virtual std::vector<Handle> tiles(Handle device) = 0;
   virtual ze_device_handle_t nativeDevice(Handle device) = 0;
+  /// Gives up the devices and the adapter. No call may follow.
+  virtual void stop() {}
 
-  struct Answer {
-    int access = 0, atomics = 0;
-  };
   virtual Answer query(Accessor<Handle> accessor, Owner<Handle> owner) = 0;
   virtual void enable(Accessor<Handle> accessor, Owner<Handle> owner) = 0;
   virtual void disable(Accessor<Handle> accessor, Owner<Handle> owner) = 0;
 
   virtual Handle createContext(std::span<const Handle> devices) = 0;
   virtual void releaseContext(Handle context) = 0;
-  virtual void* allocate(Handle context, Handle device, size_t size) = 0;
+  /// An adapter may leave 2D copies, or 2D fills, to the SYCL runtime.
+  virtual bool copiesRows(Handle /*context*/) { return true; }
+  virtual bool fillsRows(Handle /*context*/) { return true; }
+  /// The device of host memory is null.
+  virtual void* allocate(Handle context, MemoryKind kind, Handle device, size_t size) = 0;
   virtual void free(Handle context, void* memory) = 0;
-  virtual Handle createBuffer(Handle context, size_t size) = 0;
-  virtual void releaseBuffer(Handle buffer) = 0;
 
-  /// In order.
-  virtual Handle createQueue(Handle context, Handle device) = 0;
+  virtual Handle createQueue(Handle context, Handle device, bool inOrder) = 0;
   virtual void finish(Handle queue) = 0;
   virtual void releaseQueue(Handle queue) = 0;
-  virtual void copy(Handle queue, void* to, const void* from, size_t size, bool blocking) = 0;
-  /// These two block.
+  virtual void wait(Handle event) = 0;
+  virtual void releaseEvent(Handle event) = 0;
+
+  struct Enqueue {
+    Handle queue = nullptr;
+    bool blocking = false; ///< only for copies
+    std::span<const Handle> after;
+    Handle* event = nullptr; ///< gets the command's
+  };
+  virtual void copy(const Enqueue& on, void* to, Region target, const void* from, Region source) = 0;
+  /// A blocking copy to the host's own memory.
+  virtual void download(Handle queue, std::span<uint8_t> to, const void* from) {
+    copy({queue, true}, to.data(), {to.size()}, from, {to.size()});
+  }
+  virtual void fill(const Enqueue& on, void* to, Region target, std::span<const uint8_t> pattern) = 0;
+  virtual void barrier(const Enqueue& on) = 0;
+
+  /// Builds the SPIR-V for the device. The kernel may follow stored pointers, as all of SYCL's may.
+  virtual Handle createKernel(Handle context, Handle device, std::span<const uint32_t> spirv, const char* name) = 0;
+  virtual void releaseKernel(Handle kernel) = 0;
+  /// One thread at a time for a kernel.
+  virtual void launch(const Enqueue& on, Handle kernel, std::span<void* const> arguments, size_t workItems) = 0;
+
+  virtual Handle createBuffer(Handle context, size_t size) = 0;
+  virtual void releaseBuffer(Handle buffer) = 0;
+  /// These three block.
   virtual void writeBuffer(Handle queue, Handle buffer, size_t offset, std::span<const uint8_t> bytes) = 0;
   virtual void readBuffer(Handle queue, Handle buffer, std::span<uint8_t> bytes) = 0;
+  virtual uint8_t* map(Handle queue, Handle buffer, size_t offset, size_t size, bool write) = 0;
+  virtual void unmap(Handle queue, Handle buffer, uint8_t* mapped) = 0;
+
+  /// Whether, since this was last asked, a blocking read was seen to return before its bytes had come.
+  virtual bool sawEarlyReturn() { return false; }
 };
+
+/// The environment variables that give an adapter the mode and the pooling of a start. An empty value is an unset one.
+inline std::vector<std::pair<std::string, std::string>> settingsFor(const Start& start) {
+  return {{"SYCL_UR_L0_RESTRICT_USM_RESIDENCY_TO_P2P", start.mode == Mode::Restricted ? "1" : ""},
+          {"UR_L0_DISABLE_USM_ALLOCATOR", start.pooling ? "" : "1"},
+          {"SYCL_PI_LEVEL_ZERO_DISABLE_USM_ALLOCATOR", ""}};
+}
+
+/// A client of a new instance of zesim's adapter, inside this process. It goes through the ur* entry points where the
+/// build has those, and else through the adapter's core. The driver's table must outlive it.
+std::unique_ptr<Client> makeOwnClient(const Driver& driver, const Start& start);
+/// Which of the two, for reports.
+std::string_view ownClientRoute();
 
 } // namespace zesim::proof

@@ -9,71 +9,50 @@
 namespace zesim::proof {
 namespace {
 
-Tap* liveTap = nullptr;
+template <class Type>
+Type argument(void* const* arguments, size_t index) {
+  return *static_cast<const Type*>(arguments[index]);
+}
+
+/// Null unless the call is a free.
+const void* freedBy(Function function, void* const* arguments) {
+  if (function != Function::zeMemFree && function != Function::zeMemFreeExt)
+    return nullptr;
+  return argument<void*>(arguments, function == Function::zeMemFree ? 1 : 2);
+}
 
 } // namespace
 
-template <Function function, auto member, class... Arguments>
-struct Tap::Forwarder<function, member, ze_result_t (*)(Arguments...)> {
-  static ze_result_t call(Arguments... arguments) {
-    Tap& tap = *liveTap;
-    const std::optional<ze_result_t> injected = tap.enter(function);
-    constexpr bool frees = function == Function::zeMemFree || function == Function::zeMemFreeExt;
-    // Once the driver has freed a block, another thread may be given its address.
-    std::map<const void*, Block>::node_type freed;
-    if constexpr (frees) {
-      const std::lock_guard lock(tap.mutex_);
-      freed = tap.blocks_.extract(std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...)));
-    }
-    const ze_result_t result = injected ? *injected : (tap.inner_.*member)(arguments...);
-
-    const std::lock_guard lock(tap.mutex_);
-    if (frees && result != ZE_RESULT_SUCCESS)
-      tap.blocks_.insert(std::move(freed));
-    tap.leave(function, result, injected.has_value());
-    tap.record<function>(result, arguments...);
+template <Function function, auto member, class... Parameters>
+struct Tap::Forwarder<function, member, ze_result_t (*)(Parameters...)> {
+  static ze_result_t call(Parameters... values) {
+    void* const arguments[] = {static_cast<void*>(&values)...};
+    const std::optional<ze_result_t> injected = live_->enter(function, arguments);
+    const ze_result_t result = injected ? *injected : (live_->driver_->*member)(values...);
+    live_->leave(function, arguments, result, injected.has_value());
     return result;
   }
 };
 
-template <Function function, class... Arguments>
-void Tap::record(ze_result_t result, Arguments... arguments) {
-  [[maybe_unused]] const std::tuple all(arguments...);
-  [[maybe_unused]] const bool succeeded = result == ZE_RESULT_SUCCESS;
-  if constexpr (function == Function::zeDeviceCanAccessPeer || function == Function::zeDeviceGetP2PProperties) {
-    outcome_.questions.push_back({function, {devices_[std::get<0>(all)], devices_[std::get<1>(all)]}, result});
-  } else if constexpr (function == Function::zeContextCreateEx) {
-    if (succeeded)
-      contexts_[*std::get<4>(all)] = contextName_;
-  } else if constexpr (function == Function::zeMemAllocDevice) {
-    const auto [context, description, size, alignment, device, base] = all;
-    if (succeeded)
-      blocks_[*base] = {*base, size, contexts_[context], devices_[device]};
-  } else if constexpr (function == Function::zeContextMakeMemoryResident ||
-                       function == Function::zeContextEvictMemory) {
-    if (succeeded)
-      setResident(std::get<2>(all), std::get<1>(all), function == Function::zeContextMakeMemoryResident);
-  }
-}
-
-const Driver& Tap::table() {
+const Driver& Tap::interpose(const Driver& driver) {
   static const Driver table = {
   // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name
 #define ZESIM_DRIVER_FUNCTION(name) &Forwarder<Function::name, &Driver::name, decltype(Driver::name)>::call,
 #include "support/ze_driver_functions.inc"
 #undef ZESIM_DRIVER_FUNCTION
   };
+  driver_ = &driver;
   return table;
 }
 
-Tap::Tap(const Driver& inner) : inner_(inner) {
-  if (liveTap)
+Tap::Tap() {
+  if (live_)
     throw std::logic_error("only one tap can live at a time");
-  liveTap = this;
+  live_ = this;
 }
 
 Tap::~Tap() {
-  liveTap = nullptr;
+  live_ = nullptr;
 }
 
 void Tap::nameDevice(ze_device_handle_t handle, const Device& device) {
@@ -86,71 +65,106 @@ void Tap::nameContexts(const std::string& name) {
   contextName_ = name;
 }
 
-Tap::Window::Window(Tap& tap, const std::optional<topology::CallFault>& fault)
+Tap::Window::Window(Tap* tap, const std::optional<topology::CallFault>& fault)
     : tap_(tap), start_(std::chrono::steady_clock::now()) {
-  const std::lock_guard lock(tap_.mutex_);
-  tap_.inWindow_ = true;
-  tap_.fault_ = fault;
+  if (!tap_)
+    return;
+  const std::lock_guard lock(tap_->mutex_);
+  tap_->inWindow_ = true;
+  tap_->fault_ = fault;
 }
 
 Tap::Window::~Window() {
-  const std::lock_guard lock(tap_.mutex_);
-  tap_.inWindow_ = false;
-  tap_.outcome_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  if (!tap_)
+    return;
+  const std::lock_guard lock(tap_->mutex_);
+  tap_->inWindow_ = false;
+  tap_->traffic_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-std::optional<ze_result_t> Tap::enter(Function function) {
+std::optional<ze_result_t> Tap::enter(Function function, Arguments arguments) {
   const std::lock_guard lock(mutex_);
+  if (const void* freed = freedBy(function, arguments))
+    beingFreed_.insert(blocks_.extract(freed));
   if (!inWindow_)
     return std::nullopt;
-  outcome_.calls.push_back(function);
+  traffic_.calls.push_back(function);
   if (fault_ && fault_->function == function && --fault_->nth == 0)
     return std::exchange(fault_, std::nullopt)->result;
   return std::nullopt;
 }
 
-void Tap::leave(Function function, ze_result_t result, bool injected) {
-  if (result == ZE_RESULT_SUCCESS)
-    ++successes_[static_cast<size_t>(function)];
-  else if (injected || result != ZE_RESULT_NOT_READY)
-    outcome_.failures.push_back({function, result, injected});
+void Tap::leave(Function function, Arguments arguments, ze_result_t result, bool injected) {
+  using enum Function;
+  const auto device = [&](size_t index) { return argument<ze_device_handle_t>(arguments, index); };
+  const std::lock_guard lock(mutex_);
+  if (const void* freed = freedBy(function, arguments))
+    if (auto block = beingFreed_.extract(freed); result != ZE_RESULT_SUCCESS)
+      blocks_.insert(std::move(block));
+  if (function == zeDeviceCanAccessPeer || function == zeDeviceGetP2PProperties)
+    traffic_.questions.push_back({function, {devices_[device(0)], devices_[device(1)]}, result});
+  if (result != ZE_RESULT_SUCCESS) {
+    if (injected || result != ZE_RESULT_NOT_READY)
+      traffic_.failures.push_back({function, result, injected});
+    return;
+  }
+
+  ++successes_[static_cast<size_t>(function)];
+  if (function == zeContextCreate || function == zeContextCreateEx) {
+    contexts_[*argument<ze_context_handle_t*>(arguments, function == zeContextCreate ? 2 : 4)] = contextName_;
+  } else if (function == zeMemAllocDevice) {
+    const void* base = *argument<void**>(arguments, 5);
+    blocks_[base] = {base, argument<size_t>(arguments, 2), contexts_[argument<ze_context_handle_t>(arguments, 0)],
+                     devices_[device(4)]};
+  } else if (function == zeContextMakeMemoryResident || function == zeContextEvictMemory) {
+    setResident(argument<void*>(arguments, 2), device(1), function == zeContextMakeMemoryResident);
+  }
 }
 
 /// Residency is a flag for each card: one eviction undoes any number of requests by its tiles.
-void Tap::setResident(const void* base, ze_device_handle_t device, bool resident) {
-  const auto block = blocks_.find(base);
-  const topology::CardIndex card = devices_[device].card;
-  if (block == blocks_.end() || block->second.owner.card == card)
+void Tap::setResident(const void* address, ze_device_handle_t device, bool resident) {
+  const auto next = blocks_.upper_bound(address);
+  if (next == blocks_.begin())
     return;
-  std::vector<topology::CardIndex>& peers = block->second.peers;
-  std::erase(peers, card);
+  Block& block = std::prev(next)->second;
+  const topology::CardIndex card = devices_[device].card;
+  if (!block.contains(address, 1) || block.owner.card == card)
+    return;
+  std::erase(block.peers, card);
   if (resident)
-    peers.insert(std::ranges::lower_bound(peers, card), card);
+    block.peers.insert(std::ranges::lower_bound(block.peers, card), card);
 }
 
-Outcome Tap::take() {
+Traffic Tap::take() {
   const std::lock_guard lock(mutex_);
-  Outcome outcome = std::exchange(outcome_, {});
-  outcome.blocks.reserve(blocks_.size());
+  Traffic traffic = std::exchange(traffic_, {});
+  traffic.blocks.reserve(blocks_.size());
   for (const auto& entry : blocks_)
-    outcome.blocks.push_back(entry.second);
-  return outcome;
+    traffic.blocks.push_back(entry.second);
+  return traffic;
 }
 
-std::optional<std::string> Tap::leak() {
+Violations Tap::leaks() {
   using enum Function;
   const std::lock_guard lock(mutex_);
   const auto calls = [&](auto... functions) { return (successes_[static_cast<size_t>(functions)] + ...); };
-  const std::pair<std::string_view, int64_t> balances[] = {
-      {"allocations", calls(zeMemAllocDevice, zeMemAllocHost, zeMemAllocShared) - calls(zeMemFree, zeMemFreeExt)},
+  // Device memory is followed block by block. An extension can make events unseen, so a balance can be negative.
+  const std::pair<const char*, int64_t> balances[] = {
+      {"allocations", calls(zeMemAllocDevice, zeMemAllocHost, zeMemAllocShared) - calls(zeMemFree, zeMemFreeExt) -
+                          std::ssize(blocks_)},
       {"events", calls(zeEventCreate) - calls(zeEventDestroy)},
       {"event pools", calls(zeEventPoolCreate) - calls(zeEventPoolDestroy)},
-      {"command lists", calls(zeCommandListCreateImmediate) - calls(zeCommandListDestroy)},
-      {"contexts", calls(zeContextCreateEx) - calls(zeContextDestroy)}};
+      {"command lists", calls(zeCommandListCreate, zeCommandListCreateImmediate) - calls(zeCommandListDestroy)},
+      {"command queues", calls(zeCommandQueueCreate) - calls(zeCommandQueueDestroy)},
+      {"fences", calls(zeFenceCreate) - calls(zeFenceDestroy)},
+      {"kernels", calls(zeKernelCreate) - calls(zeKernelDestroy)},
+      {"modules", calls(zeModuleCreate) - calls(zeModuleDestroy)},
+      {"contexts", calls(zeContextCreate, zeContextCreateEx) - calls(zeContextDestroy)}};
+  Violations leaks;
   for (const auto& [kind, alive] : balances)
-    if (alive != 0)
-      return fmt::format("{} left in the driver at the end: {}", kind, alive);
-  return std::nullopt;
+    if (alive > 0)
+      leaks.push_back({Invariant::Leak, kind, fmt::format("{} left in the driver at the end: {}", kind, alive)});
+  return leaks;
 }
 
 } // namespace zesim::proof

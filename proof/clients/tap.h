@@ -1,69 +1,85 @@
 #pragma once
 
 #include "proof/steps/outcome.h"
+#include "proof/steps/violation.h"
 #include "support/ze_driver.h"
 
+#include <array>
 #include <chrono>
 #include <map>
 #include <mutex>
 
 namespace zesim::proof {
 
-/// Stands between the adapter and any Level Zero driver. It records what passes, and can make a call fail.
+/// Records what passes between an adapter and any Level Zero driver, and can make a call fail. zesim's own adapter is
+/// given the tap's table of functions; any other is watched through the loader's tracing layer.
 /// Function pointers carry no state, so only one tap can live at a time in a process. Thread-safe.
 class Tap {
 public:
-  /// Keeps the reference.
-  explicit Tap(const Driver& inner);
+  Tap();
   ~Tap();
   Tap(const Tap&) = delete;
   Tap& operator=(const Tap&) = delete;
 
-  /// The functions to give to the adapter.
-  static const Driver& table();
+  /// The functions to give to the adapter. They lead to `driver`, which must outlive the tap.
+  const Driver& interpose(const Driver& driver);
+
+  /// Makes the driver's very next call of the function fail. A tracer cannot do that by itself.
+  using FailNextCall = std::function<void(Function, ze_result_t)>;
+  /// Watches the loader whose functions `find` gives, until the process ends. Its tracing layer must be enabled.
+  /// Throws SetupError.
+  void trace(const std::function<void*(const char* name)>& find, FailNextCall failNextCall);
 
   void nameDevice(ze_device_handle_t handle, const Device& device);
   /// The name of the contexts that are created from now on.
   void nameContexts(const std::string& name);
 
-  /// While one lives, calls are listed in Outcome::calls and the fault, if any, counts them.
+  /// While one lives, calls are listed in Traffic::calls and the fault, if any, counts them. A null tap is left alone.
   class Window {
   public:
-    Window(Tap& tap, const std::optional<topology::CallFault>& fault);
+    Window(Tap* tap, const std::optional<topology::CallFault>& fault);
     ~Window();
     Window(const Window&) = delete;
     Window& operator=(const Window&) = delete;
 
   private:
-    Tap& tap_;
+    Tap* tap_;
     std::chrono::steady_clock::time_point start_;
   };
 
   /// Hands over what was recorded since the last time. The blocks' peers follow from the calls that succeeded.
-  Outcome take();
-  /// Names a kind of object of which more were made than destroyed.
-  std::optional<std::string> leak();
+  Traffic take();
+  /// For each kind of object of which more were made than destroyed.
+  Violations leaks();
 
 private:
   template <Function function, auto member, class Pointer>
   struct Forwarder;
+  template <Function function>
+  struct Tracer;
 
-  std::optional<ze_result_t> enter(Function function);
-  void leave(Function function, ze_result_t result, bool injected);
-  template <Function function, class... Arguments>
-  void record(ze_result_t result, Arguments... arguments);
-  void setResident(const void* base, ze_device_handle_t device, bool resident);
+  /// The addresses of a call's arguments, in order: the form in which the tracing layer gives them.
+  using Arguments = void* const*;
+  /// Gives the result of a fault that is due.
+  std::optional<ze_result_t> enter(Function function, Arguments arguments);
+  void leave(Function function, Arguments arguments, ze_result_t result, bool injected);
+  void setResident(const void* address, ze_device_handle_t device, bool resident);
 
-  const Driver& inner_;
+  const Driver* driver_ = nullptr;
+  FailNextCall failNextCall_;
   std::mutex mutex_; ///< guards the rest; never held across a call of the driver
   std::map<ze_device_handle_t, Device> devices_;
   std::map<ze_context_handle_t, std::string> contexts_;
   std::string contextName_;
   std::map<const void*, Block> blocks_;
+  /// Once the driver has freed a block, another thread may be given its address before the free returns.
+  std::multimap<const void*, Block> beingFreed_;
   std::array<int64_t, functionCount> successes_{};
   bool inWindow_ = false;
   std::optional<topology::CallFault> fault_; ///< `nth` counts down
-  Outcome outcome_;
+  Traffic traffic_;
+
+  static inline Tap* live_ = nullptr;
 };
 
 } // namespace zesim::proof

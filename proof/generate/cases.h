@@ -1,16 +1,17 @@
 #pragma once
 
+#include "proof/oracle/profile.h"
 #include "proof/steps/steps.h"
 
 #include <functional>
 
-/// Random scenarios, generated and shrunk through rapidcheck.
+/// Random scenarios, and how they are shrunk.
 namespace zesim::proof {
 
-/// Case `number` (from 1) of a seed: the same in every process and shard.
-Scenario generateCase(uint64_t seed, uint64_t number);
+/// Case `number` (from 1) of a seed: the same in every process and shard. It has one start, its first step.
+Scenario generateCase(uint64_t seed, uint64_t number, const Profile& profile = {});
 
-/// Simplifies the case for as long as `stillFails` holds.
-Scenario shrinkCase(uint64_t seed, uint64_t number, const std::function<bool(const Scenario&)>& stillFails);
+/// Simplifies a generated case for as long as `stillFails` holds. It stays one that could be generated for the profile.
+Scenario shrinkCase(Scenario scenario, const Profile& profile, const std::function<bool(const Scenario&)>& stillFails);
 
 } // namespace zesim::proof

@@ -92,7 +92,7 @@ Topology generateMachine(Dice& dice, const MachineLimits& limits) {
     for (CardIndex owner = 0; owner < cards; ++owner) {
       if (accessor == owner)
         continue;
-      if (dice.percent(linkPercent)) {
+      if (dice.percent(linkPercent) || limits.allLinks) {
         const Accessor from(endOf(dice, machine, accessor));
         const Owner to(endOf(dice, machine, owner));
         const auto kind = dice.percent(25) ? topology::LinkKind::XeLink : topology::LinkKind::Pcie;

@@ -9,6 +9,7 @@ namespace zesim::proof {
 struct MachineLimits {
   uint32_t leastCards = 1, mostCards = 16;
   bool lyingLinks = true;
+  bool allLinks = false;
 };
 
 /// Integrated and discrete cards, tiles, several driver handles, and links in any direction. Most are small.

@@ -1,10 +1,11 @@
 #include "proof/generate/sequences.h"
 
-#include "proof/steps/scope.h"
+#include "proof/generate/draft.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 namespace zesim::proof {
 namespace {
@@ -12,38 +13,65 @@ namespace {
 using Entry = Scope::Entry;
 using Kind = Scope::Kind;
 
-/// Above what the adapter pools.
-constexpr uint64_t largeBytes = 2 * MiB + 1;
-/// Copies and buffers stay small, and the chunks of a staged copy smaller still.
-constexpr uint64_t mostMovedBytes = 3000;
-
 /// Chooses each step in view of the earlier ones, so that most steps have something to act on.
 class SequenceGenerator {
 public:
-  SequenceGenerator(Dice& dice, const topology::Topology& machine, const Start& start)
-      : dice_(dice), machine_(machine), devices_(devicesOf(machine, start.flat)), steps_{{start}} {
-    scope_.apply(start);
-    chooseCast();
-  }
+  explicit SequenceGenerator(Draft& draft) : draft_(draft), dice_(draft.dice) { chooseCast(); }
 
-  std::vector<Step> generate(size_t length) {
-    while (steps_.size() <= length) {
-      std::optional<Operation> operation = propose();
-      if (!operation)
-        continue;
-      const std::optional<topology::CallFault> fault = faultFor(*operation);
-      scope_.apply(*operation);
-      steps_.push_back({std::move(*operation), fault});
+  void generate(size_t length) {
+    std::vector<Choice> choices = {
+        {draft_.profile.promises ? 4U : 2U, [this] { context(); }},
+        {24, [this] { addAllocation(draft_); }},
+        {draft_.profile.promises ? 2U : 1U, [this] { draft_.add(ReleaseContext{draft_.any(Kind::Context)->name}); }},
+        {9, [this] { free(); }},
+        {restricted() ? 40U : 14U, [this] { peerStep(); }},
+        {14, [this] { copy(); }},
+    };
+    // A case has only some of these, so that it goes deep into them, and a fault in one does not cut short the others.
+    const std::tuple<unsigned, unsigned, void (*)(Draft&)> chances[] = {
+        {45, 24, addBufferUse},
+        {30, 16, addCommand},
+        {30, 3, addQueue},
+        {draft_.profile.promises ? 30U : 45U, 8, addPipeline},
+        {3, 4, addThreads}};
+    for (const auto& [percent, weight, add] : chances)
+      if (dice_.percent(percent))
+        choices.push_back({weight, [this, add = add] { add(draft_); }});
+
+    while (draft_.steps.size() <= length) {
+      if (draft_.any(Kind::Context))
+        roll(choices).add();
+      else
+        dice_.percent(80) ? context() : peerStep();
     }
-    return std::move(steps_);
   }
 
 private:
+  struct Choice {
+    unsigned weight;
+    std::function<void()> add;
+  };
+
+  const Choice& roll(const std::vector<Choice>& choices) {
+    unsigned total = 0;
+    for (const Choice& choice : choices)
+      total += choice.weight;
+    auto chosen = choices.begin();
+    for (unsigned rest = dice_.below(total); rest >= chosen->weight; ++chosen)
+      rest -= chosen->weight;
+    return *chosen;
+  }
+
+  bool restricted() const { return draft_.scope.start().mode == Mode::Restricted; }
+  /// Only zesim's adapter says what it does with devices that do not belong together.
+  bool strays(unsigned percent) { return draft_.profile.promises && dice_.percent(percent); }
+
   /// The cast is a few devices of one driver handle.
   void chooseCast() {
-    const uint32_t driver = machine_.cards[dice_.pick(devices_).card].driver;
-    std::vector<Device> candidates = devices_;
-    std::erase_if(candidates, [&](const Device& device) { return machine_.cards[device.card].driver != driver; });
+    const std::vector<topology::Card>& cards = draft_.machine.cards;
+    const uint32_t driver = cards[dice_.pick(draft_.devices).card].driver;
+    std::vector<Device> candidates = draft_.devices;
+    std::erase_if(candidates, [&](const Device& device) { return cards[device.card].driver != driver; });
     const size_t wanted = dice_.percent(5) ? candidates.size() : dice_.between<size_t>(2, 4);
     while (cast_.size() < wanted && !candidates.empty()) {
       const bool wantSibling = !cast_.empty() && dice_.percent(60);
@@ -54,79 +82,46 @@ private:
     }
   }
 
-  std::optional<Operation> propose() {
-    if (scope_.all(Kind::Context).empty())
-      return dice_.percent(80) ? context() : peerStep();
-    using Proposal = std::optional<Operation> (SequenceGenerator::*)();
-    const bool restricted = scope_.start().mode == Mode::Restricted;
-    const std::pair<unsigned, Proposal> weighted[] = {
-        {4, &SequenceGenerator::context},   {2, &SequenceGenerator::release},
-        {24, &SequenceGenerator::allocate}, {4, &SequenceGenerator::buffer},
-        {9, &SequenceGenerator::free},      {17, &SequenceGenerator::copy},
-        {12, &SequenceGenerator::move},     {restricted ? 40 : 14, &SequenceGenerator::peerStep}};
-    unsigned total = 0;
-    for (const auto& entry : weighted)
-      total += entry.first;
-    unsigned roll = dice_.below(total);
-    const auto* chosen = weighted;
-    for (; roll >= chosen->first; ++chosen)
-      roll -= chosen->first;
-    return (this->*chosen->second)();
-  }
-
-  std::optional<Operation> context() {
+  void context() {
     std::vector<Device> members;
     for (const Device& device : cast_)
       if (dice_.percent(85))
         members.push_back(device);
-    if (members.empty() || dice_.percent(4))
-      members.push_back(dice_.pick(devices_));
-    return CreateContext{newName('c'), std::move(members)};
+    if (strays(4))
+      members.push_back(dice_.pick(draft_.devices));
+    draft_.add(CreateContext{draft_.newName('c'), members.empty() ? std::vector{dice_.pick(cast_)} : members});
   }
 
-  std::optional<Operation> release() { return ReleaseContext{any(Kind::Context)->name}; }
-
-  std::optional<Operation> allocate() {
-    const Entry& context = *any(Kind::Context);
-    const uint64_t size = dice_.percent(20)   ? dice_.between(largeBytes, 64 * MiB)
-                          : dice_.percent(80) ? dice_.between<uint64_t>(1, 4 * KiB)
-                                              : dice_.between<uint64_t>(1, largeBytes - 1);
-    return Allocate{newName('a'), context.name, memberOf(context.name), size};
+  void free() {
+    if (const Entry* freed =
+            draft_.any(dice_.percent(80) ? Kind::Allocation : dice_.pick(std::array{Kind::Buffer, Kind::Event})))
+      draft_.add(Free{freed->name});
   }
 
-  std::optional<Operation> buffer() {
-    return CreateBuffer{newName('b'), any(Kind::Context)->name, dice_.between<uint64_t>(1, mostMovedBytes)};
-  }
-
-  std::optional<Operation> free() {
-    const Entry* memory = any(dice_.percent(85) ? Kind::Allocation : Kind::Buffer);
-    return memory ? std::optional<Operation>(Free{memory->name}) : std::nullopt;
-  }
-
-  std::optional<Operation> copy() {
-    const Entry* from = any(Kind::Allocation);
-    const Entry* to = any(Kind::Allocation);
-    if (from == to || from->context != to->context)
-      return std::nullopt;
-    Device device = dice_.percent(60) ? (dice_.percent(50) ? from : to)->devices.front() : memberOf(to->context);
-    bool wait = dice_.percent(65);
+  /// A plain copy. One that is left queued over an enabled link has that link disabled next.
+  void copy() {
+    const Entry* to = draft_.any(Kind::Allocation);
+    const Entry* from = to ? draft_.any(Kind::Allocation, to->context) : nullptr;
+    if (from == to)
+      return;
+    const std::vector<Device>& owner = (dice_.percent(50) ? from : to)->devices;
+    Submission on{!owner.empty() && dice_.percent(60) ? owner.front() : draft_.memberOf(to->context),
+                  dice_.percent(65)};
     for (const PeerPair& pair : enabled_) {
-      if ((pair.owner == from->devices.front() || pair.owner == to->devices.front()) && dice_.percent(40)) {
-        device = pair.accessor;
-        wait = false;
+      const bool carries = from->devices == std::vector{pair.owner} || to->devices == std::vector{pair.owner};
+      if (carries && (draft_.profile.promises || draft_.scope.admits(to->context, pair.accessor)) &&
+          dice_.percent(40)) {
+        on = {pair.accessor, false};
         underQueuedCopy_ = pair;
       }
     }
     const uint64_t most = std::min({from->size, to->size, mostMovedBytes});
-    return Copy{from->name, to->name, device, dice_.percent(50) ? most : dice_.between<uint64_t>(1, most), wait};
+    draft_.add(Copy{from->name, to->name, on, dice_.percent(50) ? most : dice_.between<uint64_t>(1, most)});
   }
 
-  std::optional<Operation> move() {
-    const Entry* buffer = any(Kind::Buffer);
-    return buffer ? std::optional<Operation>(Move{buffer->name, memberOf(buffer->context)}) : std::nullopt;
-  }
+  void peerStep() { draft_.add(peerOperation()); }
 
-  std::optional<Operation> peerStep() {
+  Operation peerOperation() {
     if (underQueuedCopy_ || (!enabled_.empty() && dice_.percent(25))) {
       const PeerPair pair = underQueuedCopy_ ? *underQueuedCopy_ : dice_.pick(enabled_);
       underQueuedCopy_.reset();
@@ -136,11 +131,11 @@ private:
       return Disable{pair};
     }
     const PeerPair pair = anyPair();
-    if (dice_.percent(scope_.start().mode == Mode::Restricted ? 20 : 60))
+    if (dice_.percent(restricted() ? 20 : 60))
       return Query{pair};
-    if (dice_.percent(8))
+    if (dice_.percent(restricted() ? 8 : 35))
       return Disable{pair};
-    if (scope_.start().mode == Mode::Restricted)
+    if (restricted())
       enabled_.push_back(pair);
     return Enable{pair};
   }
@@ -154,121 +149,45 @@ private:
             std::ranges::count(enabled_, PeerPair{sibling, first.owner}) == 0)
           return {sibling, first.owner};
     }
-    if (dice_.percent(10))
-      return {dice_.pick(devices_), dice_.pick(devices_)};
-    const Entry* allocation = any(Kind::Allocation);
-    PeerPair pair{dice_.pick(cast_), allocation && dice_.percent(60) ? allocation->devices.front() : dice_.pick(cast_)};
+    if (strays(10))
+      return {dice_.pick(draft_.devices), dice_.pick(draft_.devices)};
+    const Entry* allocation = draft_.any(Kind::Allocation);
+    const bool hasOwner = allocation && !allocation->devices.empty();
+    PeerPair pair{dice_.pick(cast_), hasOwner && dice_.percent(60) ? allocation->devices.front() : dice_.pick(cast_)};
     for (int retry = 0; retry < 2 && pair.accessor == pair.owner; ++retry)
       pair.accessor = dice_.pick(cast_);
     return pair;
   }
 
-  /// The driver functions that a fault in this step may hit; one that is listed twice is twice as likely. Calls that
-  /// release something are left alone where their caller could not report the failure.
-  std::vector<Function> fallibleFunctions(const Operation& operation) const {
-    using enum Function;
-    using Functions = std::vector<Function>;
-    return std::visit(
-        Overloaded{[](const CreateContext&) { return Functions{zeContextCreateEx}; },
-                   [](const Allocate&) {
-                     return Functions{zeMemAllocDevice, zeContextMakeMemoryResident, zeContextMakeMemoryResident,
-                                      zeDeviceCanAccessPeer, zeDeviceGetP2PProperties};
-                   },
-                   [&](const Free& step) {
-                     return scope_.find(step.name)->size >= largeBytes ? Functions{zeMemFree, zeMemFreeExt}
-                                                                       : Functions{};
-                   },
-                   [](const Enable&) {
-                     return Functions{zeContextMakeMemoryResident, zeContextMakeMemoryResident,
-                                      zeContextMakeMemoryResident, zeDeviceCanAccessPeer, zeDeviceGetP2PProperties};
-                   },
-                   [](const Disable&) {
-                     return Functions{zeContextEvictMemory, zeContextEvictMemory, zeCommandListHostSynchronize};
-                   },
-                   [](const Query&) { return Functions{zeDeviceCanAccessPeer, zeDeviceGetP2PProperties}; },
-                   [](const Copy&) {
-                     return Functions{zeCommandListAppendMemoryCopy,
-                                      zeCommandListAppendMemoryCopy,
-                                      zeCommandListAppendMemoryCopy,
-                                      zeCommandListAppendBarrier,
-                                      zeCommandListCreateImmediate,
-                                      zeCommandListHostSynchronize,
-                                      zeEventHostSynchronize,
-                                      zeEventCreate,
-                                      zeEventPoolCreate,
-                                      zeEventHostReset,
-                                      zeMemAllocHost,
-                                      zeDeviceCanAccessPeer};
-                   },
-                   [](const Move&) {
-                     return Functions{zeCommandListAppendMemoryCopy,
-                                      zeMemAllocDevice,
-                                      zeContextMakeMemoryResident,
-                                      zeMemAllocHost,
-                                      zeEventCreate,
-                                      zeCommandListAppendBarrier,
-                                      zeCommandListCreateImmediate,
-                                      zeCommandListHostSynchronize,
-                                      zeEventHostSynchronize};
-                   },
-                   [](const auto&) { return Functions{}; }},
-        operation);
-  }
-
-  std::optional<topology::CallFault> faultFor(const Operation& operation) {
-    using enum Function;
-    const bool isSwitch = std::holds_alternative<Enable>(operation) || std::holds_alternative<Disable>(operation);
-    if (!dice_.percent(isSwitch ? 25 : 15))
-      return std::nullopt;
-    const std::vector<Function> functions = fallibleFunctions(operation);
-    if (functions.empty())
-      return std::nullopt;
-    const Function function = dice_.pick(functions);
-    const bool asksPeer = function == zeDeviceCanAccessPeer || function == zeDeviceGetP2PProperties;
-    const bool repeated = function == zeContextMakeMemoryResident || function == zeContextEvictMemory ||
-                          function == zeCommandListAppendMemoryCopy;
-    const uint64_t nth = dice_.percent(repeated ? 40 : 85) ? 1 : dice_.pick(std::array<uint64_t, 4>{2, 2, 2, 3});
-    const ze_result_t result = dice_.pick(
-        std::array{asksPeer ? ZE_RESULT_ERROR_UNSUPPORTED_FEATURE : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                   ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, ZE_RESULT_ERROR_UNKNOWN});
-    return topology::CallFault{function, nth, result};
-  }
-
-  /// Now and then a tile of a member, or a stranger.
-  Device memberOf(const std::string& context) {
-    Device device = dice_.percent(3) ? dice_.pick(devices_) : dice_.pick(scope_.find(context)->devices);
-    if (const uint32_t tiles = machine_.cards[device.card].properties.tiles; tiles > 1 && dice_.percent(10))
-      device.tile = dice_.below(tiles);
-    return device;
-  }
-
-  const Entry* any(Kind kind) {
-    const std::vector<const Entry*> entries = scope_.all(kind);
-    return entries.empty() ? nullptr : dice_.pick(entries);
-  }
-
-  std::string newName(char prefix) const { return prefix + std::to_string(steps_.size()); }
-
+  Draft& draft_;
   Dice& dice_;
-  const topology::Topology& machine_;
-  std::vector<Device> devices_, cast_;
-  Scope scope_;
+  std::vector<Device> cast_;
   std::vector<PeerPair> enabled_;
   std::optional<PeerPair> underQueuedCopy_;
-  std::vector<Step> steps_;
 };
 
 } // namespace
 
-Start generateStart(Dice& dice) {
-  return {.mode = dice.percent(50) ? Mode::Restricted : Mode::Default,
-          .pooling = dice.percent(80),
-          .flat = dice.percent(50),
-          .stagingBytes = dice.pick(std::array<uint64_t, 4>{512, 1000, 2 * KiB, 4 * KiB})};
+Start generateStart(Dice& dice, const Profile& profile, uint64_t number) {
+  constexpr std::pair<Mode, bool> settings[] = {
+      {Mode::Default, true},  {Mode::Restricted, true}, {Mode::Default, true},    {Mode::Restricted, true},
+      {Mode::Default, false}, {Mode::Restricted, true}, {Mode::Restricted, false}};
+  static_assert(std::size(settings) == settingsPeriod);
+  const auto [mode, pooling] = settings[number % settingsPeriod];
+  Start start{.mode = profile.restrictedMode ? mode : Mode::Default, .pooling = pooling, .flat = dice.percent(50)};
+  if (profile.promises)
+    start.stagingBytes = dice.pick(std::array<uint64_t, 4>{512, 1000, 2 * KiB, 4 * KiB});
+  return start;
 }
 
-std::vector<Step> generateSteps(Dice& dice, const topology::Topology& machine, const Start& start, size_t length) {
-  return SequenceGenerator(dice, machine, start).generate(length);
+std::vector<Step> generateSteps(Dice& dice, const topology::Topology& machine, const Profile& profile,
+                                const Start& start, size_t length) {
+  const std::vector<Device> devices = devicesOf(machine, start.flat);
+  Draft draft{dice, machine, profile, devices};
+  draft.scope.apply(start);
+  draft.steps.push_back({start});
+  SequenceGenerator(draft).generate(length);
+  return std::move(draft.steps);
 }
 
 } // namespace zesim::proof

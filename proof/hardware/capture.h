@@ -1,13 +1,9 @@
 #pragma once
 
 #include "mockdriver/topology/writer.h"
-
-#include <functional>
+#include "proof/clients/runtime.h"
 
 namespace zesim::proof {
-
-/// Gives the Level Zero function of that name, or null.
-using Lookup = std::function<void*(const char* name)>;
 
 struct Capture {
   topology::Topology machine; ///< has no cards if there is no GPU

@@ -7,8 +7,7 @@ namespace zesim::proof {
 
 struct SmokeCheck {
   std::string name;
-  std::optional<Failure> failure;
-  Scenario scenario; ///< the one that failed
+  std::vector<std::pair<Failure, Scenario>> failures; ///< each with the scenario that it showed in
   double seconds = 0;
 };
 
@@ -19,12 +18,13 @@ struct PairCheck : SmokeCheck {
 };
 
 /// Tiles take the place of their cards. Every pair has both orders, and each device is paired with itself.
-std::vector<PeerPair> smokePairs(const topology::Topology& machine);
+/// Only zesim's adapter is given the pairs of two platforms.
+std::vector<PeerPair> smokePairs(const topology::Topology& machine, const Profile& profile);
 
-/// Queries the pair and, in both residency modes, copies `bytes` each way and moves a buffer.
-PairCheck checkPair(const topology::Topology& machine, const Driver& driver, const PeerPair& pair, uint64_t bytes);
+/// Queries the pair and, in each residency mode that the subject has, copies `bytes` each way and moves a buffer.
+PairCheck checkPair(const topology::Topology& machine, const Subject& subject, const PeerPair& pair, uint64_t bytes);
 
-/// Runs generated steps, with injected faults, until one sequence fails.
-SmokeCheck checkSequences(const topology::Topology& machine, const Driver& driver, uint64_t cases, uint64_t seed);
+/// Runs generated steps, with injected faults where the subject allows.
+SmokeCheck checkSequences(const topology::Topology& machine, const Subject& subject, uint64_t cases, uint64_t seed);
 
 } // namespace zesim::proof

@@ -16,7 +16,7 @@ private:
   std::vector<PeerPair> pairs_;
 };
 
-/// The half of the reference model that knows which device reaches which, and what the driver has been asked.
+/// The part of the oracle that knows which device reaches which, and what the driver has been asked.
 class LinkModel {
 public:
   explicit LinkModel(const topology::Topology& machine);

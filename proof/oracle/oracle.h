@@ -1,64 +1,36 @@
 #pragma once
 
-#include "proof/oracle/link_model.h"
-
-#include <map>
+#include "proof/oracle/coverage.h"
+#include "proof/oracle/obligations.h"
+#include "proof/oracle/profile.h"
 
 namespace zesim::proof {
 
-/// What a correct adapter does, worked out from the topology and the steps alone. It shares no code with the adapter or
-/// the simulator, and knows nothing of pools: whatever device memory the driver holds must be resident where the
-/// model says that memory of its context and owner belongs.
+/// What a correct adapter does. It shares no code with any adapter or with the simulator.
 class Oracle {
 public:
-  /// Keeps both references.
-  Oracle(const topology::Topology& machine, Mode mode, Coverage& coverage);
+  /// Keeps the references to the machine and the coverage, which it adds to.
+  Oracle(const topology::Topology& machine, const Start& start, const Profile& profile, Coverage& coverage);
 
-  /// Throws Violation unless a correct adapter could have had this outcome, then follows it.
-  void judge(const Operation& operation, const Outcome& outcome);
+  /// Whatever a correct adapter would not have done in this step. Then the oracle follows what the adapter did.
+  /// `blame` is the world's for the operation.
+  Violations judge(const Operation& operation, const Blame& blame, const Reply& reply, const Traffic& traffic);
+  /// The context, and all that is in it, is judged no further.
+  void abandon(const std::string& context);
+  /// A step is about to run with a failure of the driver.
+  void expectDriverFailure() { world_.lasting.add(Condition::DriverFailure); }
+
+  const World& world() const { return world_; }
 
 private:
-  struct Memory {
-    std::string context;
-    std::optional<Device> owner; ///< nothing for a buffer
-    std::vector<Device> visited; ///< where a buffer has been
-  };
+  void follow(const Operation& operation, const Reply& reply, const Traffic& traffic, bool amongThreads,
+              Violations& violations);
 
-  void judgeQuestions(const Operation& operation, const Outcome& outcome);
-  bool needsAnswer(const Operation& operation, const PeerPair& pair) const;
-
-  void judgeResult(const Operation& operation, const Outcome& outcome) const;
-  Result resultWithSoundDriver(const Operation& operation, Result seen) const;
-  Result resultOfSwitch(const PeerPair& pair, bool enable, Result seen) const;
-  bool mayPassOn(const Operation& operation, const DriverFailure& failure) const;
-
-  void judgeAnswer(const Query& query, const Outcome& outcome);
-  void judgeBytes(const Outcome& outcome);
-  bool mayCorrupt(const Operation& operation) const;
-  void judgeResidency(const Outcome& outcome) const;
-  std::vector<topology::CardIndex> peersOf(const std::string& context, const Device& owner) const;
-
-  void attempt(const Operation& operation);
-  void apply(const Operation& operation);
-  void countRarities(const Operation& operation, const Outcome& outcome);
-  void count(Rarity rarity, bool met = true);
-
-  bool lists(const std::string& context, const Device& device) const;
-  bool admits(const std::string& context, const Device& device) const;
-  std::string describe(const PeerPair& pair) const;
-
-  const topology::Topology& machine_;
-  bool restricted_;
-  Coverage& coverage_;
-  LinkModel links_;
-  PairSet enabled_;
-  PairSet queued_; ///< links under copies that nobody has waited for; only for coverage
-  std::map<std::string, std::vector<Device>> contexts_;
-  std::map<std::string, Memory> memory_;
+  bool promises_;
+  World world_;
+  Obligations obligations_;
+  CoverageCounter coverage_;
   size_t blocks_ = 0;
 };
-
-/// "[gpu0, gpu2]"
-std::string describeCards(const topology::Topology& machine, const std::vector<topology::CardIndex>& cards);
 
 } // namespace zesim::proof

@@ -1,37 +1,46 @@
 #include "proof/run/processes.h"
 
+#include "proof/steps/violation.h"
+
 #include <fmt/core.h>
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
 namespace zesim::proof {
-namespace {
 
-/// A case takes about a millisecond.
-constexpr unsigned patienceSeconds = 30;
-
-/// An exception that leaves `work` must not unwind into the parent's frames.
-[[noreturn]] void runAsChild(const std::function<void()>& work) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const rlimit noCoreFile{0, 0};
-  setrlimit(RLIMIT_CORE, &noCoreFile);
-  work();
-  _exit(0);
-}
-
-} // namespace
-
-Child::Child(const std::function<void()>& work) : pid_(fork()) {
+Child::Child(const std::function<void()>& work) {
+  // With SIGCHLD ignored, as our own parent may leave it, children vanish without a status.
+  std::signal(SIGCHLD, SIG_DFL);
+  pid_ = fork();
   if (pid_ < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (pid_ == 0)
     runAsChild(work);
+}
+
+/// An exception that leaves `work` must not unwind into the parent's frames.
+void Child::runAsChild(const std::function<void()>& work) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit noCoreFile{0, 0};
+  setrlimit(RLIMIT_CORE, &noCoreFile);
+  std::signal(SIGALRM, SIG_DFL);
+  try {
+    work();
+    ending_->returned = true;
+  } catch (const SetupError& error) {
+    std::string_view(error.what()).copy(ending_->error.data(), ending_->error.size() - 1);
+    ending_->threw = true;
+  }
+  _exit(0);
 }
 
 Child::~Child() {
@@ -53,19 +62,33 @@ bool Child::reap(bool block) {
   return true;
 }
 
-std::optional<std::string> Child::accident() const {
-  const int status = status_.value_or(0);
-  if (status == 0)
+std::optional<Accident> Child::accident() const {
+  if (!status_ || ending_->returned)
     return std::nullopt;
-  if (!WIFSIGNALED(status))
-    return fmt::format("the process exited with status {}", WEXITSTATUS(status));
-  if (WTERMSIG(status) == SIGALRM)
-    return fmt::format("the case did not end within {} seconds", patienceSeconds);
-  return fmt::format("the process died: {}", strsignal(WTERMSIG(status)));
+  if (ending_->threw)
+    throw SetupError(ending_->error.data());
+  if (!WIFSIGNALED(*status_))
+    return Accident{"exit", fmt::format("the process exited with status {}", WEXITSTATUS(*status_))};
+  const int signal = WTERMSIG(*status_);
+  if (signal == SIGALRM)
+    return Accident{std::string(hang), fmt::format("the step hangs: it did not end within {} seconds",
+                                                   fullPatience / std::chrono::seconds(1))};
+  constexpr std::pair<int, const char*> names[] = {
+      {SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"}, {SIGFPE, "SIGFPE"}, {SIGILL, "SIGILL"}};
+  const auto* named = std::ranges::find(names, signal, &std::pair<int, const char*>::first);
+  return Accident{named != std::end(names) ? named->second : fmt::format("signal {}", signal),
+                  fmt::format("the process died: {}", strsignal(signal))};
 }
 
-void restartWatchdog() {
-  alarm(patienceSeconds);
+void restartWatchdog(Patience patience) {
+  const itimerval timer{.it_value = {patience.count() / 1000, patience.count() % 1000 * 1000}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+void discardOutput() {
+  const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  dup2(nowhere, STDOUT_FILENO);
+  dup2(nowhere, STDERR_FILENO);
 }
 
 } // namespace zesim::proof

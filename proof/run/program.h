@@ -1,86 +1,48 @@
 #pragma once
 
-#include "proof/run/rig.h"
-
-#include <set>
+#include "proof/run/workload.h"
 
 namespace zesim::proof {
 
-/// Carries out steps as a program would: it owns contexts, queues and memory, and knows which bytes should be where.
-/// One thread at a time; several programs can share a rig.
+/// Carries out steps as a correct program would. Whatever a step uses must exist.
 class Program {
 public:
-  explicit Program(Rig& rig) : rig_(rig) {}
+  /// `progress` is called after each round of a thread.
+  Program(Rig& rig, const Profile& profile, std::function<void()> progress)
+      : rig_(rig), adapterWaits_(profile.promises), progress_(std::move(progress)) {}
 
-  /// Whether the operation is to be left out, because it depends on an earlier one that failed or was left out.
-  /// Ask once about each step, in order.
-  bool skips(const Operation& operation);
-  /// Fills in the outcome's result, answers and damage. Throws Violation.
-  void perform(const Step& step, Outcome& outcome);
+  /// `context` is the one that the operation acts in, if any. Throws Violation.
+  Reply perform(const std::string& context, const Operation& operation,
+                const std::optional<topology::CallFault>& fault = {});
+  /// False for a 2D command that the adapter says it does not have.
+  bool canPerform(const std::string& context, const Operation& operation);
+  /// Leaves the context as it is, for good, and frees its name.
+  void abandon(const std::string& context);
+
   /// Adds to each block the names of the allocations in it.
   void locateAllocations(std::vector<Block>& blocks) const;
   std::vector<std::string> contextNames() const;
 
 private:
-  using Handle = Client::Handle;
-  using Bytes = std::vector<uint8_t>;
-
-  struct Context {
-    Handle handle = nullptr;
-    std::vector<std::pair<Device, Handle>> queues;
-  };
-  struct Allocation {
-    std::string context;
-    Device owner;
-    uint8_t* address = nullptr;
-    uint64_t size = 0;
-  };
-  struct Buffer {
-    std::string context;
-    Handle handle = nullptr;
-    Bytes contents;
-    uint64_t moves = 0;
-  };
-  /// Queued commands use its bytes, so it lives until their queue has been finished or released.
-  struct UncheckedCopy {
-    Copy copy;
-    Bytes expected;         ///< with the guard bytes that follow the copied ones
-    Bytes readInOrder;      ///< where the command after a queued copy reads its destination to
-    bool submitted = false; ///< all of its commands were accepted, so there is something to check
+  struct Live {
+    Live(Rig& rig, const CreateContext& step) : context(rig, step), main(context, 0) {}
+    Context context;
+    Workload main;
+    std::list<Workload> ofThreads; ///< kept, as a thread that failed may have left commands that use them
   };
 
-  void run(const Start&) {}
-  void run(const CreateContext& step);
-  void run(const ReleaseContext& step);
-  void run(const Allocate& step);
-  void run(const CreateBuffer& step);
-  void run(const Free& step);
-  void run(const Enable& step);
-  void run(const Disable& step);
-  void run(const Query& step);
-  void run(const Copy& step);
-  void run(const Move& step);
-
-  /// Opens the window in which the step's fault applies and its calls are counted.
-  Tap::Window window() { return {rig_.tap(), step_->fault}; }
-  Client& client() { return rig_.client(); }
-  Handle queue(const std::string& context, const Device& device);
-  Bytes freshBytes(uint64_t size);
-  void enqueueBetweenWriteAndRead(Handle copier, UncheckedCopy& unchecked);
-  void checkCopiesTouching(const std::string& allocation);
-  void compare(const Operation& operation, const Bytes& expected, const Bytes& actual);
+  void dispatch(Live* live, const Operation& operation, Turn& turn);
+  void performPeerStep(const Operation& operation, Turn& turn);
+  void release(const std::string& name, Turn& turn);
+  void runThreads(Live* live, const Threads& step, Turn& turn);
+  void runThread(Workload* workload, const Threads& step, Reply& reply);
 
   Rig& rig_;
-  std::map<std::string, Context, std::less<>> contexts_;
-  std::map<std::string, Allocation, std::less<>> allocations_;
-  std::map<std::string, Buffer, std::less<>> buffers_;
-  std::vector<UncheckedCopy> unchecked_;
-  /// Names whose latest creation was left out. One may still stand for older memory, whose free failed.
-  std::set<std::string, std::less<>> neverMade_;
-  uint64_t noise_ = 0;
-  /// Both are set during `perform`.
-  const Step* step_ = nullptr;
-  Outcome* outcome_ = nullptr;
+  /// Only zesim's adapter is trusted to wait for queued copies by itself, before a disable or a context's end.
+  bool adapterWaits_;
+  std::function<void()> progress_;
+  std::map<std::string, std::unique_ptr<Live>> contexts_;
+  std::vector<std::unique_ptr<Live>> abandoned_;
 };
 
 } // namespace zesim::proof

@@ -1,37 +1,74 @@
 #include "proof/run/rig.h"
 
+#include "mockdriver/api/simulation.h"
+
 #include <algorithm>
 #include <numeric>
 
 namespace zesim::proof {
 namespace {
 
-/// The options are parsed from variables, as a user's are, so that their defaults are under test too.
-adapter::Options optionsFor(const Start& start) {
-  adapter::Options options = adapter::Options::fromVariables([&](std::string_view name) {
-    const bool set = (name == "SYCL_UR_L0_RESTRICT_USM_RESIDENCY_TO_P2P" && start.mode == Mode::Restricted) ||
-                     (name == "UR_L0_DISABLE_USM_ALLOCATOR" && !start.pooling);
-    return set ? "1" : nullptr;
-  });
-  options.stagingChunkBytes = start.stagingBytes.value_or(options.stagingChunkBytes);
-  options.warn = [](std::string_view) {};
+report::Options optionsFor(const Start& start, bool stacks = false) {
+  report::Options options = api::Simulation::withoutGrace();
+  options.hierarchy = start.flat ? report::Hierarchy::Flat : report::Hierarchy::Composite;
+  options.kernelRaces = true;
+  options.stacks = stacks;
   return options;
 }
 
 void requireSameDevices(bool same) {
   if (!same)
-    throw Violation{Invariant::Answer, "the adapter does not list the machine's devices"};
+    throw Violation{Invariant::Answer, "other devices", "the adapter does not list the machine's devices"};
 }
 
 } // namespace
 
-Rig::Rig(const topology::Topology& machine, const Driver& driver, const Start& start)
-    : tap_(driver), client_(Client::make(Tap::table(), optionsFor(start))) {
+std::unique_ptr<api::Simulation> simulateUnder(const Runtime& runtime, const topology::Topology& machine,
+                                               const Start& start) {
+  const auto make =
+      reinterpret_cast<decltype(&zesimNewSimulation)>(openLibrary(runtime.simulator)("zesimNewSimulation"));
+  if (!make)
+    throw SetupError(runtime.simulator + " is of another build of zesim");
+  return std::unique_ptr<api::Simulation>(make(machine, optionsFor(start, runtime.withStacks)));
+}
+
+const Driver& simulatorDriver() {
+  static const Driver driver = Driver::resolve(api::findEntryPoint);
+  return driver;
+}
+
+Rig::Rig(const topology::Topology& machine, const Subject& subject, const Start& start) {
   try {
+    startClient(machine, subject, start);
     findDevices(machine, start.flat);
   } catch (const CallFailed& failure) {
-    throw Violation{Invariant::Result, "listing the devices gave " + std::string(nameOf(failure.result))};
+    throw Violation{Invariant::Result, failure.name, "listing the devices gave " + failure.name};
   }
+}
+
+Rig::~Rig() = default;
+
+void Rig::startClient(const topology::Topology& machine, const Subject& subject, const Start& start) {
+  if (!subject.runtime) {
+    if (!subject.installed)
+      simulation_ = std::make_unique<api::Simulation>(machine, optionsFor(start));
+    client_ = makeOwnClient(tap_.interpose(subject.installed ? *subject.installed : simulatorDriver()), start);
+    return;
+  }
+  loadRuntime(*subject.runtime, start);
+  if (!subject.runtime->simulator.empty())
+    simulation_ = simulateUnder(*subject.runtime, machine, start);
+  const Lookup find = openLibrary(levelZeroLoader);
+  const Driver levelZero = Driver::resolve(find);
+  if (const ze_result_t result = levelZero.zeInit(ZE_INIT_FLAG_GPU_ONLY); result != ZE_RESULT_SUCCESS)
+    throw SetupError("zeInit returned " + std::string(resultName(result)));
+  tap_.trace(find, [this](Function function, ze_result_t result) { simulation_->failCall(function, 1, result); });
+  client_ = startRuntime(*subject.runtime, levelZero);
+}
+
+void Rig::stop() {
+  client_->stop();
+  client_.reset();
 }
 
 void Rig::findDevices(const topology::Topology& machine, bool flat) {

@@ -2,9 +2,7 @@
 
 #include "proof/steps/steps.h"
 
-#include <array>
-
-/// What was seen during a step, and what can be wrong with it.
+/// What was seen during a step.
 namespace zesim::proof {
 
 /// A call of zeDeviceCanAccessPeer or zeDeviceGetP2PProperties.
@@ -20,6 +18,12 @@ struct DriverFailure {
   bool injected = false;
 };
 
+/// Whether the function allocates, and so may fail because memory has run out.
+inline bool allocates(Function function) {
+  return function == Function::zeMemAllocDevice || function == Function::zeMemAllocHost ||
+         function == Function::zeMemAllocShared;
+}
+
 /// Device memory as the driver holds it: a pool's slab, a large allocation, or a buffer's place on a card.
 struct Block {
   const void* base = nullptr;
@@ -28,66 +32,54 @@ struct Block {
   Device owner;
   std::vector<topology::CardIndex> peers; ///< the other cards on which it is resident, ascending
   std::vector<std::string> allocations;   ///< the live ones that lie in it
+
+  bool contains(const void* address, uint64_t bytes) const {
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base);
+    return offset < size && bytes <= size - offset;
+  }
 };
 
-/// A copy or move whose bytes did not arrive. For a copy that was left queued, this shows in a later step.
+/// Bytes that did not arrive. For a command that was left queued, this shows in a later step.
 struct Damage {
-  Operation operation;
-  uint64_t offset = 0; ///< of the first wrong byte
+  Operation operation;             ///< the last to write or read them
+  uint64_t offset = 0;             ///< of the first wrong byte
+  std::vector<Operation> upstream; ///< other commands that they may have passed through
 };
 
-struct Outcome {
-  Result result = Result::Success;
+/// What a peer query said.
+struct Answer {
   int access = 0, atomics = 0;
+  bool announced = true;             ///< the device says that it has the extension
+  std::vector<std::string> breaches; ///< of the calling convention, such as a wrong size
+};
+
+/// The call that made a step fail.
+struct CallFailed {
+  Result result{};
+  std::string name;     ///< of the result, which may be one that Result does not tell apart
+  std::string function; ///< empty without Unified Runtime
+};
+
+/// What the program sees.
+struct Reply {
+  std::optional<CallFailed> failure;
+  Answer answer;
+  std::vector<Damage> damage;
+  /// The operations of threads, a thread at a time, each with its reply.
+  std::vector<std::pair<Operation, Reply>> ofThreads;
+
+  Result result() const { return failure ? failure->result : Result::Success; }
+};
+
+/// What the driver sees.
+struct Traffic {
   std::vector<Question> questions;
   std::vector<DriverFailure> failures;
-  std::vector<Damage> damage;
-  std::vector<Block> blocks; ///< all of them, after the step
+  std::vector<Block> blocks; ///< all of them after the step, by address
 
   /// Of the operation itself, without the writes and reads that check its bytes.
   std::vector<Function> calls;
   double seconds = 0;
 };
-
-enum class Invariant { Answer, Caching, Residency, Result, Bytes, Leak, Finding, Expectation, Crash };
-inline constexpr std::array<std::string_view, 9> invariantNames = {
-    "answer", "caching", "residency", "result", "bytes", "leak", "finding", "expectation", "crash"};
-
-/// Thrown by whatever sees an invariant broken.
-struct Violation {
-  Invariant invariant{};
-  std::string message;
-};
-
-/// "failed[residency]: ..."
-inline std::string describe(const Violation& violation) {
-  return "failed[" + std::string(invariantNames[static_cast<size_t>(violation.invariant)]) + "]: " + violation.message;
-}
-
-/// Situations that random steps have to reach for the properties to mean anything.
-enum class Rarity {
-  OneWayLinkUsed,
-  EnableAfterAllocation,
-  EnableOverPooledMemory,
-  Rollback,
-  DisableWithQueuedCopy,
-  QuestionRepeatedAfterFailure,
-  LinkCondemned,
-  CorruptedBytes,
-  DirectCopy,
-  StagedCopy,
-  BufferChangedCard,
-  TileSharesResidency,
-};
-inline constexpr std::array<std::string_view, 12> rarityNames = {
-    "one-way link used",          "enable after allocation",
-    "enable over pooled memory",  "rollback",
-    "disable with a copy queued", "failed query asked again",
-    "lying link condemned",       "bytes corrupted by a link",
-    "direct copy over a link",    "copy through the host",
-    "buffer changed card",        "disable beside an enabled tile"};
-
-/// How many steps met each Rarity.
-using Coverage = std::array<uint64_t, rarityNames.size()>;
 
 } // namespace zesim::proof

@@ -11,10 +11,12 @@ Scenario parseScenario(std::string_view text, const std::string& file);
 /// Text that reads back as the same scenario, under a comment.
 std::string writeScenario(const Scenario& scenario, const std::string& comment = {});
 
-/// "{do: enable, accessor: gpu0, owner: gpu1}"
+/// "{do: enable, accessor: gpu0, owner: gpu1}". The steps of threads get a line each.
 std::string writeStep(const topology::Topology& machine, const Step& step);
 
-/// What `do` says, in the order of Operation's alternatives.
-const std::vector<std::string_view>& actionNames();
+/// Whether a command that does not say `wait` is waited for. A barrier, or one with an event, is there to order others.
+inline bool waitsByDefault(const Operation& command) {
+  return !as<Barrier>(command) && submissionOf(command)->event.empty();
+}
 
 } // namespace zesim::proof

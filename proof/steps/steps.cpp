@@ -1,5 +1,8 @@
 #include "proof/steps/steps.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace zesim::proof {
 
 const std::vector<std::string_view>& resultNames() {
@@ -45,8 +48,56 @@ Result resultFor(ze_result_t driverResult) {
   }
 }
 
+bool Threads::operator==(const Threads&) const = default;
+
+const std::vector<std::string_view>& actionNames() {
+  static const std::vector<std::string_view> names = {
+      "start", "context", "release", "allocate", "buffer",  "free",  "enable", "disable", "query",  "copy",
+      "move",  "queue",   "fill",    "launch",   "barrier", "write", "read",   "map",     "threads"};
+  return names;
+}
+
+const Submission* submissionOf(const Operation& operation) {
+  return std::visit(
+      [](const auto& step) -> const Submission* {
+        if constexpr (requires { step.on; })
+          return &step.on;
+        else
+          return nullptr;
+      },
+      operation);
+}
+
+Submission* submissionOf(Operation& operation) {
+  return const_cast<Submission*>(submissionOf(std::as_const(operation)));
+}
+
+Operand sourceOf(const Operation& operation) {
+  return std::visit(
+      [](const auto& step) -> Operand {
+        if constexpr (requires { step.from; })
+          return {step.from, step.source()};
+        else
+          return {};
+      },
+      operation);
+}
+
+Operand targetOf(const Operation& operation) {
+  return std::visit(
+      [](const auto& step) -> Operand {
+        if constexpr (requires { step.to; })
+          return {step.to, step.target()};
+        else
+          return {};
+      },
+      operation);
+}
+
 std::vector<Device*> devicesIn(Operation& operation) {
   std::vector<Device*> devices;
+  if (const auto* allocate = as<Allocate>(operation); allocate && allocate->kind == MemoryKind::Host)
+    return devices;
   std::visit(
       [&](auto& step) {
         if constexpr (requires { step.devices; })
@@ -54,6 +105,8 @@ std::vector<Device*> devicesIn(Operation& operation) {
             devices.push_back(&device);
         else if constexpr (requires { step.device; })
           devices = {&step.device};
+        else if constexpr (requires { step.on; })
+          devices = {&step.on.device};
         else if constexpr (requires { step.accessor; })
           devices = {&step.accessor, &step.owner};
       },
@@ -62,23 +115,42 @@ std::vector<Device*> devicesIn(Operation& operation) {
 }
 
 std::vector<std::string_view> namesUsedBy(const Operation& operation) {
-  using Names = std::vector<std::string_view>;
-  return std::visit(Overloaded{[](const ReleaseContext& step) { return Names{step.name}; },
-                               [](const Allocate& step) { return Names{step.context}; },
-                               [](const CreateBuffer& step) { return Names{step.context}; },
-                               [](const Free& step) { return Names{step.name}; },
-                               [](const Copy& step) { return Names{step.from, step.to}; },
-                               [](const Move& step) { return Names{step.name}; }, [](const auto&) { return Names{}; }},
-                    operation);
+  std::vector<std::string_view> names;
+  std::visit(
+      [&](const auto& step) {
+        if constexpr (requires { step.context; }) {
+          names = {step.context};
+        } else if constexpr (requires { step.on; }) {
+          names = {sourceOf(operation).name, targetOf(operation).name, step.on.queue};
+          names.insert(names.end(), step.on.after.begin(), step.on.after.end());
+          std::erase(names, "");
+        } else if constexpr (requires { step.steps; }) {
+          std::vector<std::string_view> own;
+          for (const Step& inner : step.steps) {
+            for (const std::string_view name : namesUsedBy(inner.operation))
+              if (std::ranges::count(own, name) == 0)
+                names.push_back(name);
+            own.push_back(nameMadeBy(inner.operation));
+          }
+        } else if constexpr (requires { step.name; } && !requires { step.devices; }) {
+          names = {step.name};
+        }
+      },
+      operation);
+  return names;
 }
 
 std::string_view nameMadeBy(const Operation& operation) {
-  using Name = std::string_view;
-  return std::visit(Overloaded{[](const CreateContext& step) { return Name(step.name); },
-                               [](const Allocate& step) { return Name(step.name); },
-                               [](const CreateBuffer& step) { return Name(step.name); },
-                               [](const auto&) { return Name(); }},
-                    operation);
+  return std::visit(
+      [](const auto& step) -> std::string_view {
+        if constexpr (requires { step.context; } || requires { step.devices; })
+          return step.name;
+        else if constexpr (requires { step.on; })
+          return step.on.event;
+        else
+          return {};
+      },
+      operation);
 }
 
 std::vector<Device> devicesOf(const topology::Topology& machine, bool flat) {

@@ -24,15 +24,17 @@ std::vector<std::string> words(const std::string& text) {
 
 TEST_F(Released, SubcommandsKeepTheirOptions) {
   const std::string runtime = " --adapter --no-pooling --kernel-races --suppress";
+  const std::string subjects = " --runtime --runtime-adapter --waive";
   const std::pair<std::string, std::string> subcommands[] = {
       {"run", "-t,--topology --report --junit --trace --fail-on --schedule --seed --timeout --fail --break-on-error" +
                   runtime},
       {"sweep", "-t,--topology --schedule --seed --timeout" + runtime},
-      {"fuzz", "--cases --seconds --seed --shard --out --jobs --fail-on --timeout" + runtime},
+      {"fuzz",
+       "--cases --seconds --seed --shard --out --jobs --fail-on --timeout --report --junit" + runtime + subjects},
       {"env", "-t,--topology --schedule --seed --fail" + runtime},
       {"show", "--format"},
-      {"scenario", "--junit"},
-      {"smoke", "--size --cases --seed --junit"},
+      {"scenario", "--junit" + subjects},
+      {"smoke", "--size --cases --seed --junit" + subjects},
       {"capture", "-o,--output"},
       {"list", ""},
       {"doctor", ""},
@@ -82,6 +84,12 @@ TEST_F(Released, StoredTopologiesMeanTheSame) {
 TEST_F(Released, StoredScenariosPass) {
   EXPECT_EQ(sh("zesim scenario stored/version-1/scenario.yaml"), 0) << out << err;
   EXPECT_THAT(out, HasSubstr("passed, 14 steps"));
+}
+
+TEST_F(Released, StoredScenariosWithCommandsAndStoredWaiversOpen) {
+  EXPECT_EQ(sh("zesim scenario --waive stored/waivers.yaml stored/commands.yaml"), 0) << out << err;
+  EXPECT_THAT(out, HasSubstr("passed, 19 steps"));
+  EXPECT_THAT(out, HasSubstr("commands.yaml:27: waived[expectation]"));
 }
 
 TEST_F(Released, StoredSuppressionsAllMatch) {

@@ -26,6 +26,9 @@ if [[ -x build/tests/sycl/tour ]]; then
   for library in "${libraries[@]#build/}"; do
     grep -qF "calling init: $prefix/$library" "$work/log" || fail "$library was not taken from the tarball"
   done
+  "$prefix/bin/zesim" fuzz --runtime "$(cached ZESIM_ONEAPI_DIR)" --runtime-adapter v2 --waive known --cases 50 \
+    --out "$work/found" >"$work/log" || fail "$(<"$work/log")"
+  if grep -q 'Launches are skipped' "$work/log"; then fail "the command does not find the kernel compiler"; fi
 else
   echo "skipped: a kernel on the packaged adapter, as the SYCL tests are not built"
 fi

@@ -1,4 +1,4 @@
-// The reference model on outcomes written by hand: it takes right ones, and names what is wrong with others.
+// The oracle on outcomes that are spelt out: it takes right ones, and names what is wrong with others.
 
 #include "mockdriver/topology/reader.h"
 #include "proof/oracle/oracle.h"
@@ -10,22 +10,38 @@ namespace {
 
 const Device a{0}, b{1}, liar{2};
 
+struct Outcome {
+  Result result = Result::Success;
+  int access = 0, atomics = 0;
+  std::vector<Question> questions;
+  std::vector<DriverFailure> failures;
+  std::vector<Damage> damage;
+  std::vector<Block> blocks;
+};
+
 class OracleTest : public testing::Test {
 protected:
-  void start(Mode mode) {
-    model.emplace(machine, mode, coverage);
+  void start(Mode mode, bool promises = true) {
+    oracle.emplace(machine, Start{mode}, Profile{.promises = promises}, coverage);
     ASSERT_EQ(verdict(CreateContext{"c", {a, b, liar}}, {}), "right");
   }
 
-  std::string verdict(const Operation& operation, const Outcome& outcome) {
-    try {
-      Oracle trial = *model;
-      trial.judge(operation, outcome);
-      model.emplace(trial);
-      return "right";
-    } catch (const Violation& violation) {
-      return std::string(invariantNames[static_cast<size_t>(violation.invariant)]);
-    }
+  /// The first invariant that breaks. The oracle follows only outcomes that are right.
+  std::string verdict(const Operation& operation, Outcome outcome) {
+    Reply reply{.answer = {outcome.access, outcome.atomics}, .damage = outcome.damage};
+    if (outcome.result != Result::Success)
+      reply.failure = {outcome.result, std::string(nameOf(outcome.result))};
+    static constexpr std::array<char, 4> addresses{};
+    for (size_t index = 0; index < outcome.blocks.size(); ++index)
+      outcome.blocks[index].base = &addresses.at(index);
+
+    Oracle trial = *oracle;
+    const Violations violations = trial.judge(operation, trial.world().blame(operation), reply,
+                                              {outcome.questions, outcome.failures, outcome.blocks});
+    if (!violations.empty())
+      return std::string(nameOf(violations.front().invariant));
+    oracle.emplace(trial);
+    return "right";
   }
 
   static Block blockOf(const std::string& name, Device owner, std::vector<topology::CardIndex> peers) {
@@ -46,7 +62,7 @@ faults:
                                                      "test");
   const Allocate onA{"x", "c", a, 64};
   Coverage coverage{};
-  std::optional<Oracle> model;
+  std::optional<Oracle> oracle;
 };
 
 TEST_F(OracleTest, AnswersFollowTheDirectionOfTheLink) {
@@ -75,7 +91,7 @@ TEST_F(OracleTest, DefaultResidencyIsExactlyThePeersThatReachTheOwner) {
   EXPECT_EQ(verdict(onA, {.blocks = {blockOf("x", a, {1, 2})}}), "residency");
   EXPECT_EQ(verdict(onA, {.blocks = {blockOf("x", b, {})}}), "residency");
   EXPECT_EQ(verdict(onA, {.blocks = {blockOf("x", a, {1})}}), "right");
-  EXPECT_EQ(verdict(ReleaseContext{"c"}, {.blocks = {blockOf("x", a, {1})}}), "leak");
+  EXPECT_EQ(verdict(ReleaseContext{"c"}, {.blocks = {{.context = "c"}}}), "leak");
 }
 
 TEST_F(OracleTest, ALyingLinkMustNotFailAnAllocationAndIsMissingAfterIt) {
@@ -109,9 +125,32 @@ TEST_F(OracleTest, OnlyACorruptingLinkExcusesWrongBytes) {
   const std::vector<Block> blocks = {blockOf("x", a, {}), blockOf("y", liar, {})};
   EXPECT_EQ(verdict(onA, {.blocks = {blocks[0]}}), "right");
   EXPECT_EQ(verdict(Allocate{"y", "c", liar, 64}, {.blocks = blocks}), "right");
-  const Copy overTheLink{"x", "y", a, 64}, staged{"x", "y", b, 64};
+  const Copy overTheLink{"x", "y", {a}, 64}, staged{"x", "y", {b}, 64};
   EXPECT_EQ(verdict(overTheLink, {.damage = {{overTheLink}}, .blocks = blocks}), "right");
   EXPECT_EQ(verdict(staged, {.damage = {{staged}}, .blocks = blocks}), "bytes");
+}
+
+TEST_F(OracleTest, AnotherAdapterMayAskEagerlyButNotForEachAllocation) {
+  start(Mode::Default, false);
+  const std::vector<Block> one = {blockOf("x", a, {1})}, two = {one[0], blockOf("y", a, {1})};
+  EXPECT_EQ(verdict(CreateContext{"d", {a, b}}, {.questions = {asked({a, b}), asked({b, a})}}), "right");
+  EXPECT_EQ(verdict(Query{{a, b}}, {.questions = {asked({a, b})}}), "right");
+  EXPECT_EQ(verdict(onA, {.questions = {asked({b, a})}, .blocks = one}), "right");
+  EXPECT_EQ(verdict(Allocate{"y", "c", a, 64}, {.questions = {asked({b, a})}, .blocks = two}), "caching");
+}
+
+TEST_F(OracleTest, AnotherAdapterOwesSuccessOnlyToLegalStepsOnASoundDriver) {
+  start(Mode::Restricted, false);
+  EXPECT_EQ(verdict(Enable{{a, b}}, {.result = Result::Other}), "right");
+  EXPECT_EQ(verdict(Enable{{b, a}}, {.result = Result::InvalidOperation}), "result");
+  EXPECT_EQ(verdict(CreateContext{"d", {a}}, {}), "right");
+  EXPECT_EQ(verdict(Allocate{"x", "d", b, 64}, {.result = Result::InvalidValue}), "right");
+  EXPECT_EQ(verdict(onA, {.result = Result::Other}), "result");
+  EXPECT_EQ(verdict(onA, {.result = Result::Other,
+                          .failures = {{Function::zeMemAllocDevice, ZE_RESULT_ERROR_UNKNOWN, true}}}),
+            "right");
+  EXPECT_EQ(verdict(onA, {.blocks = {blockOf("x", a, {1})}}), "residency");
+  EXPECT_EQ(verdict(Query{{b, a}}, {.access = 1, .atomics = 2}), "answer");
 }
 
 } // namespace

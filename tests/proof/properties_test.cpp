@@ -1,6 +1,8 @@
 #include "mockdriver/api/simulation.h"
 #include "proof/generate/cases.h"
 #include "proof/generate/machines.h"
+#include "proof/run/inspection.h"
+#include "proof/run/rig.h"
 #include "proof/run/runner.h"
 #include "proof/steps/scenario_file.h"
 
@@ -15,16 +17,29 @@ namespace {
 
 constexpr uint64_t seed = 1;
 
-TEST(Properties, TheAdapterMatchesTheModelAndEveryRareSituationIsReached) {
+TEST(Properties, TheAdapterMatchesTheOracleAndEveryRareSituationIsReached) {
   Coverage coverage{};
-  for (uint64_t number = 1; number <= 1000; ++number) {
+  const Subject subject{{.kernels = loadKernelLibrary()}};
+  for (uint64_t number = 1; number <= 1500; ++number) {
     const Scenario scenario = generateCase(seed, number);
-    const auto failure = run(scenario, {.coverage = &coverage});
-    ASSERT_FALSE(failure) << "case " << number << ", step " << failure->step + 1 << ": " << describe(*failure) << "\n"
-                          << writeScenario(scenario);
+    for (const Failure& failure : run(scenario, subject, {}, &coverage).failures)
+      FAIL() << "case " << number << ", step " << failure.step + 1 << ": " << describe(failure) << "\n"
+             << writeScenario(scenario);
   }
-  for (size_t rarity = 0; rarity < coverage.size(); ++rarity)
-    EXPECT_GE(coverage[rarity], 3U) << rarityNames[rarity];
+  for (size_t point = 0; point < coverage.size(); ++point) {
+    if (subject.profile.kernels || static_cast<CoveragePoint>(point) != CoveragePoint::StoredPointerToPeer) {
+      EXPECT_GE(coverage[point], 3U) << coveragePointNames[point];
+    }
+  }
+  if (!subject.profile.kernels)
+    GTEST_SKIP() << "all but the launches were checked: this build runs no kernels";
+}
+
+TEST(Properties, ZesimsAdapterPassesTheCasesOfOtherAdapters) {
+  const Subject subject{{.promises = false, .kernels = loadKernelLibrary()}};
+  for (uint64_t number = 1; number <= 200; ++number)
+    for (const Failure& failure : run(generateCase(seed, number, subject.profile), subject).failures)
+      FAIL() << "case " << number << ": " << describe(failure);
 }
 
 TEST(Properties, MachinesOfEveryKindAreGenerated) {

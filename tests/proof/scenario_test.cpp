@@ -30,8 +30,11 @@ std::string refusal(const std::string& steps) {
 
 std::string verdict(const std::string& steps) {
   const Scenario scenario = scenarioOf(steps);
-  const auto failure = run(scenario);
-  return failure ? std::to_string(scenario.steps[failure->step].line.number) + ": " + describe(*failure) : "passed";
+  const Verdict verdict = run(scenario);
+  if (verdict.failures.empty())
+    return "passed";
+  const Failure& failure = verdict.failures.front();
+  return std::to_string(scenario.steps[failure.step].line.number) + ": " + describe(failure);
 }
 
 const std::string twoAllocations = "- {do: context, name: c, devices: [a, b]}\n"
@@ -39,8 +42,8 @@ const std::string twoAllocations = "- {do: context, name: c, devices: [a, b]}\n"
                                    "- {do: allocate, name: y, device: b, size: 2 KiB}\n";
 
 TEST(ScenarioFile, GeneratedScenariosReadBackAsWritten) {
-  for (uint64_t number = 1; number <= 60; ++number) {
-    const Scenario written = generateCase(7, number);
+  for (uint64_t number = 1; number <= 200; ++number) {
+    const Scenario written = generateCase(7, number, {.promises = number % 2 == 0});
     const std::string text = writeScenario(written);
     const Scenario read = parseScenario(text, "generated.yaml");
     ASSERT_TRUE(topology::sameMachine(read.machine, written.machine) && read.steps == written.steps) << text;
@@ -92,9 +95,23 @@ TEST(ScenarioFile, MistakesAreLocatedAndNamed) {
       {twoAllocations + "- {do: move, name: x, device: a}", "unknown buffer 'x'"},
       {twoAllocations + "- {do: copy, from: x, to: x, device: a}", "two different allocations"},
       {twoAllocations + "- {do: copy, from: x, to: y, device: a, size: 2 KiB}", "to 1 KiB, not '2 KiB'"},
-      {twoAllocations + "- {do: release, name: c}\n- {do: free, name: x}", "s.yaml:9: unknown allocation or buffer"},
+      {twoAllocations + "- {do: release, name: c}\n- {do: free, name: x}",
+       "s.yaml:9: unknown allocation, buffer or event"},
       {twoAllocations + "- {do: context, name: d, devices: a}\n- {do: buffer, name: z, size: 1 KiB}",
        "several contexts"},
+      {twoAllocations + "- {do: allocate, name: h, kind: host, device: a, size: 1 KiB}", "belongs to no device"},
+      {twoAllocations + "- {do: copy, from: x, to: y, device: a, after: e}", "unknown event 'e'"},
+      {twoAllocations + "- {do: copy, from: x, to: y, device: a, to_pitch: 8 bytes}", "needs 'rows'"},
+      {twoAllocations + "- {do: copy, from: x, to: y, device: a, rows: 4, size: 300 bytes}", "to 256 bytes"},
+      {twoAllocations + "- {do: fill, to: x, device: a, pattern: 3 bytes, size: 4 bytes}", "a multiple of its pattern"},
+      {twoAllocations + "- {do: fill, to: x, device: a, event: y}", "the name 'y' is in use"},
+      {twoAllocations + "- {do: queue, name: q, device: a}\n- {do: fill, to: x, device: a, queue: q}", "not both"},
+      {twoAllocations + "- {do: buffer, name: z, size: 1 KiB}\n- {do: map, name: z, device: a, offset: 1 KiB}",
+       "to 1023 bytes"},
+      {twoAllocations + "- {do: threads, steps: [{do: fill, to: x, device: a}]}", "unknown allocation 'x'"},
+      {twoAllocations + "- {do: threads, steps: [{do: buffer, name: x, size: 1 KiB}]}", "the name 'x' is in use"},
+      {"- {do: threads, steps: [{do: enable, accessor: a, owner: b}]}", "cannot be a step of threads"},
+      {"- {do: threads, count: 64, repeat: 10000, steps: [{do: query, accessor: a, owner: b}]}", "more than 200000"},
   };
   for (const auto& [steps, message] : mistakes)
     EXPECT_NE(refusal(steps).find(message), std::string::npos) << steps << "\ngave: " << refusal(steps);
@@ -155,15 +172,29 @@ TEST(ScenarioRun, AQueuedCopyKeepsItsBytesWhenTheWaitForItFails) {
             "passed");
 }
 
-TEST(ScenarioRun, TheModelKnowsWhatEveryErrorOfTheDriverBecomes) {
+TEST(ScenarioRun, TheOracleKnowsWhatEveryErrorOfTheDriverBecomes) {
   Scenario scenario = scenarioOf("- {do: context, name: c, devices: a, fail: 'zeContextCreateEx:1=UNKNOWN'}");
   for (const uint32_t first : {ZE_RESULT_ERROR_DEVICE_LOST, ZE_RESULT_ERROR_UNINITIALIZED}) {
     for (uint32_t code = first; code < first + 0x30; ++code) {
       const auto result = static_cast<ze_result_t>(code);
       scenario.steps[0].fault = {Function::zeContextCreateEx, 1, result};
-      EXPECT_FALSE(run(scenario)) << resultName(result);
+      EXPECT_TRUE(run(scenario).failures.empty()) << resultName(result);
     }
   }
+}
+
+TEST(ScenarioRun, AKernelThatCannotReachItsMemoryIsSkippedAndSaysSo) {
+  const Verdict verdict = run(scenarioOf(twoAllocations + "- {do: launch, from: x, to: y, device: a}"));
+  EXPECT_TRUE(verdict.failures.empty());
+  EXPECT_EQ(verdict.skippedSteps, 1U);
+  EXPECT_EQ(verdict.whySkipped, "the kernel's device has no access to its memory");
+}
+
+TEST(ScenarioRun, MoreQueuedCommandsThanAreFollowedAtOnceStayRight) {
+  std::string steps = twoAllocations + "- {do: queue, name: q, device: a}\n";
+  for (int round = 0; round < 50; ++round)
+    steps += "- {do: fill, to: x, queue: q, wait: false}\n- {do: copy, from: x, to: y, queue: q, wait: false}\n";
+  EXPECT_EQ(verdict(steps), "passed");
 }
 
 TEST(ScenarioRun, WhatTheDriverKeepsIsALeak) {
@@ -171,7 +202,7 @@ TEST(ScenarioRun, WhatTheDriverKeepsIsALeak) {
             "8: failed[leak]: contexts left in the driver at the end: 1");
 }
 
-TEST(ScenarioRun, TheModelFollowsTheMachinesOwnFaultsAndQuirks) {
+TEST(ScenarioRun, TheOracleFollowsTheMachinesOwnFaultsAndQuirks) {
   EXPECT_EQ(verdict("- {do: context, name: c, devices: a}\n"
                     "- {do: allocate, name: x, device: a, size: 4 MiB, expect: {result: DEVICE_LOST}}\n"
                     "faults: {calls: [{function: zeMemAllocDevice, result: DEVICE_LOST}]}"),

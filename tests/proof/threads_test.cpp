@@ -1,11 +1,11 @@
 // Threads share two contexts, and allocate, copy, query, enable and disable at once. The order of their steps is
-// unknown, so the model judges what holds whatever the order was.
+// unknown, so the oracle judges what holds whatever the order was.
 
 #include "mockdriver/api/simulation.h"
 #include "proof/generate/machines.h"
 #include "proof/oracle/oracle.h"
 #include "proof/run/rig.h"
-#include "proof/run/runner.h"
+#include "support/text.h"
 
 #include <gtest/gtest.h>
 
@@ -31,42 +31,40 @@ topology::Topology oneDriverMachine(uint64_t seed) {
   return machine;
 }
 
-report::Options flatOptions() {
-  report::Options options = api::Simulation::withoutGrace();
-  options.hierarchy = report::Hierarchy::Flat;
-  return options;
+void expectRight(Oracle& oracle, const Operation& operation, const Traffic& traffic = {}) {
+  for (const Violation& violation : oracle.judge(operation, {}, {}, traffic))
+    ADD_FAILURE() << describe(violation);
 }
 
 class Crowd {
 public:
   Crowd(uint64_t seed, Mode mode)
       : seed_(seed), mode_(mode), machine_(oneDriverMachine(seed)), devices_(devicesOf(machine_, true)),
-        links_(machine_), simulation_(machine_, flatOptions()),
-        rig_(machine_, simulatorDriver(), {.mode = mode, .flat = true, .stagingBytes = 512}),
+        links_(machine_), rig_(machine_, {}, {.mode = mode, .flat = true, .stagingBytes = 512}),
         switchedOn_(devices_.size() * devices_.size()) {}
 
   void check() {
     Coverage unwanted{};
-    Oracle model(machine_, mode_, unwanted);
+    Oracle oracle(machine_, {.mode = mode_, .flat = true}, {}, unwanted);
     for (const char* name : {"first", "second"}) {
       std::vector<Handle> handles(devices_.size());
       std::ranges::transform(devices_, handles.begin(), [&](const Device& device) { return rig_.handleOf(device); });
       rig_.tap().nameContexts(name);
       contexts_.push_back(client().createContext(handles));
-      model.judge(CreateContext{name, devices_}, {});
+      expectRight(oracle, CreateContext{name, devices_});
     }
     {
       std::vector<std::jthread> threads(threadCount);
       for (size_t i = 0; i < threadCount; ++i)
         threads[i] = std::jthread([this, i] { act(Dice(rc::Random({seed_, i, 0, 0}))); });
     }
-    judge(model);
+    judge(oracle);
 
     for (Handle context : contexts_)
       client().releaseContext(context);
     rig_.stop();
-    simulation_.checkLeaks();
-    for (const report::Finding& finding : simulation_.findings())
+    rig_.simulation()->checkLeaks();
+    for (const report::Finding& finding : rig_.simulation()->findings())
       ADD_FAILURE() << report::render(finding, false);
   }
 
@@ -98,15 +96,16 @@ private:
 
   void copy(Dice& dice, Handle near, Handle far) {
     Handle context = dice.pick(contexts_);
-    Handle queue = client().createQueue(context, near);
-    void* from = client().allocate(context, far, dice.percent(20) ? 3 * MiB : copiedBytes);
-    void* to = client().allocate(context, near, copiedBytes);
+    Handle queue = client().createQueue(context, near, true);
+    void* from = client().allocate(context, MemoryKind::Device, far, dice.percent(20) ? 3 * MiB : copiedBytes);
+    void* to = client().allocate(context, MemoryKind::Device, near, copiedBytes);
     std::vector<uint8_t> sent(copiedBytes), received(copiedBytes);
     std::iota(sent.begin(), sent.end(), dice.below<uint8_t>(255));
-    client().copy(queue, from, sent.data(), copiedBytes, false);
-    client().copy(queue, to, from, copiedBytes, false);
+    const Region region{copiedBytes};
+    client().copy({queue}, from, region, sent.data(), region);
+    client().copy({queue}, to, region, from, region);
     std::this_thread::yield();
-    client().copy(queue, received.data(), to, copiedBytes, true);
+    client().download(queue, received, to);
     EXPECT_EQ(received, sent);
     client().free(context, from);
     client().free(context, to);
@@ -114,20 +113,20 @@ private:
   }
 
   /// The pools still hold memory, which must be resident as the pairs that ended up enabled demand.
-  void judge(Oracle& model) {
+  void judge(Oracle& oracle) {
     for (size_t index = 0; mode_ == Mode::Restricted && index < switchedOn_.size(); ++index) {
       ASSERT_TRUE(switchedOn_[index] == 0 || switchedOn_[index] == 1) << "enable and disable did not alternate";
       if (switchedOn_[index] == 1)
-        model.judge(Enable{pairAt(index)}, {});
+        expectRight(oracle, Enable{pairAt(index)});
     }
-    Outcome seen = rig_.tap().take();
+    Traffic seen = rig_.tap().take();
     for (const Question& question : seen.questions)
       EXPECT_TRUE(links_.hear(question)) << "a question was asked twice";
     ASSERT_FALSE(seen.blocks.empty());
-    for (const api::Simulation::LiveAllocation& allocation : simulation_.allocations())
+    for (const api::Simulation::LiveAllocation& allocation : rig_.simulation()->allocations())
       if (const auto block = std::ranges::find(seen.blocks, allocation.base, &Block::base); block != seen.blocks.end())
         block->peers = allocation.residentPeers;
-    model.judge(Start{}, {.blocks = seen.blocks});
+    expectRight(oracle, Threads{}, {.blocks = seen.blocks});
   }
 
   uint64_t seed_;
@@ -135,7 +134,6 @@ private:
   topology::Topology machine_;
   std::vector<Device> devices_;
   LinkModel links_;
-  api::Simulation simulation_;
   Rig rig_;
   std::vector<Handle> contexts_;
   std::vector<std::atomic<int>> switchedOn_; ///< for each pair, enables less disables that succeeded
@@ -144,11 +142,7 @@ private:
 void checkCrowds(Mode mode) {
   for (uint64_t seed = 1; seed <= 12; ++seed) {
     SCOPED_TRACE(seed);
-    try {
-      Crowd(seed, mode).check();
-    } catch (const Violation& violation) {
-      FAIL() << describe(violation);
-    }
+    Crowd(seed, mode).check();
   }
 }
 

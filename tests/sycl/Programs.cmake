@@ -18,9 +18,9 @@ function(sycl_program name)
   set(objects)
   foreach(source ${arg_SOURCES})
     cmake_path(GET source STEM stem)
-    get_property(own_options SOURCE ${source} PROPERTY SYCL_OPTIONS)
+    get_property(own/options SOURCE ${source} PROPERTY SYCL_OPTIONS)
     add_custom_command(OUTPUT ${name}-${stem}.o DEPENDS ${source} ${sycl_headers}
-      COMMAND ${icpx} -std=c++20 ${sycl_warnings} ${arg_OPTIONS} ${own_options}
+      COMMAND ${icpx} -std=c++20 ${sycl_warnings} ${arg_OPTIONS} ${own/options}
               -I${PROJECT_SOURCE_DIR} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}-${stem}.o)
     list(APPEND objects ${name}-${stem}.o)
   endforeach()

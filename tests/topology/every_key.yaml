@@ -20,5 +20,12 @@ steps:
   - {do: copy, from: x, to: y, device: a}
   - {do: buffer, name: z, size: 1 KiB}
   - {do: move, name: z, device: a}
+  - {do: write, name: z, device: a}
+  - {do: map, name: z, device: a}
+  - {do: queue, name: q, device: a}
+  - {do: fill, to: x, queue: q}
+  - {do: launch, from: x, to: y, device: a}
+  - {do: barrier, queue: q}
+  - {do: threads, steps: [{do: barrier, queue: q}]}
   - {do: free, name: z}
   - {do: release, name: all}

@@ -76,7 +76,7 @@ protected:
     if (node.contains("$ref"))
       part = &schema_.at(Pointer(node["$ref"].get<std::string>().substr(1)));
     if (value.contains("do"))
-      for (const Json& step : node["oneOf"])
+      for (const Json& step : part->at("oneOf"))
         if (std::ranges::count(step["properties"]["do"]["enum"], value["do"]) == 1)
           part = &step;
     return *part;

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "proof/run/buffer.h"
+#include "proof/run/commands.h"
+
+namespace zesim::proof {
+
+/// What one thread has in one context: memory, the bytes that belong there, and the commands on it.
+class Workload {
+public:
+  /// Workloads of different numbers write different bytes.
+  Workload(Context& context, uint64_t number) : context_(context), noise_(number), commands_(context) {}
+
+  /// For operations on allocations, buffers and events. Throws CallFailed and Violation.
+  void perform(const Operation& operation, Turn& turn);
+  Commands& commands() { return commands_; }
+  /// Frees and releases everything. Commands should have been settled.
+  void release(Turn& turn);
+
+  /// Adds to each block the names of the allocations in it.
+  void locateAllocations(std::vector<Block>& blocks) const;
+
+private:
+  void allocate(const Allocate& step, Turn& turn);
+  void free(const std::string& name, Turn& turn);
+  Allocation* find(std::string_view name);
+
+  Context& context_;
+  Noise noise_;
+  std::map<std::string, Allocation, std::less<>> allocations_;
+  std::map<const uint8_t*, const std::string*> names_; ///< of the allocations, by address
+  std::map<std::string, Buffer> buffers_;
+  Commands commands_;
+};
+
+} // namespace zesim::proof

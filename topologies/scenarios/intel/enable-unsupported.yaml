@@ -1,0 +1,7 @@
+# Peer access cannot be enabled.
+# Breaks result on 2024.2 v1.
+version: 1
+devices: [{name: a, model: arc-b580}, {name: b, model: arc-b580}]
+links: [{between: [a, b]}]
+steps:
+  - {do: enable, accessor: a, owner: b}
