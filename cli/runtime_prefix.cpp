@@ -92,8 +92,7 @@ public:
       throw runtime_error(fmt::format("--runtime-adapter: {} is neither v1, v2 nor a file", topology::quote(name)));
     requireListable(file, ",:;");
     const proof::Runtime runtime{loader_, file, 0, loadableLibrary(driverLibrary)};
-    const proof::Inspection inspection = proof::inspect(runtime, false);
-    requireRecentLevelZero(inspection);
+    const proof::Inspection inspection = inspect(runtime, false);
     if (!inspection.crashed && !inspection.hasDevices)
       throw runtime_error(
           fmt::format("{} is no Level Zero adapter that {} can use: {}", file.string(), loader_.string(),
@@ -111,12 +110,10 @@ public:
     if (exists(fileOf(version)))
       return inFile(name, fileOf(version));
     const proof::Runtime runtime{loader_, "", version, loadableLibrary(driverLibrary)};
-    const proof::Inspection inspection = proof::inspect(runtime, true);
     const bool hasFiles = exists(fileOf(1)) || exists(fileOf(2));
+    const proof::Inspection inspection = hasFiles ? proof::inspect(runtime, true) : inspect(runtime, true);
     const bool fromElsewhere = std::ranges::any_of(
         inspection.libraries, [&](const fs::path& library) { return startsWith(library, adapterStems[version - 1]); });
-    if (!hasFiles)
-      requireRecentLevelZero(inspection);
     if (inspection.crashed ? hasFiles : !inspection.hasDevices || fromElsewhere)
       return std::nullopt;
     FoundAdapter found = describe(name, runtime, inspection);
@@ -129,13 +126,29 @@ public:
   }
 
 private:
-  /// The crash of a runtime that has outgrown the Level Zero loader is no fault of that runtime's.
-  void requireRecentLevelZero(const proof::Inspection& inspection) const {
-    if (!inspection.hasDevices && versionOf(levelZero_).value_or(oldestLoaderForSycl) < oldestLoaderForSycl)
+  /// A runtime that does not start is not to blame if Level Zero's own libraries are unfit.
+  proof::Inspection inspect(const proof::Runtime& runtime, bool quiet) const {
+    try {
+      proof::Inspection inspection = proof::inspect(runtime, quiet);
+      if (!inspection.hasDevices)
+        requireFitLevelZero();
+      return inspection;
+    } catch (const proof::SetupError&) {
+      requireFitLevelZero();
+      throw;
+    }
+  }
+
+  void requireFitLevelZero() const {
+    if (versionOf(levelZero_).value_or(oldestLoaderForSycl) < oldestLoaderForSycl)
       throw runtime_error(
           fmt::format("the runtime does not start with {}; put a Level Zero loader of {}.{} or later in the "
                       "prefix or on LD_LIBRARY_PATH",
                       levelZero_, oldestLoaderForSycl[0], oldestLoaderForSycl[1]));
+    const std::string layer = locate("libze_tracing_layer.so.1");
+    if (!layer.starts_with('/') || versionOf(layer) != versionOf(levelZero_))
+      throw runtime_error(
+          fmt::format("{} needs its libze_tracing_layer.so.1 beside it; the search gives: {}", levelZero_, layer));
   }
 
   static FoundAdapter describe(const std::string& name, const proof::Runtime& runtime,

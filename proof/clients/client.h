@@ -77,11 +77,12 @@ public:
   virtual bool sawEarlyReturn() { return false; }
 };
 
-/// The environment variables that give an adapter the mode and the pooling of a start. An empty value is an unset one.
+/// The environment variables that give an adapter the settings of a start. An empty value is an unset one.
 inline std::vector<std::pair<std::string, std::string>> settingsFor(const Start& start) {
   return {{"SYCL_UR_L0_RESTRICT_USM_RESIDENCY_TO_P2P", start.mode == Mode::Restricted ? "1" : ""},
           {"UR_L0_DISABLE_USM_ALLOCATOR", start.pooling ? "" : "1"},
-          {"SYCL_PI_LEVEL_ZERO_DISABLE_USM_ALLOCATOR", ""}};
+          {"SYCL_PI_LEVEL_ZERO_DISABLE_USM_ALLOCATOR", ""},
+          {"ZESIM_INTERNAL_STAGING_BYTES", start.stagingBytes ? std::to_string(*start.stagingBytes) : ""}};
 }
 
 /// A client of a new instance of zesim's adapter, inside this process. It goes through the ur* entry points where the

@@ -11,6 +11,8 @@ using Clock = std::chrono::steady_clock;
 
 /// Only hangs come near it.
 constexpr std::chrono::seconds timeToShrink{30};
+/// Each takes as long as ten others. The first few make the largest cuts.
+constexpr unsigned mostTriesWithThreads = 30;
 /// So few that only what fails often is taken, and the result replays.
 constexpr unsigned attemptsWhileShrinking = 2;
 
@@ -25,7 +27,10 @@ public:
     Counterexample example{sighting.caseNumber, whole, sighting.failure, sighting.waived};
     const bool hangs = sighting.failure.invariant == Invariant::Crash && sighting.failure.symptom == hang;
     const Clock::time_point deadline = Clock::now() + timeToShrink;
+    unsigned triesWithThreads = 0;
     const auto stillFails = [&](const Scenario& candidate) {
+      if (example.failure.blame->conditions.has(Condition::Threads) && ++triesWithThreads > mostTriesWithThreads)
+        return false;
       return Clock::now() < deadline &&
              replay(candidate, example, {hangs ? littlePatience : 20 * littlePatience, true, attemptsWhileShrinking});
     };

@@ -33,7 +33,7 @@ if(TARGET zesim_adapter_ur)
   zesim_gtest(runtime_test SOURCES runtime_test.cpp LIBRARIES nlohmann_json::nlohmann_json)
   target_compile_definitions(runtime_test PRIVATE ZESIM_TEST_PATH="$<TARGET_FILE_DIR:zesim>"
     ZESIM_ONEAPI_DIR="${ZESIM_ONEAPI_DIR}" FAULTY_ADAPTER="$<TARGET_FILE:faulty_adapter>"
-    OWN_ADAPTER="$<TARGET_FILE:ur_adapter_zesim>")
+    SCENARIOS="${PROJECT_SOURCE_DIR}/topologies/scenarios" OWN_ADAPTER="$<TARGET_FILE:ur_adapter_zesim>")
   add_dependencies(runtime_test faulty_adapter zesim_products)
 
   foreach(adapter v1 v2)

@@ -98,6 +98,7 @@ TEST_F(Runtime, ZesimsOwnLibraryKeepsItsPromisesUnderTheLoader) {
       << out << err;
   EXPECT_THAT(out, ContainsRegex("rollback +[1-9]"));
   EXPECT_TRUE(faults().empty());
+  EXPECT_EQ(sh("zesim scenario '" SCENARIOS "'/*.yaml --runtime-adapter '" OWN_ADAPTER "'" + runtime), 0) << out;
 }
 
 TEST_F(Runtime, SmokeRunsOnTheInstalledDriver) {

@@ -81,7 +81,9 @@ void destroyContext(Scheduler& scheduler, Context& context) {
       user = stream->user();
   core.releasing({.object = &context, .action = "destroyed", .user = user});
 
-  for (const Object* object : user ? std::vector<Object*>() : core.handles.liveObjects())
+  // Each child holds a reference, so with none but the handle table's there is nothing to look for.
+  const bool mayHaveChildren = !user && context.weak_from_this().use_count() > 1;
+  for (const Object* object : mayHaveChildren ? core.handles.liveObjects() : std::vector<Object*>())
     if (const auto* child = dynamic_cast<const ContextObject*>(object); child && child->context.get() == &context) {
       core.report({.rule = Rule::Suspicious,
                    .message = fmt::format("{} is destroyed before objects that were made in it", context.name()),

@@ -14,7 +14,6 @@ inline adapter::Options ownOptions(const Start& start) {
         return value.c_str();
     return nullptr;
   });
-  options.stagingChunkBytes = start.stagingBytes.value_or(options.stagingChunkBytes);
   options.warn = [](std::string_view) {};
   return options;
 }
