@@ -1,5 +1,6 @@
 # What `--waive known` lets pass: the faults of Intel's Level Zero adapters. docs/intel-adapters.md explains each.
 # `main` stands for upstream after 2025.3. It has a waiver only for what it inherited and still had at commit 578c2a84a.
+# On an installed driver there are no findings, and what needs a missing link shows as OUT_OF_DEVICE_MEMORY.
 version: 1
 waivers:
   - reason: The answer to a peer query is a bool
@@ -110,7 +111,7 @@ waivers:
     releases: [2025.2, 2025.3]
 
   - reason: A command waits for a counter-based event of a card that it cannot reach
-    symptoms: {finding: peer-unreachable}
+    symptoms: {finding: peer-unreachable, result: OUT_OF_DEVICE_MEMORY}
     when: unlinked-event
     adapters: v2
 
