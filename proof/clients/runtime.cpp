@@ -65,8 +65,7 @@ public:
       for (ze_device_handle_t device : ZESIM_ENUMERATE(ze_, zeDeviceGet, driver, ze_device_handle_t{}))
         natives.push_back(device);
     std::vector<Handle> listed = loader_->adapter ? UrClient::devices() : std::vector<Handle>();
-    std::ranges::stable_sort(listed, {},
-                             [&](Handle device) { return std::ranges::find(natives, nativeDevice(device)); });
+    std::ranges::sort(listed, {}, [&](Handle device) { return std::ranges::find(natives, nativeDevice(device)); });
     return listed;
   }
 

@@ -93,7 +93,9 @@ std::vector<Counterexample> counterexamplesOf(const std::vector<Sighting>& sight
     });
     examples.push_back(std::move(*example));
   }
-  std::ranges::stable_sort(examples, {}, &Counterexample::caseNumber);
+  std::ranges::sort(examples, {}, [](const Counterexample& example) {
+    return std::tie(example.caseNumber, example.failure.step, example.failure.message);
+  });
   return examples;
 }
 

@@ -92,7 +92,7 @@ void Program::runThread(Workload* workload, const Threads& step, Reply& reply) {
     else if (!turn.reply.failure && !nameMadeBy(operation).empty())
       made.emplace_back(nameMadeBy(operation));
     failed = failed || turn.reply.failure;
-    reply.ofThreads.emplace_back(operation, std::move(turn.reply));
+    reply.ofThreads.push_back({operation, std::move(turn.reply)});
   };
   for (uint64_t round = 0; round < step.repeat && !failed; ++round) {
     for (auto inner = step.steps.begin(); inner != step.steps.end() && !failed; ++inner)
@@ -105,7 +105,7 @@ void Program::runThread(Workload* workload, const Threads& step, Reply& reply) {
     Turn turn;
     workload->commands().release(turn);
     if (turn.reply.failure)
-      reply.ofThreads.emplace_back(Threads{}, std::move(turn.reply));
+      reply.ofThreads.push_back({Threads{}, std::move(turn.reply)});
   }
 }
 

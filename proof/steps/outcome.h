@@ -60,15 +60,21 @@ struct CallFailed {
   std::string function; ///< empty without Unified Runtime
 };
 
+struct Performed;
+
 /// What the program sees.
 struct Reply {
   std::optional<CallFailed> failure;
   Answer answer;
   std::vector<Damage> damage;
-  /// The operations of threads, a thread at a time, each with its reply.
-  std::vector<std::pair<Operation, Reply>> ofThreads;
+  std::vector<Performed> ofThreads; ///< a thread at a time
 
   Result result() const { return failure ? failure->result : Result::Success; }
+};
+
+struct Performed {
+  Operation operation;
+  Reply reply;
 };
 
 /// What the driver sees.
