@@ -1,5 +1,5 @@
 # A wait for another device's event never ends.
-# Breaks finding on 2025.1 v1, 2025.2 v1, 2025.3 v1, main v1.
+# Breaks finding on 2025.3 v1, main v1.
 version: 1
 devices: [{name: a, model: meteor-lake}, {name: b, model: arc-a770}]
 links: [{between: [a, b]}]
