@@ -4,6 +4,7 @@
 #include "mockdriver/host/write_hold.h"
 #include "tests/simulator/views.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -118,6 +119,8 @@ TEST(Export, KeepsDataAmongBlankPages) {
 }
 
 TEST(Export, WithNoDescriptorLeftIsOutOfHostMemory) {
+  if (dlsym(RTLD_DEFAULT, "__asan_init"))
+    GTEST_SKIP() << "the sanitizers need a pipe to check an object's type";
   Gpu gpu("single");
   char *memory = gpu.deviceMemory(0), *unshared = gpu.hostMemory();
   const ze_ipc_mem_handle_t handle = exported(gpu, memory);
