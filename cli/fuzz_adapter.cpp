@@ -69,9 +69,8 @@ public:
     const std::string shard = request_.shards > 1 ? fmt::format(", shard {}/{}", request_.shard, request_.shards) : "";
     print(fmt::format("Checking {}{}, seed {}{}\n", subjects_.hasRuntime() ? "" : "the adapter's properties ",
                       describe(adapter_), request_.seed, shard));
-    if (!profile_.kernels)
-      print("Launches are skipped: this build runs no kernels\n");
-    else if (adapter_.subject.runtime)
+    sayWhatIsSkipped(adapter_);
+    if (profile_.kernels && adapter_.subject.runtime)
       proof::compileKernels();
     // Children then find them loaded.
     for (const std::string& library : adapter_.dependencies)

@@ -63,9 +63,13 @@ public:
 private:
   JunitCase runOne(const proof::Scenario& scenario, const proof::Subject& subject) {
     const std::string& file = scenario.machine.file;
-    const auto counts = [&](const proof::Failure& failure) { return !subjects_.waive(subject.profile, failure); };
+    // Where there are threads, a fault that shows every time must not end the wait for one that comes and goes.
+    const auto isOfThreads = [&](const proof::Failure& failure) {
+      return failure.blame->action == proof::actionOf<proof::Threads>() && !subjects_.waive(subject.profile, failure);
+    };
+    const proof::Patience patience = subject.runtime ? proof::fullPatience : proof::Patience::zero();
     const proof::Verdict verdict = proof::Sandbox(proof::propertyOf(subject))
-                                       .run(scenario, {.attempts = proof::attemptsWithThreads, .wanted = counts});
+                                       .run(scenario, {patience, false, proof::attemptsWithThreads, isOfThreads});
 
     JunitCase result{file};
     for (const proof::Failure& failure : verdict.failures) {

@@ -82,7 +82,6 @@ private:
     for (FoundAdapter& adapter : adapters) {
       proof::Subject& subject = adapter.subject;
       subject.installed = &driver;
-      subject.profile.kernels = true;
       if (subject.runtime) {
         subject.runtime->simulator.clear();
         subject.profile.driverFailures = false;
@@ -98,6 +97,7 @@ private:
     const proof::Subject& subject = adapter.subject;
     JunitSuite& suite = suites_.emplace_back(JunitSuite{subject.runtime ? "smoke " + adapter.name : "smoke"});
     printDevices(machine, adapter);
+    sayWhatIsSkipped(adapter);
 
     std::string failures;
     Rows rows = {{"accessor -> owner", "route", "read", "write", "result"}};

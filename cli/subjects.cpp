@@ -103,4 +103,9 @@ std::string describe(const FoundAdapter& adapter) {
       fmt::format("{} under the Unified Runtime loader{}", adapter.name, release.empty() ? "" : " of " + release));
 }
 
+void sayWhatIsSkipped(const FoundAdapter& adapter) {
+  if (!adapter.subject.profile.kernels)
+    print("Launches are skipped: this build runs no kernels\n");
+}
+
 } // namespace zesim::cli

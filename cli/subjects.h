@@ -39,4 +39,6 @@ private:
 /// "through the Unified Runtime entry points", or "v2 under the Unified Runtime loader of 2025.3"
 std::string describe(const FoundAdapter& adapter);
 
+void sayWhatIsSkipped(const FoundAdapter& adapter);
+
 } // namespace zesim::cli

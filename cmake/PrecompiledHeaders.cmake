@@ -1,6 +1,7 @@
-# A sanitizer build does not optimise, so most of its time goes into reading the same standard headers again and again.
+# Most of the time of a build that does not optimise goes into reading the same standard headers again and again.
 
-# Precompiles them for each target of several sources in the folder and below it.
+# Precompiles them for each target of several sources in the folder and below it. Further arguments are options
+# for the compiler, for those targets.
 function(zesim_precompile_headers folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -11,6 +12,7 @@ function(zesim_precompile_headers folder)
     if(count GREATER 2 AND NOT type STREQUAL UTILITY)
       target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <chrono> <functional> <map> <memory> <mutex>
                                 <optional> <set> <span> <string> <vector> <fmt/core.h>)
+      target_compile_options(${target} PRIVATE ${ARGN})
       get_target_property(libraries ${target} LINK_LIBRARIES)
       if(GTest::gmock_main IN_LIST libraries)
         target_precompile_headers(${target} PRIVATE <gtest/gtest.h>)
@@ -19,6 +21,6 @@ function(zesim_precompile_headers folder)
   endforeach()
   get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
   foreach(inner IN LISTS folders)
-    zesim_precompile_headers(${inner})
+    zesim_precompile_headers(${inner} ${ARGN})
   endforeach()
 endfunction()

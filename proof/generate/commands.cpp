@@ -1,5 +1,6 @@
 // Steps that make memory and queues, and use them.
 
+#include "proof/generate/cases.h"
 #include "proof/generate/draft.h"
 #include "support/text.h"
 
@@ -223,10 +224,9 @@ void addThreads(Draft& draft) {
   }
 
   draft.names = thread.names;
-  // Races inside an adapter need many rounds. zesim's has tests of its own for those, under ThreadSanitizer.
-  const bool crowd = !draft.profile.promises && dice.percent(10);
-  draft.add(Threads{crowd ? 8 : dice.between<uint64_t>(2, 3), crowd ? 100 : dice.between<uint64_t>(1, 3),
-                    std::move(thread.steps)});
+  const Threads few{dice.between<uint64_t>(2, 3), dice.between<uint64_t>(1, 3), std::move(thread.steps)};
+  // zesim's adapter has tests of its own for races, under ThreadSanitizer.
+  draft.add(!draft.profile.promises && dice.percent(10) ? crowded(few) : few);
 }
 
 } // namespace zesim::proof

@@ -197,4 +197,4 @@ waivers:
     symptoms: {leak: [events, kernels, modules, command queues]}
     when: barrier
     adapters: v1
-    releases: 2025.1
+    releases: [2024.2, 2025.1]

@@ -37,6 +37,10 @@ public:
 
     Scenario shortened = whole;
     shortened.steps.resize(sighting.failure.step + 1);
+    if (sighting.failure.blame->conditions.has(Condition::Threads) && !profile_.promises)
+      for (Step& step : shortened.steps)
+        if (auto* threads = as<Threads>(step.operation))
+          *threads = crowded(*threads);
     example.scenario = shrinkCase(stillFails(shortened) ? shortened : whole, profile_, stillFails);
     const Isolation asUsersDo{fullPatience, true, attemptsWithThreads};
     if (replay(example.scenario, example, asUsersDo))

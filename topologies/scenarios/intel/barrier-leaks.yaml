@@ -1,5 +1,5 @@
 # A barrier leaks events.
-# Breaks leak on 2025.1 v1.
+# Breaks leak on 2024.2 v1, 2025.1 v1.
 version: 1
 devices: [{name: a, model: arc-b580}]
 steps:
