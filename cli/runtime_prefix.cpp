@@ -131,24 +131,24 @@ private:
     try {
       proof::Inspection inspection = proof::inspect(runtime, quiet);
       if (!inspection.hasDevices)
-        requireFitLevelZero();
+        requireFitLevelZero("it offers no device");
       return inspection;
-    } catch (const proof::SetupError&) {
-      requireFitLevelZero();
+    } catch (const proof::SetupError& error) {
+      requireFitLevelZero(error.what());
       throw;
     }
   }
 
-  void requireFitLevelZero() const {
+  void requireFitLevelZero(std::string_view symptom) const {
     if (versionOf(levelZero_).value_or(oldestLoaderForSycl) < oldestLoaderForSycl)
       throw runtime_error(
           fmt::format("the runtime does not start with {}; put a Level Zero loader of {}.{} or later in the "
-                      "prefix or on LD_LIBRARY_PATH",
-                      levelZero_, oldestLoaderForSycl[0], oldestLoaderForSycl[1]));
+                      "prefix or on LD_LIBRARY_PATH ({})",
+                      levelZero_, oldestLoaderForSycl[0], oldestLoaderForSycl[1], symptom));
     const std::string layer = locate("libze_tracing_layer.so.1");
     if (!layer.starts_with('/') || versionOf(layer) != versionOf(levelZero_))
-      throw runtime_error(
-          fmt::format("{} needs its libze_tracing_layer.so.1 beside it; the search gives: {}", levelZero_, layer));
+      throw runtime_error(fmt::format("{} needs its libze_tracing_layer.so.1 beside it; the search gives: {} ({})",
+                                      levelZero_, layer, symptom));
   }
 
   static FoundAdapter describe(const std::string& name, const proof::Runtime& runtime,
