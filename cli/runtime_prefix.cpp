@@ -9,7 +9,7 @@
 #include "proof/run/inspection.h"
 #include "support/temporary_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>
@@ -194,16 +194,17 @@ std::vector<FoundAdapter> findAdapters(const std::string& prefix, const std::str
     return {search.inFile(name, fs::absolute(name))};
 
   std::vector<FoundAdapter> found;
-  std::string sought;
+  std::vector<std::string> sought;
   for (const uint32_t version : {1U, 2U}) {
     if (named && *named + 1 != version)
       continue;
     if (std::optional<FoundAdapter> adapter = search.ofVersion(version))
       found.push_back(std::move(*adapter));
-    sought += (sought.empty() ? "" : " or ") + search.fileOf(version).string();
+    sought.push_back(search.fileOf(version));
   }
   if (found.empty())
-    throw runtime_error(fmt::format("there is no {}, and the loader has no such adapter built in", sought));
+    throw runtime_error(
+        fmt::format("there is no {}, and the loader has no such adapter built in", fmt::join(sought, " or ")));
   return found;
 }
 

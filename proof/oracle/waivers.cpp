@@ -5,7 +5,7 @@
 #include "proof/steps/steps.h"
 #include "support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -112,17 +112,18 @@ std::vector<Waiver> knownWaivers() {
 }
 
 std::string describe(const Conditions& conditions) {
-  std::string text;
+  std::vector<std::string_view> names;
   for (size_t index = 0; index < conditionNames.size(); ++index)
     if (conditions.has(static_cast<Condition>(index)))
-      text += fmt::format("{}{}", text.empty() ? "" : ", ", conditionNames[index]);
-  return text;
+      names.emplace_back(conditionNames[index]);
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 std::string suggestWaiver(const Failure& failure, const Profile& profile) {
-  std::string steps;
+  std::vector<std::string> actions;
   for (const size_t action : actionsLike(*failure.blame))
-    steps += fmt::format("{}{}", steps.empty() ? "" : ", ", actionNames()[action]);
+    actions.emplace_back(actionNames()[action]);
+  const std::string steps = fmt::format("{}", fmt::join(actions, ", "));
   const std::string when = describe(failure.blame->conditions);
   const auto list = [](std::string_view key, const std::string& items) {
     return items.empty() ? "" : fmt::format("{}: [{}], ", key, items);

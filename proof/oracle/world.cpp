@@ -2,6 +2,8 @@
 
 #include "mockdriver/topology/catalogue.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace zesim::proof {
@@ -128,10 +130,11 @@ std::string World::describe(const PeerPair& pair) const {
 }
 
 std::string describeCards(const topology::Topology& machine, const std::vector<topology::CardIndex>& cards) {
-  std::string text;
+  std::vector<std::string_view> names;
+  names.reserve(cards.size());
   for (const topology::CardIndex card : cards)
-    text += (text.empty() ? "" : ", ") + machine.cards[card].name;
-  return "[" + text + "]";
+    names.emplace_back(machine.cards[card].name);
+  return fmt::format("[{}]", fmt::join(names, ", "));
 }
 
 } // namespace zesim::proof

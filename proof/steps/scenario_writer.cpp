@@ -4,7 +4,7 @@
 #include "proof/steps/scenario_file.h"
 #include "support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 namespace zesim::proof {
 namespace {
@@ -24,10 +24,11 @@ public:
   Fields& size(std::string_view key, uint64_t bytes) { return raw(key, formatBytes(bytes)); }
   Fields& device(std::string_view key, const Device& value) { return name(key, endpointName(machine_, value)); }
   Fields& names(std::string_view key, const std::vector<std::string>& values) {
-    std::string list;
+    std::vector<std::string> scalars;
+    scalars.reserve(values.size());
     for (const std::string& value : values)
-      list += (list.empty() ? "" : ", ") + yamlScalar(value);
-    return raw(key, "[" + list + "]");
+      scalars.push_back(yamlScalar(value));
+    return raw(key, fmt::format("[{}]", fmt::join(scalars, ", ")));
   }
   Fields& devices(std::string_view key, const std::vector<Device>& values) {
     std::vector<std::string> list;
