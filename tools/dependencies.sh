@@ -16,8 +16,6 @@ declare -A packages=(
   [packaging]="dpkg-dev file git"
 )
 
-level_zero_version=1.20.6-1
-level_zero_sha256=7119f3a3a8ca46ce7891515188e61f5e694af154699a016569f2bd12ab725255
 oneapi_version=2025.3.2
 conda_loader=level-zero=1.33.1
 
@@ -59,47 +57,53 @@ offered_version() {
   LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9].*\)/\1/p'
 }
 
-# Release 1.16 of the headers brought version 1.9 of the specification.
+# has_level_zero_headers MINOR: of that version of the specification, or later. Release 1.16 of the headers brought
+# version 1.9, the oldest that zesim builds with, and release 1.32 has all of 1.17.
 has_level_zero_headers() {
-  grep -qs ZE_API_VERSION_1_9 {"$deps_dir/level-zero-headers/usr",/usr/local,/usr}/include/level_zero/ze_api.h
+  grep -qsw "ZE_API_VERSION_1_$1" {"$deps_dir/level-zero-headers/usr",/usr/local,/usr}/include/level_zero/ze_api.h
 }
 
-# Debian 12's headers are too old, so Debian 13's are unpacked into the cache. The system's apt state is not touched.
+# Unpacks the headers of Debian's testing suite into the cache. Its signed index vouches for whichever release is
+# current, so there is no version or checksum to pin. The system's apt state is not touched.
 unpack_level_zero_headers() (
   local mirror work
   # shellcheck disable=SC2016 # apt expands this
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-  [[ -n $mirror ]] || die "apt knows no Debian mirror; run apt-get update, or install Level Zero headers 1.16 or later"
-  note "fetching the Level Zero $level_zero_version headers into $deps_dir"
+  [[ -n $mirror ]] || return
   mkdir -p "$deps_dir"
-  work=$(mktemp -d "$deps_dir/download.XXXXXX")
+  exec 9>"$deps_dir/level-zero-headers.lock"
+  flock 9
+  has_level_zero_headers 17 && return
+  note "fetching the Level Zero headers into $deps_dir"
+  work=$(mktemp -d "$deps_dir/download.XXXXXX") || return
   trap 'rm -rf "$work"' EXIT
-  cd "$work" || exit
+  cd "$work" || return
   mkdir -p lists/partial cache/archives/partial parts
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror forky main" >sources.list
   local private=(-qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Acquire::Languages=none
     -o "APT::Sandbox::User=$(id -un)")
-  apt-get "${private[@]}" update
-  apt-get "${private[@]}" download "libze-dev:amd64=$level_zero_version"
-  local file=libze-dev_${level_zero_version}_amd64.deb
-  sha256sum --check --quiet <<<"$level_zero_sha256  $file" || die "$file does not have the expected checksum"
-  dpkg-deb --extract "$file" unpacked
-  # Another ./dev may have got there first.
-  mv -T unpacked "$deps_dir/level-zero-headers" 2>/dev/null || has_level_zero_headers ||
-    die "$deps_dir/level-zero-headers is damaged; delete it and try again"
+  apt-get "${private[@]}" update && apt-get "${private[@]}" download libze-dev:amd64 &&
+    dpkg-deb --extract libze-dev_*.deb unpacked || return
+  # A build folder must see the new files as newer than its objects.
+  find unpacked -type f -exec touch {} +
+  rm -rf "$deps_dir/level-zero-headers"
+  mv -T unpacked "$deps_dir/level-zero-headers"
 )
 
+# Older headers will do where the newest cannot be had; the build then says what it leaves out.
 install_level_zero_headers() {
-  has_level_zero_headers && return
-  command -v apt-get >/dev/null || die "install the Level Zero headers, 1.16 or later"
-  local candidate
-  candidate=$(offered_version libze-dev)
-  if dpkg --compare-versions "${candidate:-0}" ge 1.16; then
-    apt_install libze-dev
-  else
-    unpack_level_zero_headers
+  has_level_zero_headers 17 && return
+  if command -v apt-get >/dev/null; then
+    local candidate
+    candidate=$(offered_version libze-dev)
+    if dpkg --compare-versions "${candidate:-0}" ge 1.32; then
+      apt_install libze-dev
+    elif ! unpack_level_zero_headers && ! has_level_zero_headers 9 && dpkg --compare-versions "${candidate:-0}" ge 1.16; then
+      apt_install libze-dev
+    fi
   fi
+  has_level_zero_headers 9 || die "install the Level Zero headers, 1.16 or later; on Debian, apt-get update may be enough"
 }
 
 # Prints the prefix of an installed oneAPI, if it has the header that the adapter is pinned to.
