@@ -18,15 +18,18 @@ foreach(variable ZESIM_LEVEL_ZERO_INCLUDE_DIR ZESIM_ONEAPI_DIR)
   endif()
 endforeach()
 
-function(zesim_require_recent_headers result folder)
-  file(STRINGS ${folder}/level_zero/ze_api.h version REGEX "ZE_API_VERSION_1_9 ")
+# Clears `result` unless the headers in `folder` have version 1.${minor} of the specification.
+function(zesim_check_specification result folder)
+  file(STRINGS ${folder}/level_zero/ze_api.h version REGEX "ZE_API_VERSION_1_${minor} ")
   if(NOT version)
-    set(${result} FALSE PARENT_SCOPE)
+    set(${result} OFF PARENT_SCOPE)
   endif()
 endfunction()
 
-find_path(ZESIM_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h HINTS ${ZESIM_DEPS_DIR}/level-zero-headers/usr/include
-          VALIDATOR zesim_require_recent_headers)
+foreach(minor 17 9)
+  find_path(ZESIM_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h HINTS ${ZESIM_DEPS_DIR}/level-zero-headers/usr/include
+            VALIDATOR zesim_check_specification)
+endforeach()
 if(NOT ZESIM_LEVEL_ZERO_INCLUDE_DIR)
   message(FATAL_ERROR "zesim needs the Level Zero headers, release 1.16 or later. Install them, set "
                       "ZESIM_LEVEL_ZERO_INCLUDE_DIR, or run zesim's ./dev demo, which fetches them.")
@@ -34,6 +37,27 @@ endif()
 add_library(zesim_level_zero_headers INTERFACE)
 target_include_directories(zesim_level_zero_headers SYSTEM INTERFACE ${ZESIM_LEVEL_ZERO_INCLUDE_DIR})
 find_library(ZESIM_SYSTEM_LOADER NAMES libze_loader.so.1 DOC "The system's Level Zero loader")
+
+set(ZESIM_SPECIFICATION_1_17 ON)
+block(PROPAGATE ZESIM_SPECIFICATION_1_17)
+  set(minor 17)
+  zesim_check_specification(ZESIM_SPECIFICATION_1_17 ${ZESIM_LEVEL_ZERO_INCLUDE_DIR})
+endblock()
+if(NOT ZESIM_SPECIFICATION_1_17)
+  message(NOTICE "zesim: the Level Zero headers in ${ZESIM_LEVEL_ZERO_INCLUDE_DIR} are older than release 1.32, so this "
+                 "build leaves out graphs, mutable lists and the other newer functions, and their tests")
+endif()
+
+# zesim_newer_sources(TARGET FILE...): sources that need the headers of specification 1.17. Code that calls into them
+# tests the macro ZESIM_SPECIFICATION_1_17 of ze_present.h.
+function(zesim_newer_sources target)
+  if(ZESIM_SPECIFICATION_1_17)
+    target_sources(${target} PRIVATE ${ARGN})
+  else()
+    list(JOIN ARGN ", " files)
+    message(STATUS "Left out of ${target}, for want of newer Level Zero headers: ${files}")
+  endif()
+endfunction()
 
 set(oneapi_places ${ZESIM_INSTALLED_ONEAPI}) # from ./dev, which has checked its release
 if(NOT EXISTS ${ZESIM_DEPS_DIR}/oneapi.incomplete)

@@ -3,7 +3,7 @@
 #   ze_tables.inc     ZESIM_TABLE(getter, type), then ZESIM_SLOT(member, function) for each slot, then ZESIM_TABLE_END()
 #   ze_functions.inc  ZESIM_FUNCTION(name)
 #   ze_results.inc    ZESIM_RESULT(name)
-#   ze_present.h      #define ZESIM_HAS_<function>, for code that must also build against older headers
+#   ze_present.h      ZESIM_SPECIFICATION_1_17 (0 or 1) and ZESIM_HAS_<function>, for code that older headers must build
 function(zesim_write_level_zero_lists headers out)
   foreach(api ze zes zet)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers}/${api}_ddi.h)
@@ -33,5 +33,5 @@ function(zesim_write_level_zero_lists headers out)
   file(CONFIGURE OUTPUT ${out}/ze_tables.inc CONTENT "${tables}")
   file(CONFIGURE OUTPUT ${out}/ze_functions.inc CONTENT "${functions}")
   file(CONFIGURE OUTPUT ${out}/ze_results.inc CONTENT "${results}")
-  file(CONFIGURE OUTPUT ${out}/ze_present.h CONTENT "#pragma once\n${present}")
+  file(CONFIGURE OUTPUT ${out}/ze_present.h CONTENT "#pragma once\n#cmakedefine01 ZESIM_SPECIFICATION_1_17\n${present}")
 endfunction()

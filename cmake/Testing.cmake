@@ -25,3 +25,15 @@ function(zesim_gtest name)
   list(JOIN arg_LABELS "," labels)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS "${name},${labels}")
 endfunction()
+
+# zesim_newer_tests(NAME FILE...): sources of the program NAME that need the headers of specification 1.17. With older
+# headers, each is a test that says it was skipped.
+function(zesim_newer_tests name)
+  zesim_newer_sources(${name} ${ARGN})
+  if(NOT ZESIM_SPECIFICATION_1_17)
+    foreach(file IN LISTS ARGN)
+      add_test(NAME ${name}.${file} COMMAND ${CMAKE_COMMAND} -E echo "skipped: needs Level Zero headers 1.32 or later")
+      set_tests_properties(${name}.${file} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+    endforeach()
+  endif()
+endfunction()
