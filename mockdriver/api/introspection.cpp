@@ -56,7 +56,8 @@ int64_t findingCount(const char* name) {
   const base::Locked locked(instance.lock);
   uint64_t total = 0;
   for (const auto& [rule, count] : instance.checker->reporter.counts())
-    if (!name || rule == only || wanted == (severityOf(rule) == report::Severity::Error ? "error" : "warning"))
+    if (!name || namesakeOf(rule) == only ||
+        wanted == (severityOf(rule) == report::Severity::Error ? "error" : "warning"))
       total += count;
   return static_cast<int64_t>(total);
 }

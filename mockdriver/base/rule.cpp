@@ -15,7 +15,7 @@ static_assert(std::size(names) == static_cast<size_t>(Rule::Suspicious) + 1);
 } // namespace
 
 std::string_view ruleName(Rule rule) {
-  return names[static_cast<size_t>(rule)];
+  return names[static_cast<size_t>(namesakeOf(rule))];
 }
 
 std::vector<std::string_view> ruleNames() {

@@ -27,7 +27,14 @@ enum class Rule {
   LinkRefused,
   Unsupported,
   Suspicious,
+  SiblingContext, ///< to users, `wrong-context` as a warning: the two contexts are of one driver handle
 };
+inline constexpr size_t ruleCount = static_cast<size_t>(Rule::SiblingContext) + 1;
+
+/// The rule whose name it goes by, in findings and suppressions.
+constexpr Rule namesakeOf(Rule rule) {
+  return rule == Rule::SiblingContext ? Rule::WrongContext : rule;
+}
 
 enum class Severity { Warning, Error };
 

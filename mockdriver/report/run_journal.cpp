@@ -48,7 +48,7 @@ private:
 };
 
 Finding readFinding(Fields& fields, uint64_t count) {
-  Finding finding{.rule = fields.member<Rule>(ruleNames().size()), .message = fields.text(), .cause = fields.text()};
+  Finding finding{.rule = fields.member<Rule>(base::ruleCount), .message = fields.text(), .cause = fields.text()};
   for (uint64_t left = fields.number(); left > 0; --left)
     finding.notes.push_back({fields.text(), fields.text()});
   for (uint64_t left = fields.number(); left > 0; --left)

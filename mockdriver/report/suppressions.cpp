@@ -46,7 +46,7 @@ Suppression readEntry(const topology::Value& entry) {
 } // namespace
 
 bool Suppression::matches(const Finding& finding) const {
-  if (rule && *rule != finding.rule)
+  if (rule && *rule != namesakeOf(finding.rule))
     return false;
   return function.empty() || std::ranges::any_of(finding.functions, [&](const std::string& name) {
            return matchesFunction(function, name);

@@ -199,7 +199,8 @@ private:
           function = finding.functions.empty() ? "" : finding.functions.front();
       if (finding.rule == report::Rule::Leak) {
         violations.push_back({Invariant::Leak, "other objects", fmt::format("{}: {}", rule, finding.message)});
-      } else if (report::severityOf(finding.rule) == report::Severity::Error) {
+      } else if (report::severityOf(finding.rule) == report::Severity::Error ||
+                 (finding.rule == report::Rule::SiblingContext && subject_.profile.promises)) {
         violations.push_back(
             {Invariant::Finding, rule, fmt::format("{}: {}, in {}", rule, finding.message, callOf(finding))});
         // A kernel's faults show when it runs, which can be in any later step.

@@ -150,6 +150,12 @@ TEST(Suppressions, MatchByRuleAndAnyFunctionOnTheStack) {
     EXPECT_THROW(matches(entry), InputError) << entry;
 }
 
+TEST(Suppressions, WrongContextCoversItsWarning) {
+  const Suppression entry = parseSuppressions("version: 1\nsuppressions: [rule: wrong-context]", "s.yaml").at(0);
+  EXPECT_TRUE(entry.matches(finding(Rule::SiblingContext, "x")));
+  EXPECT_FALSE(entry.matches(finding(Rule::Suspicious, "x")));
+}
+
 TEST(Suppressions, GoByTheStackAndRecordTheirUse) {
   const test::ScratchFolder folder;
   RunJournal journal;

@@ -269,6 +269,36 @@ TEST(WrongContext, MemoryEventOrDeviceOfAnotherContext) {
   EXPECT_EQ(gpu.rules(), "wrong-context, wrong-context, wrong-context");
 }
 
+TEST(WrongContext, ASiblingContextDrawsWarningsAndTheWorkIsDone) {
+  Gpu gpu("single");
+  char* memory = gpu.deviceMemory(0);
+  ze_event_handle_t event = gpu.event();
+  ze_command_list_handle_t recorded = gpu.regularList();
+  EXPECT_OK(fill(recorded, memory, 'x', 4));
+  EXPECT_OK(zeCommandListClose(recorded));
+
+  gpu.context = gpu.newContext(gpu.drivers[0]);
+  ze_command_queue_handle_t queue = gpu.queue();
+  EXPECT_OK(execute(queue, recorded));
+  EXPECT_OK(zeCommandQueueSynchronize(queue, forever));
+  EXPECT_OK(barrier(gpu.inOrderList(), event));
+  EXPECT_OK(zeEventHostSynchronize(event, forever));
+  EXPECT_EQ(gpu.read(memory, 4), "xxxx");
+  EXPECT_OK(zeMemFree(gpu.context, memory));
+  EXPECT_EQ(gpu.rules(), "wrong-context, wrong-context, wrong-context, wrong-context");
+  EXPECT_FALSE(contains(gpu.text(), "error["));
+}
+
+TEST(WrongContext, AListOfAnotherDriverHandleIsAnErrorAndDoesNotRun) {
+  Gpu gpu("igpu-dgpu-split");
+  ze_command_list_handle_t recorded = gpu.regularList();
+  EXPECT_OK(zeCommandListClose(recorded));
+  gpu.devices = gpu.devicesOf(gpu.drivers[1]);
+  gpu.context = gpu.newContext(gpu.drivers[1]);
+  EXPECT_RESULT(execute(gpu.queue(), recorded), INVALID_ARGUMENT);
+  EXPECT_TRUE(contains(gpu.text(), "error[wrong-context]"));
+}
+
 TEST(Leak, NamesWhatIsLeftAndOnlyThat) {
   Gpu gpu("single");
   EXPECT_OK(zeMemFree(gpu.context, gpu.hostMemory()));

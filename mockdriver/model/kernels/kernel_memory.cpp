@@ -157,7 +157,7 @@ void KernelMemory::finish(const kernel::KernelInfo& info, const kernel::Outcome&
   recordFootprint(outcome.footprint);
   if (foreign_)
     core_.report(
-        {.rule = Rule::WrongContext,
+        {.rule = Rule::SiblingContext,
          .message = fmt::format("{} belongs to {} but kernel {} uses it in {}", foreign_->name(),
                                 foreign_->context->name(), readableName(info), command_.stream->context->name()),
          .memory = foreign_.get(),

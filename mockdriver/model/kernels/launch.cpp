@@ -49,7 +49,7 @@ void checkLaunch(Core& core, const CommandList& list, const Kernel& kernel) {
                 misuse(Rule::WrongContext,
                        fmt::format("was built for {} but is launched on {}", builtFor.name(), list.device.name())));
   if (kernel.context != list.context)
-    core.report(misuse(Rule::WrongContext,
+    core.report(misuse(ruleForMixing(*kernel.context, *list.context),
                        fmt::format("belongs to {} but is used in {}", kernel.context->name(), list.context->name())));
   requireLiveModules(core, kernel);
   if (const uint64_t limit = list.device.properties().localMemory; kernel.localBytes() > limit)

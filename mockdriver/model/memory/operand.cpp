@@ -87,7 +87,7 @@ bool checkContext(Core& core, const Allocation& allocation, const Context& conte
     return true;
   const bool sameDriver = &allocation.context->driver == &context.driver;
   core.report(
-      {.rule = Rule::WrongContext,
+      {.rule = ruleForMixing(*allocation.context, context),
        .message = fmt::format("{} belongs to {}{} but is used in {}", allocation.name(), allocation.context->name(),
                               sameDriver ? "" : " of another driver handle", context.name()),
        .memory = &allocation});

@@ -45,11 +45,12 @@ bool Core::checkMembership(const Context& context, const Device& device) const {
 bool Core::checkMembership(const Context& context, const ContextObject& object) const {
   if (object.context.get() == &context)
     return true;
-  report({.rule = Rule::WrongContext,
-          .message =
-              fmt::format("{} belongs to {} but is used in {}", object.name(), object.context->name(), context.name()),
+  const bool sameDriver = &object.context->driver == &context.driver;
+  report({.rule = ruleForMixing(*object.context, context),
+          .message = fmt::format("{} belongs to {}{} but is used in {}", object.name(), object.context->name(),
+                                 sameDriver ? "" : " of another driver handle", context.name()),
           .object = &object});
-  return false;
+  return sameDriver;
 }
 
 } // namespace zesim::model

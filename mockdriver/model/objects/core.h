@@ -8,6 +8,12 @@
 
 namespace zesim::model {
 
+/// The rule broken by using in one context what was made in another. Intel's driver never compares contexts, but a
+/// driver handle knows nothing of another's.
+inline Rule ruleForMixing(const Context& one, const Context& other) {
+  return &one.driver == &other.driver ? Rule::SiblingContext : Rule::WrongContext;
+}
+
 /// What every part of a machine stands on: its description, its lock, its handles and its observer.
 ///
 /// One lock guards a whole machine. The boundary wrapper takes it for each call; waits, large transfers and kernels
@@ -52,7 +58,7 @@ public:
 
   /// Reports `wrong-context` unless the device is in the context. Returns whether it is.
   bool checkMembership(const Context& context, const Device& device) const;
-  /// Likewise unless the object was made in the context.
+  /// Likewise unless the object was made in the context. False only if it is another driver handle's.
   bool checkMembership(const Context& context, const ContextObject& object) const;
 
   const topology::Topology topology;

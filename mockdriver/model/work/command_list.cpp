@@ -255,9 +255,8 @@ void CommandList::checkExecution(const Stream& target) const {
     refuse(invalid, Rule::InvalidState, "it is an immediate list");
   if (!closed_)
     refuse(invalid, Rule::InvalidState, "it is not closed");
-  if (context != target.context)
-    refuse(invalid, Rule::WrongContext,
-           fmt::format("it belongs to {}, not {}", context->name(), target.context->name()));
+  if (!core_.checkMembership(*target.context, *this))
+    throw Refusal{invalid};
   if (&device.card != &target.device.card)
     refuse(invalid, Rule::WrongContext, fmt::format("it was made for {}, not {}", device.name(), target.device.name()));
   if (ordinal != target.ordinal)

@@ -30,7 +30,7 @@ Allocation& requireFreeable(Memory& memory, const Context& context, const void* 
   }
   if (allocation.context.get() != &context)
     core.report(
-        misuseOf(allocation, Rule::WrongContext,
+        misuseOf(allocation, Rule::SiblingContext,
                  fmt::format("belongs to {} but is freed through {}", allocation.context->name(), context.name())));
   if (address != allocation.range.begin)
     core.report(misuseOf(allocation, Rule::InvalidFree, "is freed through a pointer into its middle"));
