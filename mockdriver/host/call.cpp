@@ -1,7 +1,8 @@
 // Stack capture cheap enough for every call.
 //
 // Unwinding takes microseconds, so each stack is unwound once and remembered with the places where its return
-// addresses lay. A later call from the same depth has the same stack if those places still hold those addresses.
+// addresses lay. A later call from the same depth has the same stack if those places still hold those addresses. If one
+// does not, its index and value lead to the next stack to try, so a search takes one step for each fork in the path.
 
 #include "mockdriver/host/call.h"
 
@@ -19,20 +20,43 @@ struct Remembered {
   Stack stack;
   std::vector<const uintptr_t*> slots; ///< where each frame's return address lay
   const void* frame = nullptr;
-  Remembered* next = nullptr;
+  uint64_t key = 0;
+  std::array<std::atomic<Remembered*>, 4> branches{}; ///< by the next two bits of the key
 };
 
-/// Append-only lists, so that readers need no lock and a fork finds none held. Keyed by the innermost frames.
-std::array<std::atomic<Remembered*>, 4096> buckets;
+/// A trie of keys that only grows, so that readers need no lock and a fork finds none held.
+std::array<std::atomic<Remembered*>, 4096> roots;
+
+uint64_t keyOf(uint64_t from, size_t index, uintptr_t value) {
+  constexpr uint64_t golden = 0x9e3779b97f4a7c15;
+  const uint64_t mixed = ((from + index) * golden ^ value) * golden;
+  return mixed ^ mixed >> 32;
+}
+
+/// The link that holds the entry with the key, or else the null one where it belongs.
+std::atomic<Remembered*>& linkFor(uint64_t key) {
+  std::atomic<Remembered*>* link = &roots[key % roots.size()];
+  for (uint64_t bits = key / roots.size();; bits /= 4) {
+    Remembered* entry = link->load(std::memory_order_acquire);
+    if (!entry || entry->key == key)
+      return *link;
+    link = &entry->branches[bits % 4];
+  }
+}
+
+const Remembered* find(uint64_t key) {
+  const Remembered* entry = linkFor(key).load(std::memory_order_acquire);
+  return entry && entry->key == key ? entry : nullptr;
+}
 
 /// Reads in order and stops at the first difference, so it follows only frames that are really there.
-__attribute__((no_sanitize("address", "thread"))) bool stillHolds(const Remembered& entry) {
+__attribute__((no_sanitize("address", "thread"))) size_t framesThatHold(const Remembered& entry) {
   const uintptr_t* const* slots = entry.slots.data();
   const uintptr_t* frames = entry.stack.frames.data();
-  for (size_t i = 0, count = entry.slots.size(); i < count; ++i)
-    if (*slots[i] != frames[i])
-      return false;
-  return true;
+  size_t held = 0;
+  while (held < entry.slots.size() && *slots[held] == frames[held])
+    ++held;
+  return held;
 }
 
 /// On x86-64 the return address lies just below the canonical frame address.
@@ -57,15 +81,27 @@ __attribute__((no_sanitize("address", "thread"))) _Unwind_Reason_Code rememberFr
 
 __attribute__((no_sanitize("address", "thread"))) const Stack* captureStack(const void* frame) {
   const auto depth = reinterpret_cast<uintptr_t>(frame);
-  const uintptr_t hash = (depth ^ *returnSlot(depth) << 16) * 0x9e3779b97f4a7c15;
-  std::atomic<Remembered*>& bucket = buckets[(hash >> 40) % buckets.size()];
-  for (const Remembered* entry = bucket.load(std::memory_order_acquire); entry; entry = entry->next)
-    if (entry->frame == frame && stillHolds(*entry))
+  uint64_t key = keyOf(depth, 0, *returnSlot(depth));
+  const Remembered* nearest = nullptr;
+  size_t held = 0;
+  for (const Remembered* entry = find(key); entry && entry->frame == frame;) {
+    held = framesThatHold(*entry);
+    if (held == entry->slots.size())
       return &entry->stack;
+    nearest = entry;
+    key = keyOf(nearest->key, held, *nearest->slots[held]);
+    if (!(entry = find(key)))
+      entry = find(keyOf(nearest->key, held, 0));
+  }
 
-  auto* entry = new Remembered{.frame = frame, .next = bucket.load()};
+  auto* entry = new Remembered{.frame = frame};
   _Unwind_Backtrace(rememberFrame, entry);
-  while (!bucket.compare_exchange_weak(entry->next, entry)) {
+  // Past a frame of another size, as with alloca, the place holds no return address but data that keeps changing.
+  const bool otherLayout = nearest && (held >= entry->slots.size() || entry->slots[held] != nearest->slots[held]);
+  entry->key = otherLayout ? keyOf(nearest->key, held, 0) : key;
+  while (!find(entry->key)) {
+    Remembered* none = nullptr;
+    linkFor(entry->key).compare_exchange_strong(none, entry);
   }
   return &entry->stack;
 }
