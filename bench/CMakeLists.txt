@@ -3,7 +3,7 @@
 find_package(benchmark REQUIRED)
 add_custom_target(benchmarks)
 
-add_library(bench_support STATIC EXCLUDE_FROM_ALL compare.cpp session.cpp)
+add_library(bench_support STATIC EXCLUDE_FROM_ALL compare.cpp growth.cpp session.cpp)
 target_compile_definitions(bench_support PUBLIC ZESIM_LIBRARY="$<TARGET_FILE:ze_sim>")
 target_link_libraries(bench_support PUBLIC zesim_support benchmark::benchmark ${CMAKE_DL_LIBS})
 add_dependencies(bench_support ze_sim)
