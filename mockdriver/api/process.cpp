@@ -4,13 +4,14 @@
 #include "mockdriver/check/leaks.h"
 #include "mockdriver/host/faults.h"
 #include "mockdriver/host/fork.h"
+#include "mockdriver/host/large_stack.h"
+#include "mockdriver/host/threads.h"
 #include "mockdriver/topology/reader.h"
 
 #include <cxxabi.h>
 #include <unistd.h>
 
 #include <cstdio>
-#include <thread>
 
 namespace zesim::api {
 namespace {
@@ -35,18 +36,14 @@ void reportHostAccess(uintptr_t address, bool isWrite) UNCHECKED_LOCKING {
   Instance& instance = *process;
   if (!instance.machine.memory.addresses.isDeviceAddress(address))
     return;
+  const host::CancellationPutOff putOff;
   const host::Stack stack = host::interruptedStack();
   // This thread has the lock if the program passed device memory for a call to read or write.
   std::unique_lock lock(instance.lock, std::defer_lock);
   if (!instance.lock.isHeld())
     lock.lock();
   check::Checker& checker = *instance.checker;
-  const auto report = [&] { checker.hostAccessed(address, isWrite, stack); };
-  try {
-    std::thread(report).join(); // reading debug information needs more stack than a signal handler may have
-  } catch (const std::system_error&) {
-    report();
-  }
+  host::onLargeStack([&] { checker.hostAccessed(address, isWrite, stack); });
 }
 
 void afterFork(bool inChild) UNCHECKED_LOCKING {
@@ -79,8 +76,11 @@ void checkLeaks(void*) {
   // A signal handler may call exit inside a call, with the lock held and the program far from finished.
   if (host::Call::current())
     return;
-  const base::Locked locked(instance.lock);
-  check::reportLeaks(instance.machine, instance.checker->reporter);
+  const host::CancellationPutOff putOff;
+  host::onLargeStack([&] {
+    const base::Locked locked(instance.lock);
+    check::reportLeaks(instance.machine, instance.checker->reporter);
+  });
 }
 
 /// Libraries are finalised in no order that this one could rely on. An exit handler that is registered meanwhile runs

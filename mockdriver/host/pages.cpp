@@ -44,7 +44,7 @@ struct Mapping {
 std::vector<Mapping> listMappings() {
   std::vector<Mapping> mappings;
   const auto close = [](FILE* file) { std::fclose(file); };
-  const std::unique_ptr<FILE, decltype(close)> file(std::fopen("/proc/self/maps", "re"), close);
+  const std::unique_ptr<FILE, decltype(close)> file(std::fopen("/proc/thread-self/maps", "re"), close);
   Range range;
   char flags[5] = {}; // "rw-p"
   while (file && std::fscanf(file.get(), "%lx-%lx %4s%*[^\n]", &range.begin, &range.end, flags) == 3) {

@@ -174,7 +174,7 @@ private:
       return module;
     // The library may have been loaded since the last look.
     dwfl_report_begin(session_);
-    dwfl_linux_proc_report(session_, getpid());
+    dwfl_linux_proc_report(session_, gettid()); // the main thread may have exited, and then shows no mappings
     dwfl_report_end(session_, nullptr, nullptr);
     return findModule(address);
   }

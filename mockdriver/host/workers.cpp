@@ -1,9 +1,12 @@
 #include "mockdriver/host/workers.h"
 
 #include "mockdriver/host/faults.h"
+#include "mockdriver/host/large_stack.h"
+#include "mockdriver/host/threads.h"
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -16,7 +19,7 @@ bool Workers::spawn(void (Workers::*loop)()) {
     threads_.emplace_back([this, loop] {
       pthread_setname_np(pthread_self(), threadName);
       try {
-        (this->*loop)();
+        onLargeStack([&] { (this->*loop)(); }); // the program may have made the default size small
       } catch (const std::exception& error) {
         base::fail(std::string("a thread of the simulator failed: ") + error.what());
       }
@@ -32,6 +35,8 @@ bool Workers::post(std::function<void()> job) {
     return true;
   if (jobs_.size() >= idle_ && !spawn(&Workers::runJobs))
     return false;
+  if (!tickerStarted_) // it also watches for the end of the program
+    tickerStarted_ = spawn(&Workers::runTicks);
   jobs_.push_back(std::move(job));
   jobPosted_.notify_one();
   return true;
@@ -63,15 +68,22 @@ bool Workers::wakeTicker(bool now) {
 void Workers::runTicks() {
   const base::Locked locked(lock_);
   while (!stopping_) {
+    watchForProgramsEnd();
     const std::optional<Interval> interval = tick_();
     tickerAsleep_ = !interval;
     if (stopping_)
       return;
-    if (interval)
-      lock_.sleep([&](auto& mutex) { tickWanted_.wait_for(mutex, *interval); });
-    else
-      lock_.sleep([&](auto& mutex) { tickWanted_.wait(mutex); });
+    const Interval sleep = std::min(interval.value_or(lookForEndEvery), lookForEndEvery);
+    lock_.sleep([&](auto& mutex) { tickWanted_.wait_for(mutex, sleep); });
   }
+}
+
+void Workers::watchForProgramsEnd() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < nextLookForEnd_)
+    return;
+  nextLookForEnd_ = now + lookForEndEvery;
+  lock_.without(exitIfProgramHasEnded);
 }
 
 void Workers::stop() {

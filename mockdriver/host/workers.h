@@ -16,7 +16,7 @@ namespace zesim::host {
 /// meant for the program.
 class Workers {
 public:
-  /// The name of each thread, by which the search for deadlocks tells them from the program's.
+  /// The name of each thread, by which the searches for deadlocks and for the program's end tell them from its own.
   static constexpr const char* threadName = "zesim-worker";
 
   using Interval = std::chrono::steady_clock::duration;
@@ -33,9 +33,13 @@ public:
   void stop();
 
 private:
+  /// How long these threads may outlive the program's.
+  static constexpr Interval lookForEndEvery = std::chrono::milliseconds(250);
+
   bool spawn(void (Workers::*loop)()) ZESIM_NEEDS_LOCK;
   void runJobs();
   void runTicks();
+  void watchForProgramsEnd() ZESIM_NEEDS_LOCK;
 
   base::Lock& lock_;
   const Tick tick_;
@@ -43,6 +47,8 @@ private:
   std::vector<std::thread> threads_ ZESIM_GUARDED;
   std::deque<std::function<void()>> jobs_ ZESIM_GUARDED;
   size_t idle_ ZESIM_GUARDED = 0;
+  std::chrono::steady_clock::time_point nextLookForEnd_ ZESIM_GUARDED =
+      std::chrono::steady_clock::now() + lookForEndEvery;
   bool tickerStarted_ ZESIM_GUARDED = false;
   bool tickerAsleep_ ZESIM_GUARDED = false;
   bool stopping_ ZESIM_GUARDED = false;
