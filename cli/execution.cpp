@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <unistd.h>
 
 namespace zesim::cli {
 namespace {
@@ -93,6 +94,7 @@ Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topolo
   }
   Launch own = launch;
   own.options.journalDirectory = journal.directory();
+  own.options.runPid = static_cast<uint64_t>(getpid());
   own.options.repeatCommand = launch.repeatCommand(machine.name);
   if (own.options.repeatCommand.size() > longestRepeatCommand)
     own.options.repeatCommand.clear();

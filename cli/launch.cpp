@@ -38,7 +38,8 @@ std::vector<std::string> runArguments(const Launch& launch, const std::string& m
   std::vector<std::string> words = {"zesim", "run", "-t", machine};
   for (const auto& [flag, set] : {std::pair{"--adapter", launch.adapter},
                                   {"--no-pooling", launch.noPooling},
-                                  {"--kernel-races", options.kernelRaces}})
+                                  {"--kernel-races", options.kernelRaces},
+                                  {"--isolate", options.isolated}})
     if (set)
       words.emplace_back(flag);
   const auto add = [&](const char* flag, std::string_view value) {

@@ -56,6 +56,8 @@ public:
         launch_.seedParameter(),
         launch_.timeoutParameter("Print who waits for whom and end the program after this long on a machine"),
         launch_.failParameter(),
+        switchOn("--isolate", "Give each child of the program a machine of its own, as for ctest -j",
+                 launch_.options.isolated),
         switchOn("--break-on-error", "Raise SIGTRAP at the first error, for a debugger", launch_.options.breakOnError),
     };
     std::ranges::move(launch_.runtimeParameters(), std::back_inserter(all));

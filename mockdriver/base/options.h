@@ -31,6 +31,9 @@ struct Options {
 
   std::string journalDirectory; ///< empty outside `zesim run`
   std::string repeatCommand;    ///< the sink adds it to findings as the `repeat` note; empty outside `zesim run`
+  uint64_t runPid = 0;          ///< of `zesim run`
+  bool isolated = false;        ///< each child of the program has a machine of its own
+  std::string ledgerFile;       ///< shared by the processes on this machine; it may not exist yet. Empty: none shares.
   bool trace = false;           ///< record a timeline in the journal
   /// Findings say where calls came from. A machine that lives for a millisecond would spend most of it on that.
   bool stacks = true;

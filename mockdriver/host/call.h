@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mockdriver/base/thread_local.h"
+#include "mockdriver/host/running_test.h"
 #include "support/ze_names.h"
 
 #include <cstdint>
@@ -18,6 +19,7 @@ struct Stack {
 struct Site {
   Function function = Function::Count; ///< Count: outside any Level Zero call
   const Stack* stack = nullptr;
+  const std::string* test = nullptr; ///< that was running then
 };
 
 /// An argument, kept raw so that only a finding pays for formatting it.
@@ -61,7 +63,11 @@ private:
 
 /// The site of the current call; an empty one outside any.
 inline Site here() {
-  return Call::current() ? Call::current()->site() : Site{};
+  if (!Call::current())
+    return {};
+  Site site = Call::current()->site();
+  site.test = runningTest();
+  return site;
 }
 
 /// For a signal handler: the stack of the code that was interrupted.

@@ -1,5 +1,6 @@
 #include "mockdriver/report/options.h"
 
+#include "mockdriver/host/identity.h"
 #include "mockdriver/topology/faults.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
@@ -31,6 +32,8 @@ constexpr const char* hierarchyVariable = "ZE_FLAT_DEVICE_HIERARCHY";
 // Between the command and the driver of the same release. They may change at any time.
 constexpr const char* journalVariable = "ZESIM_INTERNAL_JOURNAL";
 constexpr const char* repeatVariable = "ZESIM_INTERNAL_REPEAT";
+constexpr const char* runPidVariable = "ZESIM_INTERNAL_RUN";
+constexpr const char* isolatedVariable = "ZESIM_INTERNAL_ISOLATED";
 constexpr const char* traceVariable = "ZESIM_INTERNAL_TRACE";
 constexpr const char* callSitesVariable = "ZESIM_INTERNAL_CALL_SITES";
 
@@ -79,6 +82,16 @@ std::string kernelCacheDirectory() {
   return home.empty() ? "" : home + "/.cache/zesim/kernels";
 }
 
+std::string ledgerFile(const Options& options) {
+  std::string path = options.journalDirectory + "/ledger";
+  if (options.isolated)
+    if (const std::vector<host::Ancestor> line = host::descentFrom(options.runPid); !line.empty()) {
+      const host::Ancestor& branch = line[line.size() > 1 ? 1 : 0]; // the first is the program
+      path += fmt::format("-{}-{}", branch.pid, branch.startTime);
+    }
+  return path;
+}
+
 } // namespace
 
 std::string_view scheduleName(Schedule schedule) {
@@ -118,6 +131,7 @@ Options inheritedOptions() {
       options.hierarchy = static_cast<Hierarchy>(i);
 
   options.journalDirectory = journalDirectoryFromEnvironment();
+  readVariable(runPidVariable, options.runPid, [](std::string_view text) { return topology::parseNumber(text); });
   options.repeatCommand = variable(repeatVariable);
   options.trace = !variable(traceVariable).empty();
   options.recordCallSites = !variable(callSitesVariable).empty();
@@ -129,6 +143,10 @@ Options optionsFromEnvironment() {
   if (trim(options.topology).empty())
     throw InputError("ZESIM_TOPOLOGY is not set; give it a topology file or a ready machine, such as igpu-dgpu "
                      "(`zesim list` shows them)");
+  // Not inherited: a run inside an isolated one has ranks of its own to keep together.
+  options.isolated = !variable(isolatedVariable).empty();
+  if (!options.journalDirectory.empty())
+    options.ledgerFile = ledgerFile(options);
   return options;
 }
 
@@ -150,6 +168,8 @@ Variables environmentFor(const Options& options) {
       {hierarchyVariable, std::string(hierarchyNames[static_cast<size_t>(options.hierarchy)])},
       {journalVariable, options.journalDirectory},
       {repeatVariable, options.repeatCommand},
+      {runPidVariable, options.runPid == 0 ? "" : std::to_string(options.runPid)},
+      {isolatedVariable, flag(options.isolated)},
       {traceVariable, flag(options.trace)},
       {callSitesVariable, flag(options.recordCallSites)},
   };
