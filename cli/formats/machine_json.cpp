@@ -55,8 +55,9 @@ std::string machineJson(const topology::Topology& machine) {
                  {"deferred_backing", machine.quirks.deferredBacking}};
   if (machine.quirks.peerResidencyBudget)
     quirks["peer_residency_budget"] = formatBytes(*machine.quirks.peerResidencyBudget);
-  const Json json = {
-      {"version", 1}, {"devices", devices}, {"links", links}, {"quirks", quirks}, {"faults", faultsJson(machine)}};
+  const Json json = {{"version", 1},       {"driver_release", machine.release.name},
+                     {"devices", devices}, {"links", links},
+                     {"quirks", quirks},   {"faults", faultsJson(machine)}};
   return dump(json, 2) + "\n";
 }
 

@@ -43,10 +43,10 @@ void zeDeviceGetComputeProperties(Machine& machine, ze_device_handle_t handle, z
   const topology::Properties& card = machine.get<Device>(handle).properties();
   ze_device_compute_properties_t& properties = required(machine, out, "pComputeProperties");
   const size_t sizes = std::min<size_t>(card.subGroupSizes.size(), ZE_SUBGROUPSIZE_COUNT);
-  answer(properties, {.maxTotalGroupSize = model::maxGroupSize,
-                      .maxGroupSizeX = model::maxGroupSize,
-                      .maxGroupSizeY = model::maxGroupSize,
-                      .maxGroupSizeZ = model::maxGroupSize,
+  answer(properties, {.maxTotalGroupSize = card.maxGroupSize,
+                      .maxGroupSizeX = card.maxGroupSize,
+                      .maxGroupSizeY = card.maxGroupSize,
+                      .maxGroupSizeZ = card.maxGroupSize,
                       .maxGroupCountX = UINT32_MAX,
                       .maxGroupCountY = UINT32_MAX,
                       .maxGroupCountZ = UINT32_MAX,
@@ -100,17 +100,19 @@ void zeDeviceGetCommandQueueGroupProperties(Machine& machine, ze_device_handle_t
 void zeDeviceGetMemoryProperties(Machine& machine, ze_device_handle_t handle, uint32_t* count,
                                  ze_device_memory_properties_t* out) {
   const Device& device = machine.get<Device>(handle);
+  // In the order of topology::MemoryType.
+  constexpr ze_device_memory_ext_type_t types[] = {ZE_DEVICE_MEMORY_EXT_TYPE_DDR5, ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6,
+                                                   ZE_DEVICE_MEMORY_EXT_TYPE_HBM2};
+  const ze_device_memory_ext_type_t type = types[static_cast<size_t>(device.properties().memoryType)];
   enumerate(machine, count, out, 1, [&](ze_device_memory_properties_t& properties, size_t) {
     answer(properties,
            {.maxClockRate = device.properties().clockMhz, .maxBusWidth = 64, .totalSize = device.memorySize()});
-    copyText(properties.name, device.properties().ip.isMaxGpu() ? "HBM" : "DDR");
+    copyText(properties.name, type == ZE_DEVICE_MEMORY_EXT_TYPE_HBM2 ? "HBM" : "DDR");
     if (auto* detail = findExtension<ze_device_memory_ext_properties_t>(
             properties, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES)) {
       const auto bandwidth =
           static_cast<uint32_t>(device.properties().memoryBandwidth / nanosecondsPerSecond) * tileCount(device);
-      answer(*detail, {.type = device.properties().integrated      ? ZE_DEVICE_MEMORY_EXT_TYPE_DDR5
-                               : device.properties().ip.isMaxGpu() ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM2
-                                                                   : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6,
+      answer(*detail, {.type = type,
                        .physicalSize = device.memorySize(),
                        .readBandwidth = bandwidth,
                        .writeBandwidth = bandwidth,
@@ -125,7 +127,7 @@ void zeDeviceGetMemoryAccessProperties(Machine& machine, ze_device_handle_t hand
   constexpr ze_memory_access_cap_flags_t atomic = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
   answer(
       required(machine, out, "pMemAccessProperties"),
-      {.hostAllocCapabilities = card.integrated ? atomic : ze_memory_access_cap_flags_t{ZE_MEMORY_ACCESS_CAP_FLAG_RW},
+      {.hostAllocCapabilities = card.hostAtomics ? atomic : ze_memory_access_cap_flags_t{ZE_MEMORY_ACCESS_CAP_FLAG_RW},
        .deviceAllocCapabilities = atomic,
        .sharedSingleDeviceAllocCapabilities = atomic,
        .sharedSystemAllocCapabilities = card.sharedSystemMemory ? atomic : 0});

@@ -110,7 +110,7 @@ void zeKernelGetProperties(Machine& machine, ze_kernel_handle_t handle, ze_kerne
                       .requiredGroupSizeZ = info.requiredGroupSize[2],
                       .requiredSubgroupSize = info.requiredSubGroupSize,
                       .maxSubgroupSize = info.subGroupSize,
-                      .maxNumSubgroups = model::maxGroupSize / info.subGroupSize,
+                      .maxNumSubgroups = kernel.maxGroupSize() / info.subGroupSize,
                       .localMemSize = static_cast<uint32_t>(std::min<uint64_t>(kernel.localBytes(), UINT32_MAX))});
   constexpr uint32_t own = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES;
   if (auto* preferred = findExtension<ze_kernel_preferred_group_size_properties_t>(
@@ -118,7 +118,7 @@ void zeKernelGetProperties(Machine& machine, ze_kernel_handle_t handle, ze_kerne
     preferred->preferredMultiple = info.subGroupSize;
   if (auto* largest = findExtension<ze_kernel_max_group_size_properties_ext_t>(
           properties, own, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES))
-    largest->maxGroupSize = model::maxGroupSize;
+    largest->maxGroupSize = kernel.maxGroupSize();
 }
 
 void zeKernelGetName(Machine& machine, ze_kernel_handle_t kernel, size_t* size, char* name) {

@@ -27,7 +27,7 @@ void zesMemoryGetProperties(Machine& machine, zes_mem_handle_t handle, zes_mem_p
   const MemoryModule& module = machine.get<MemoryModule>(handle);
   const topology::Properties& card = *module.card.properties;
   answer(required(machine, properties, "pProperties"),
-         {.type = card.ip.isMaxGpu() ? ZES_MEM_TYPE_HBM : ZES_MEM_TYPE_DDR,
+         {.type = card.memoryType == topology::MemoryType::Hbm2 ? ZES_MEM_TYPE_HBM : ZES_MEM_TYPE_DDR,
           .onSubdevice = card.tiles > 1,
           .subdeviceId = module.tile,
           .location = card.integrated ? ZES_MEM_LOC_SYSTEM : ZES_MEM_LOC_DEVICE,

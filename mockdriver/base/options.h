@@ -25,6 +25,7 @@ struct Options {
 
   std::string affinityMask; ///< ZE_AFFINITY_MASK
   Hierarchy hierarchy = Hierarchy::Default;
+  std::string computeEngines; ///< ZEX_NUMBER_OF_CCS
 
   std::string kernelCacheDirectory; ///< empty: no disk cache
   bool colour = false;

@@ -28,6 +28,7 @@ constexpr const char* breakVariable = "ZESIM_BREAK_ON_ERROR";
 constexpr const char* kernelCacheVariable = "ZESIM_KERNEL_CACHE";
 constexpr const char* maskVariable = "ZE_AFFINITY_MASK";
 constexpr const char* hierarchyVariable = "ZE_FLAT_DEVICE_HIERARCHY";
+constexpr const char* enginesVariable = "ZEX_NUMBER_OF_CCS";
 
 // Between the command and the driver of the same release. They may change at any time.
 constexpr const char* journalVariable = "ZESIM_INTERNAL_JOURNAL";
@@ -125,6 +126,7 @@ Options inheritedOptions() {
   options.colour = wantsColour(STDERR_FILENO);
 
   options.affinityMask = variable(maskVariable);
+  options.computeEngines = variable(enginesVariable);
   // The specification gives three spellings. Any other leaves the default.
   for (size_t i = 0; i < std::size(hierarchyNames); ++i)
     if (variable(hierarchyVariable) == hierarchyNames[i])
@@ -166,6 +168,7 @@ Variables environmentFor(const Options& options) {
       {breakVariable, flag(options.breakOnError)},
       {maskVariable, options.affinityMask},
       {hierarchyVariable, std::string(hierarchyNames[static_cast<size_t>(options.hierarchy)])},
+      {enginesVariable, options.computeEngines},
       {journalVariable, options.journalDirectory},
       {repeatVariable, options.repeatCommand},
       {runPidVariable, options.runPid == 0 ? "" : std::to_string(options.runPid)},

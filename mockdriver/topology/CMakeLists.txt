@@ -16,8 +16,8 @@ zesim_embed_yaml(machines.inc ${PROJECT_SOURCE_DIR}/topologies
   single laptop igpu-dgpu igpu-dgpu-split dual-dgpu dual-dgpu-no-p2p one-way-ring b60x8 max1100x4 aurora)
 
 add_library(zesim_topology STATIC
-  catalogue.cpp devices.cpp faults.cpp links.cpp properties.cpp reader.cpp units.cpp words.cpp writer.cpp
-  yaml.cpp yaml_tree.cpp)
+  catalogue.cpp devices.cpp faults.cpp links.cpp properties.cpp reader.cpp release.cpp units.cpp words.cpp
+  writer.cpp yaml.cpp yaml_tree.cpp)
 target_include_directories(zesim_topology PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # yaml-cpp 0.8 put its target in a namespace.
 target_link_libraries(zesim_topology PUBLIC zesim_support

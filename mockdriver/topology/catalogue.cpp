@@ -2,6 +2,8 @@
 
 #include "mockdriver/topology/properties.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <span>
 
 namespace zesim::topology {
@@ -28,14 +30,48 @@ Names modelNames() {
   return namesOf(modelFiles);
 }
 
-Properties modelProperties(std::string_view model) {
-  return makeCard("", model).properties;
+Properties modelProperties(std::string_view model, const DriverRelease& release) {
+  return makeCard("", model, release).properties;
 }
 
-Card makeCard(std::string name, std::string_view model) {
+Card makeCard(std::string name, std::string_view model, const DriverRelease& release) {
   const BuiltInFile& file = modelFiles[chooseWord("model", model, modelNames())];
   const Value map = Value::parse(file.text, std::string(file.name) + ".yaml");
-  return {.name = std::move(name), .model = std::string(file.name), .properties = readProperties(map, {}, {})};
+  Properties properties = readProperties(map, {}, {"from_release"});
+  if (const auto changes = map.find("from_release"))
+    for (const auto& [first, changed] : changes->entries())
+      if (release.build >= first.as(parseDriverRelease).build)
+        properties = readProperties(changed, properties, {});
+  return {.name = std::move(name), .model = std::string(file.name), .properties = std::move(properties)};
+}
+
+const std::vector<Card>& allModels() {
+  static const std::vector<Card> cards = [] {
+    std::vector<Card> all;
+    for (const BuiltInFile& file : modelFiles)
+      all.push_back(makeCard("", file.name));
+    return all;
+  }();
+  return cards;
+}
+
+Properties impliedProperties(const Properties& model, const Properties& device, const DriverRelease& release) {
+  Properties implied = model;
+  implied.maxAllocation = impliedMaxAllocation(model, device.memory);
+
+  const auto distance = [&](const Card& other) {
+    return std::abs(int64_t{other.properties.ip.packed()} - device.ip.packed());
+  };
+  const Properties relative =
+      device.ip == model.ip ? model : modelProperties(std::ranges::min(allModels(), {}, distance).model, release);
+  GenerationProperties& generation = implied;
+  generation = relative;
+  if (device.integrated != relative.integrated) {
+    generation.memoryType = device.integrated ? MemoryType::Ddr5 : MemoryType::Gddr6;
+    generation.hostAtomics = device.integrated;
+    generation.cpuCopyToDevice = generation.cpuCopyFromDevice = 0;
+  }
+  return implied;
 }
 
 std::vector<BuiltInFile> readyMachines() {

@@ -8,9 +8,14 @@ namespace zesim::topology {
 
 Names modelNames();
 /// Ignores letter case. Throws InputError for an unknown model.
-Properties modelProperties(std::string_view model);
+Properties modelProperties(std::string_view model, const DriverRelease& release = {});
 /// A card with all of its model's properties. Throws InputError for an unknown model.
-Card makeCard(std::string name, std::string_view model);
+Card makeCard(std::string name, std::string_view model, const DriverRelease& release = {});
+/// A card of each model under the default release, without a name.
+const std::vector<Card>& allModels();
+/// The properties that a device has where its file is silent: its model's, but for those that follow the device's own
+/// memory, IP version and being integrated.
+Properties impliedProperties(const Properties& model, const Properties& device, const DriverRelease& release);
 
 struct BuiltInFile {
   std::string_view name;

@@ -28,14 +28,14 @@ void checkName(const Value& where, const std::string& name) {
 
 } // namespace
 
-Devices::Devices(const Value& section) {
+Devices::Devices(const Value& section, const DriverRelease& release) {
   for (const Value& entry : section.items())
-    readEntry(entry);
+    readEntry(entry, release);
   if (cards_.empty())
     section.fail("a machine needs at least one device");
 }
 
-void Devices::readEntry(const Value& entry) {
+void Devices::readEntry(const Value& entry, const DriverRelease& release) {
   const Names ownKeys = {"name", "model", "count", "driver"};
   Names keys = ownKeys;
   for (const PropertyKey& key : propertyKeys())
@@ -44,8 +44,10 @@ void Devices::readEntry(const Value& entry) {
 
   const Value name = entry.require("name");
   const Names models = modelNames();
-  Card card = makeCard(name.text(), models[entry.require("model").choice("model", models)]);
-  card.properties = readProperties(entry, card.properties, ownKeys);
+  Card card = makeCard(name.text(), models[entry.require("model").choice("model", models)], release);
+  // Twice, since what the entry leaves out depends on what it says.
+  const Properties stated = readProperties(entry, card.properties, ownKeys);
+  card.properties = readProperties(entry, impliedProperties(card.properties, stated, release), ownKeys);
   if (const auto driver = entry.find("driver"))
     card.driver = static_cast<uint32_t>(driver->number(0, maxDevices - 1));
 

@@ -14,7 +14,7 @@ inline constexpr size_t maxDevices = 256;
 class Devices {
 public:
   /// Reads a `devices` section.
-  explicit Devices(const Value& section);
+  explicit Devices(const Value& section, const DriverRelease& release = {});
 
   const std::vector<Card>& cards() const { return cards_; }
   /// A card, or a tile written card.0.
@@ -30,7 +30,7 @@ private:
     int line = 0;
   };
 
-  void readEntry(const Value& entry);
+  void readEntry(const Value& entry, const DriverRelease& release);
   void addName(const Value& where, const std::string& name, Named named);
 
   std::vector<Card> cards_;

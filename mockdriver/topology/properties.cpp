@@ -13,13 +13,13 @@ namespace {
 
 constexpr size_t longestProductName = ZE_MAX_DEVICE_NAME - 1;
 
-template <uint32_t Properties::* member, uint32_t least, uint32_t most>
+template <auto member, uint32_t least, uint32_t most>
 constexpr PropertyKey numberKey(std::string_view name) {
   return {name, [](const Value& value, Properties& p) { p.*member = static_cast<uint32_t>(value.number(least, most)); },
           [](const Properties& p) { return std::to_string(p.*member); }};
 }
 
-template <bool Properties::* member>
+template <auto member>
 constexpr PropertyKey booleanKey(std::string_view name) {
   return {name, [](const Value& value, Properties& p) { p.*member = value.boolean(); },
           [](const Properties& p) { return std::string(p.*member ? "true" : "false"); }};
@@ -37,6 +37,13 @@ uint64_t readSize(const Value& value, uint64_t most) {
 template <uint64_t Properties::* member, uint64_t most>
 constexpr PropertyKey sizeKey(std::string_view name) {
   return {name, [](const Value& value, Properties& p) { p.*member = readSize(value, most); },
+          [](const Properties& p) { return formatBytes(p.*member); }};
+}
+
+/// A size for which 0 means never.
+template <auto member>
+constexpr PropertyKey thresholdKey(std::string_view name) {
+  return {name, [](const Value& value, Properties& p) { p.*member = value.bytes(); },
           [](const Properties& p) { return formatBytes(p.*member); }};
 }
 
@@ -84,6 +91,15 @@ std::string writeSubGroupSizes(const Properties& p) {
   return "[" + text + "]";
 }
 
+/// In the order of MemoryType.
+Names memoryTypeNames() {
+  return {"ddr5", "gddr6", "hbm2"};
+}
+
+void readMemoryType(const Value& value, Properties& p) {
+  p.memoryType = static_cast<MemoryType>(value.choice("memory type", memoryTypeNames()));
+}
+
 constexpr uint64_t mostMemory = 16384 * GiB;
 
 constexpr PropertyKey keys[] = {
@@ -115,6 +131,22 @@ constexpr PropertyKey keys[] = {
     booleanKey<&Properties::sharedSystemMemory>("shared_system_memory"),
     bandwidthKey<&Properties::hostBandwidth>("host_bandwidth"),
     bandwidthKey<&Properties::memoryBandwidth>("memory_bandwidth"),
+    numberKey<&Properties::pcieGeneration, 0, 6>("pcie_generation"),
+    numberKey<&Properties::pcieWidth, 0, 32>("pcie_width"),
+    {"memory_type", readMemoryType,
+     [](const Properties& p) { return std::string(memoryTypeNames()[static_cast<size_t>(p.memoryType)]); }},
+    numberKey<&Properties::maxGroupSize, 1, 1024>("max_group_size"),
+    numberKey<&Properties::timestampBits, 32, 64>("timestamp_bits"),
+    numberKey<&Properties::kernelTimestampBits, 32, 64>("kernel_timestamp_bits"),
+    numberKey<&Properties::maxComputeEngines, 1, 64>("max_compute_engines"),
+    booleanKey<&Properties::ccsByCard>("ccs_by_card"),
+    booleanKey<&Properties::flatHierarchy>("flat_hierarchy"),
+    booleanKey<&Properties::hostAtomics>("host_atomics"),
+    booleanKey<&Properties::convertsPoolEvents>("converts_pool_events"),
+    booleanKey<&Properties::relaxedOrdering>("relaxed_ordering"),
+    booleanKey<&Properties::deferredBacking>("deferred_backing"),
+    thresholdKey<&Properties::cpuCopyToDevice>("cpu_copy_to_device"),
+    thresholdKey<&Properties::cpuCopyFromDevice>("cpu_copy_from_device"),
 };
 
 } // namespace

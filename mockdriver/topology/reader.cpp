@@ -9,9 +9,8 @@
 namespace zesim::topology {
 namespace {
 
-Quirks readQuirks(const Value& section) {
+Quirks readQuirks(const Value& section, Quirks quirks) {
   section.allowKeys({"symmetric_peer_cache", "deferred_backing", "peer_residency_budget"});
-  Quirks quirks;
   if (const auto value = section.find("symmetric_peer_cache"))
     quirks.symmetricPeerCache = value->boolean();
   if (const auto value = section.find("deferred_backing"))
@@ -24,13 +23,17 @@ Quirks readQuirks(const Value& section) {
 } // namespace
 
 Topology read(const Value& root) {
-  root.requireVersionAndKeys({"version", "devices", "links", "quirks", "faults", "steps"});
-  const Devices devices(root.require("devices"));
-  Topology topology{.name = root.file(), .file = root.file(), .cards = devices.cards()};
+  root.requireVersionAndKeys({"version", "driver_release", "devices", "links", "quirks", "faults", "steps"});
+  Topology topology{.name = root.file(), .file = root.file()};
+  if (const auto value = root.find("driver_release"))
+    topology.release = value->as(parseDriverRelease);
+  const Devices devices(root.require("devices"), topology.release);
+  topology.cards = devices.cards();
+  topology.quirks = Quirks::of(topology.release);
   if (const auto section = root.find("links"))
     topology.links = readLinks(*section, devices);
   if (const auto section = root.find("quirks"))
-    topology.quirks = readQuirks(*section);
+    topology.quirks = readQuirks(*section, topology.quirks);
   if (const auto section = root.find("faults"))
     topology.faults = readFaults(*section, devices);
   return topology;

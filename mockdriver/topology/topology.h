@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mockdriver/topology/release.h"
 #include "support/roles.h"
 #include "support/ze_names.h"
 
@@ -18,13 +19,30 @@ struct IpVersion {
   uint32_t architecture = 0, release = 0, revision = 0;
   /// The form that ze_device_ip_version_ext_t reports.
   uint32_t packed() const { return architecture << 22 | release << 14 | revision; }
-  /// The Data Center GPU Max series (Ponte Vecchio), which has HBM.
-  bool isMaxGpu() const { return architecture == 12 && release == 60; }
   bool operator==(const IpVersion&) const = default;
 };
 
+enum class MemoryType { Ddr5, Gddr6, Hbm2 };
+
+/// The properties that go with a generation of GPUs. Sizes are in bytes.
+struct GenerationProperties {
+  MemoryType memoryType = MemoryType::Gddr6;
+  uint32_t maxGroupSize = 0; ///< work-items
+  uint32_t timestampBits = 0, kernelTimestampBits = 0;
+  uint32_t maxComputeEngines = 1;  ///< the most that ZEX_NUMBER_OF_CCS can give a tile
+  bool ccsByCard = false;          ///< ZEX_NUMBER_OF_CCS is a list of CARD:COUNT, not one count
+  bool flatHierarchy = false;      ///< ZE_FLAT_DEVICE_HIERARCHY is FLAT unless set
+  bool hostAtomics = false;        ///< kernels may use atomics on host allocations
+  bool convertsPoolEvents = false; ///< a pool event becomes counter-based when an in-order immediate list signals it
+  bool relaxedOrdering = false;    ///< an immediate list's waiting commands let others on their engine pass
+  bool deferredBacking = false;    ///< see Topology::defersBacking
+  /// An immediate list copies up to this much from, and to, malloc memory on the CPU, inside the append.
+  uint64_t cpuCopyToDevice = 0, cpuCopyFromDevice = 0;
+  bool operator==(const GenerationProperties&) const = default;
+};
+
 /// What a model fills in and a file can override. Sizes are in bytes; sizes and counts are per tile.
-struct Properties {
+struct Properties : GenerationProperties {
   std::string productName;
   uint32_t pciId = 0;
   IpVersion ip;
@@ -44,9 +62,10 @@ struct Properties {
   bool fp64 = false;
   bool ecc = false;
   bool onDemandPaging = false;
-  bool sharedSystemMemory = false; ///< kernels may use malloc memory
-  uint64_t hostBandwidth = 0;      ///< bytes per second
-  uint64_t memoryBandwidth = 0;    ///< bytes per second
+  bool sharedSystemMemory = false;            ///< kernels may use malloc memory
+  uint64_t hostBandwidth = 0;                 ///< bytes per second
+  uint64_t memoryBandwidth = 0;               ///< bytes per second
+  uint32_t pcieGeneration = 0, pcieWidth = 0; ///< 0: not known, or no such link
   bool operator==(const Properties&) const = default;
 };
 
@@ -84,8 +103,11 @@ struct Link {
   bool operator==(const Link&) const = default;
 };
 
-/// Habits of real drivers, all off by default.
+/// Habits of real drivers.
 struct Quirks {
+  /// Those of a file that names none.
+  static Quirks of(const DriverRelease& release) { return {.symmetricPeerCache = release.cachesPeerAnswersBothWays()}; }
+
   bool symmetricPeerCache = false; ///< the first peer answer is given for both directions from then on
   bool deferredBacking = false;    ///< device memory is charged at residency or first use, not at allocation
   std::optional<uint64_t> peerResidencyBudget; ///< peer residency takes host memory, up to this many bytes
@@ -125,12 +147,16 @@ struct Faults {
 };
 
 struct Topology {
+  /// Whether the card's memory is charged at residency or first use, not at allocation.
+  bool defersBacking(CardIndex card) const { return quirks.deferredBacking || cards[card].properties.deferredBacking; }
+
   std::string name; ///< as the user gave it: a ready name or a path
   std::string file; ///< what messages call the source: "igpu-dgpu.yaml"
   std::vector<Card> cards;
   std::vector<Link> links;
   Quirks quirks;
   Faults faults;
+  DriverRelease release; ///< the cards' properties and the quirks already hold what it implies
 };
 
 } // namespace zesim::topology

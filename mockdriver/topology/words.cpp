@@ -88,6 +88,8 @@ std::string canonical(std::string_view word) {
 }
 
 std::optional<size_t> findWord(std::string_view word, const Names& names) {
+  if (const auto exact = std::ranges::find(names, word); exact != names.end())
+    return static_cast<size_t>(exact - names.begin());
   const std::string wanted = canonical(word);
   for (size_t i = 0; i < names.size(); ++i)
     if (names[i].size() >= wanted.size() && canonical(names[i]) == wanted)

@@ -13,14 +13,16 @@
 namespace zesim::topology {
 namespace {
 
+std::string writeComment(std::string_view comment) {
+  std::string text = printable(comment);
+  std::ranges::replace(text, '\n', ' ');
+  return text.empty() ? "" : "  # " + text;
+}
+
 template <class Key>
 std::string commentOn(const std::map<Key, std::string>& comments, const Key& key) {
   const auto found = comments.find(key);
-  if (found == comments.end())
-    return "";
-  std::string text = printable(found->second);
-  std::ranges::replace(text, '\n', ' ');
-  return "  # " + text;
+  return found == comments.end() ? "" : writeComment(found->second);
 }
 
 std::string writeHeader(std::string_view header) {
@@ -30,7 +32,14 @@ std::string writeHeader(std::string_view header) {
   return out.empty() ? "" : "# " + out + "\n";
 }
 
-std::string writeCard(const Card& card, CardIndex index, const Comments& comments) {
+std::string writeRelease(const DriverRelease& release, const Comments& comments) {
+  if (release == DriverRelease{} && !comments.release)
+    return "";
+  return fmt::format("driver_release: {}{}\n", release.name, writeComment(comments.release.value_or("")));
+}
+
+std::string writeCard(const Topology& topology, CardIndex index, const Comments& comments) {
+  const Card& card = topology.cards[index];
   std::string out;
   const auto line = [&](std::string_view key, const std::string& value, bool needed) {
     const std::string comment = commentOn(comments.cards, {index, std::string(key)});
@@ -41,8 +50,8 @@ std::string writeCard(const Card& card, CardIndex index, const Comments& comment
   line("model", card.model, true);
   line("driver", std::to_string(card.driver), card.driver != 0);
 
-  Properties implied = modelProperties(card.model);
-  implied.maxAllocation = impliedMaxAllocation(implied, card.properties.memory);
+  const Properties implied =
+      impliedProperties(modelProperties(card.model, topology.release), card.properties, topology.release);
   for (const PropertyKey& key : propertyKeys())
     line(key.name, key.write(card.properties), key.write(card.properties) != key.write(implied));
   return out;
@@ -87,10 +96,11 @@ std::string section(std::string_view heading, const std::string& body) {
   return body.empty() ? "" : fmt::format("{}:\n{}", heading, body);
 }
 
-std::string writeQuirks(const Quirks& quirks) {
+std::string writeQuirks(const Topology& topology) {
+  const Quirks& quirks = topology.quirks;
   std::string out;
-  if (quirks.symmetricPeerCache)
-    out += "  symmetric_peer_cache: true\n";
+  if (quirks.symmetricPeerCache != Quirks::of(topology.release).symmetricPeerCache)
+    out += fmt::format("  symmetric_peer_cache: {}\n", quirks.symmetricPeerCache);
   if (quirks.deferredBacking)
     out += "  deferred_backing: true\n";
   if (quirks.peerResidencyBudget)
@@ -118,14 +128,15 @@ std::string writeFaults(const Topology& topology) {
 std::string write(const Topology& topology, const Comments& comments) {
   std::string cards;
   for (CardIndex i = 0; i < topology.cards.size(); ++i)
-    cards += writeCard(topology.cards[i], i, comments);
-  return writeHeader(comments.header) + "version: 1\n" + section("devices", cards) +
-         section("links", writeLinks(topology, comments)) + section("quirks", writeQuirks(topology.quirks)) +
-         section("faults", writeFaults(topology));
+    cards += writeCard(topology, i, comments);
+  return writeHeader(comments.header) + "version: 1\n" + writeRelease(topology.release, comments) +
+         section("devices", cards) + section("links", writeLinks(topology, comments)) +
+         section("quirks", writeQuirks(topology)) + section("faults", writeFaults(topology));
 }
 
 bool sameMachine(const Topology& a, const Topology& b) {
-  return a.cards == b.cards && a.links == b.links && a.quirks == b.quirks && a.faults == b.faults;
+  return a.release == b.release && a.cards == b.cards && a.links == b.links && a.quirks == b.quirks &&
+         a.faults == b.faults;
 }
 
 std::string yamlScalar(std::string_view text) {

@@ -13,6 +13,7 @@ struct Comments {
   /// written even where the model implies its value.
   std::map<std::pair<CardIndex, std::string>, std::string> cards;
   std::map<size_t, std::string> links; ///< by position in Topology::links
+  std::optional<std::string> release;  ///< if set, even to nothing, `driver_release` is written for the default too
 };
 
 /// YAML that reads back as the same machine. Every card must name a model of the catalogue, or this throws InputError.

@@ -97,13 +97,17 @@ void captureCard(const Driver& ze, ze_device_handle_t handle, uint32_t driver, C
   const auto tiles = ZESIM_ENUMERATE(ze, zeDeviceGetSubDevices, handle, ze_device_handle_t{});
   // A topology gives sizes and counts for one tile.
   ze_device_handle_t tile = tiles.empty() ? handle : tiles.front();
-  Properties real{.tiles = std::max(1U, static_cast<uint32_t>(tiles.size()))};
+  Properties real;
+  real.tiles = std::max(1U, static_cast<uint32_t>(tiles.size()));
   readIdentity(ze, tile, real);
   readCompute(ze, tile, real);
   readMemory(ze, tile, real);
   readEngines(ze, tile, real);
 
   const topology::Card model = nearestModel(real);
+  real.pcieGeneration = model.properties.pcieGeneration;
+  real.pcieWidth = model.properties.pcieWidth;
+  static_cast<topology::GenerationProperties&>(real) = topology::impliedProperties(model.properties, real, {});
   real.hostBandwidth = model.properties.hostBandwidth;
   real.memoryBandwidth = model.properties.memoryBandwidth;
   if (real.copyEngines == 0)

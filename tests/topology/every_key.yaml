@@ -1,12 +1,13 @@
 # Uses every kind of map that the format has, for the test that compares the schema with the readers.
 version: 1
+driver_release: 26.31
 devices:
   - {name: a, model: arc-a770, memory: 1.5 GiB, pci_id: 0x1234, ip_version: 12.55.8, sub_group_sizes: [16]}
   - {name: b, model: max-1550, count: 2}
 links:
   - {accessor: a, owner: b0, kind: xelink, atomics: true, bandwidth: 26 GB/s, latency: 7 us}
   - {ring: b, one_way: true}
-quirks: {deferred_backing: true}
+quirks: {deferred_backing: true, symmetric_peer_cache: false}
 faults:
   calls: [{function: zeMemAllocHost, nth: 9, result: OUT_OF_HOST_MEMORY}]
   links: [{accessor: b1, owner: a, effect: refuses}]

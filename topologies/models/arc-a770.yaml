@@ -25,3 +25,18 @@ on_demand_paging: false
 shared_system_memory: false
 host_bandwidth: 20 GB/s  # estimate for PCIe 4 x16
 memory_bandwidth: 560 GB/s  # estimate
+pcie_generation: 4
+pcie_width: 16
+memory_type: gddr6
+max_group_size: 1024
+timestamp_bits: 36
+kernel_timestamp_bits: 32
+max_compute_engines: 4  # estimate
+ccs_by_card: false
+flat_hierarchy: false
+host_atomics: false
+converts_pool_events: false
+relaxed_ordering: false
+deferred_backing: false
+cpu_copy_to_device: 4 MiB
+cpu_copy_from_device: 1 KiB

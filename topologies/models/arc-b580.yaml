@@ -24,3 +24,23 @@ on_demand_paging: true
 shared_system_memory: false  # true with a recent enough Linux kernel
 host_bandwidth: 13 GB/s  # estimate for PCIe 4 x8
 memory_bandwidth: 456 GB/s  # estimate
+pcie_generation: 4
+pcie_width: 8
+memory_type: gddr6
+max_group_size: 1024
+timestamp_bits: 64
+kernel_timestamp_bits: 64
+max_compute_engines: 2  # estimate
+ccs_by_card: false
+flat_hierarchy: false
+host_atomics: true
+converts_pool_events: true
+relaxed_ordering: false
+deferred_backing: false
+cpu_copy_to_device: 0 B
+cpu_copy_from_device: 0 B
+from_release:
+  26.09: {deferred_backing: true}
+  # The driver leaves compressed memory to the GPU. No simulated memory is compressed.
+  26.18: {cpu_copy_to_device: 4 MiB, cpu_copy_from_device: 1 KiB}
+  26.31: {cpu_copy_to_device: 10 MiB, cpu_copy_from_device: 64 KiB}

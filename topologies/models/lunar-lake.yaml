@@ -24,3 +24,18 @@ on_demand_paging: true
 shared_system_memory: false
 host_bandwidth: 50 GB/s  # estimate
 memory_bandwidth: 100 GB/s  # estimate
+pcie_generation: 0
+pcie_width: 0
+memory_type: ddr5
+max_group_size: 1024
+timestamp_bits: 64
+kernel_timestamp_bits: 64
+max_compute_engines: 1
+ccs_by_card: false
+flat_hierarchy: false
+host_atomics: true
+converts_pool_events: false
+relaxed_ordering: false
+deferred_backing: false
+cpu_copy_to_device: 0 B
+cpu_copy_from_device: 0 B

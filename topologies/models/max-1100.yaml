@@ -24,3 +24,18 @@ on_demand_paging: false
 shared_system_memory: false
 host_bandwidth: 46 GB/s
 memory_bandwidth: 1228 GB/s  # estimate
+pcie_generation: 5
+pcie_width: 16
+memory_type: hbm2
+max_group_size: 1024
+timestamp_bits: 36
+kernel_timestamp_bits: 32
+max_compute_engines: 4
+ccs_by_card: true
+flat_hierarchy: true
+host_atomics: false
+converts_pool_events: true
+relaxed_ordering: true
+deferred_backing: false
+cpu_copy_to_device: 4 MiB
+cpu_copy_from_device: 1 KiB

@@ -34,7 +34,7 @@ Kernel::Kernel(Core& core, Module& module, std::shared_ptr<kernel::Kernel> code)
     : ContextObject(*module.context), module(share(module)), code(std::move(code)),
       modules(module.modulesUsedBy(*this->code)), core_(core), isSet_(info().parameters.size()) {
   settings.arguments.resize(info().argumentBytes);
-  if (const uint64_t items = itemsIn(info().requiredGroupSize); items != 0 && items <= maxGroupSize)
+  if (const uint64_t items = itemsIn(info().requiredGroupSize); items != 0 && items <= maxGroupSize())
     settings.groupSize = info().requiredGroupSize;
 }
 
@@ -75,8 +75,8 @@ void Kernel::setGroupSize(kernel::Extent size) {
                   .message = fmt::format("kernel {} cannot have work-groups of {}: {}", readableName(info()),
                                          format(size), why)});
   };
-  if (std::ranges::max(size) > maxGroupSize || itemsIn(size) == 0 || itemsIn(size) > maxGroupSize)
-    refuse(fmt::format("a work-group has from 1 to {} work-items", maxGroupSize));
+  if (std::ranges::max(size) > maxGroupSize() || itemsIn(size) == 0 || itemsIn(size) > maxGroupSize())
+    refuse(fmt::format("a work-group on {} has from 1 to {} work-items", module->device.name(), maxGroupSize()));
   if (info().requiredGroupSize != kernel::Extent{} && size != info().requiredGroupSize)
     refuse("it requires " + format(info().requiredGroupSize));
   settings.groupSize = size;
@@ -86,7 +86,7 @@ kernel::Extent Kernel::suggestGroupSize(kernel::Extent globalSize) const {
   if (info().requiredGroupSize != kernel::Extent{})
     return info().requiredGroupSize;
   kernel::Extent size{};
-  uint32_t room = suggestedItems;
+  uint32_t room = std::min(suggestedItems, maxGroupSize());
   for (size_t i = 0; i < size.size(); ++i) {
     size[i] = std::min(room, globalSize[i]);
     while (globalSize[i] % size[i] != 0)

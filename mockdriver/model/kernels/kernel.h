@@ -21,6 +21,7 @@ public:
   const kernel::KernelInfo& info() const { return code->info(); }
   /// A null value gives zeros; for local memory, only the size counts.
   void setArgument(uint32_t index, size_t size, const void* value);
+  uint32_t maxGroupSize() const { return module->device.properties().maxGroupSize; }
   void setGroupSize(kernel::Extent size);
   kernel::Extent suggestGroupSize(kernel::Extent globalSize) const;
   /// Compiles for the present group size, dropping the lock if that is still to do. Refuses if it fails.

@@ -27,7 +27,7 @@ Allocation& Memory::allocate(const AllocationRequest& request, const Origin& ori
   Allocation& allocation = *record;
   Storage& storage = *(allocation.storage = newStorage());
   storage.mayHoldData = allocation.hostCanAccess();
-  const bool defersBacking = core.topology.quirks.deferredBacking;
+  const bool defersBacking = request.device && core.topology.defersBacking(request.device->card.index);
   if (request.device)
     storage.promise(*request.device, request.size);
   if (!defersBacking)

@@ -7,9 +7,9 @@
 
 namespace zesim::model {
 
-Device::Device(Driver& driver, Card& card, std::vector<uint32_t> tiles)
+Device::Device(Driver& driver, Card& card, std::vector<uint32_t> tiles, uint32_t computeEngines)
     : driver(driver), card(card), tiles(std::move(tiles)) {
-  queueGroups.push_back({true, properties().computeEngines, std::numeric_limits<size_t>::max()});
+  queueGroups.push_back({true, computeEngines, std::numeric_limits<size_t>::max()});
   for (const uint32_t engines : {properties().copyEngines, properties().linkCopyEngines})
     if (engines != 0)
       queueGroups.push_back({false, engines, properties().copyFillPattern});

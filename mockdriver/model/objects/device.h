@@ -9,9 +9,6 @@ namespace zesim::model {
 using node::Card;
 using node::CardSet;
 
-/// The most work-items in a group, on every device.
-inline constexpr uint32_t maxGroupSize = 1024;
-
 struct QueueGroup {
   bool computes = false;
   uint32_t engines = 0;
@@ -25,7 +22,7 @@ class Device : public Object {
 public:
   static constexpr Kind kind{"device", false};
 
-  Device(Driver& driver, Card& card, std::vector<uint32_t> tiles);
+  Device(Driver& driver, Card& card, std::vector<uint32_t> tiles, uint32_t computeEngines);
 
   std::string name() const override;
   const topology::Properties& properties() const { return *card.properties; }

@@ -37,7 +37,8 @@ std::vector<uint32_t> allTiles(const Card& card) {
 
 } // namespace
 
-SysmanDevice::SysmanDevice(Driver& driver, Card& card) : whole(driver, card, allTiles(card)) {}
+SysmanDevice::SysmanDevice(Driver& driver, Card& card)
+    : whole(driver, card, allTiles(card), card.properties->computeEngines) {}
 
 SysmanDriver& makeSysman(const topology::Topology& topology, std::span<Card> cards, HandleTable& handles) {
   SysmanDriver& driver = handles.add(std::make_shared<SysmanDriver>());
