@@ -103,14 +103,15 @@ bool hasContextOn(Machine& machine, const Device& device) {
   });
 }
 
-/// Each process has a machine of its own, so the caller is the only one there can be.
 void zesDeviceProcessesGetState(Machine& machine, zes_device_handle_t handle, uint32_t* count,
                                 zes_process_state_t* processes) {
   const Device& device = managedDevice(machine, handle);
-  const bool inUse = device.bytesInUse() != 0 || hasContextOn(machine, device);
-  enumerate(machine, count, processes, inUse ? 1 : 0, [&](zes_process_state_t& process, size_t) {
-    answer(process, {.processId = static_cast<uint32_t>(getpid()),
-                     .memSize = device.bytesInUse(),
+  std::vector<node::Ledger::User> users = machine.ledger.otherUsers(device.place());
+  if (device.bytesInUse() != 0 || hasContextOn(machine, device))
+    users.insert(users.begin(), {{.pid = static_cast<uint64_t>(getpid())}, device.bytesInUse()});
+  enumerate(machine, count, processes, users.size(), [&](zes_process_state_t& process, size_t i) {
+    answer(process, {.processId = static_cast<uint32_t>(users[i].tenant.pid),
+                     .memSize = users[i].bytes,
                      .engines = ZES_ENGINE_TYPE_FLAG_COMPUTE});
   });
 }

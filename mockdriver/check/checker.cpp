@@ -54,7 +54,7 @@ void Checker::finished(const Command& command) {
 
 void Checker::usageChanged(const Card& card) {
   if (machine_.options.trace)
-    sink_.traceMemory(card.name, machine_.scheduler.work.hostTimeNs(), machine_.ledger.bytesInUse(card.index));
+    sink_.traceMemory(card.name, machine_.scheduler.work.hostTimeNs(), machine_.ledger.ownBytesInUse(card.index));
 }
 
 void Checker::deadlocked() {

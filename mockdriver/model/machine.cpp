@@ -21,6 +21,11 @@ SysmanDriver& Machine::sysman() {
 }
 
 void Machine::forked() {
+  try {
+    ledger.forked();
+  } catch (const std::runtime_error& error) {
+    observer->failed(std::string("a forked process cannot share the machine: ") + error.what());
+  }
   scheduler.forked();
   memory.forked();
   for (Object* object : handles.liveObjects())

@@ -1,2 +1,2 @@
-add_library(zesim_node STATIC card.cpp ledger.cpp)
-target_link_libraries(zesim_node PUBLIC zesim_base)
+add_library(zesim_node STATIC book.cpp card.cpp charge.cpp crowds.cpp ledger.cpp)
+target_link_libraries(zesim_node PUBLIC zesim_host)

@@ -13,9 +13,11 @@ using CardSet = std::bitset<256>;
 /// about it is in the ledger.
 struct Card {
   bool isLost() const { return ledger->isLost(index); }
+  /// Of all processes.
   uint64_t bytesInUse(uint32_t tile) const { return ledger->bytesInUse(index, tile); }
   bool faultIsDue(topology::DeviceFault::Behaviour behaviour) const {
-    return fault && fault->behaviour == behaviour && ledger->workDone(index) >= fault->after;
+    return fault && fault->behaviour == behaviour && ledger->workDone(index) >= fault->after &&
+           ledger->resets(index) == 0;
   }
   ze_pci_address_ext_t pciAddress() const;
 

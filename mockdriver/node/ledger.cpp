@@ -1,53 +1,131 @@
 #include "mockdriver/node/ledger.h"
 
 #include "mockdriver/base/assert.h"
+#include "mockdriver/host/identity.h"
+#include "mockdriver/node/book.h"
+
+#include <fmt/core.h>
 
 #include <numeric>
 
 namespace zesim::node {
+namespace {
 
-Charge::Charge(Ledger& ledger, topology::CardIndex card, std::span<const uint32_t> tiles, uint64_t bytes)
-    : ledger_(ledger), card_(card), bytes_(bytes) {
-  ledger.cards_[card].bytesPromised += bytes;
-  if (tiles.size() == 1) // spares the usual case a division
-    byTile_[tiles[0]] = bytes;
-  else
-    for (size_t i = 0; i < tiles.size(); ++i)
-      byTile_[tiles[i]] = bytes / tiles.size() + (i < bytes % tiles.size() ? 1 : 0);
+using topology::CardIndex;
+
+/// A process of the run may set a topology of its own, and is then on another machine.
+size_t fingerprintOf(const topology::Topology& topology) {
+  std::string text;
+  for (const topology::Card& card : topology.cards)
+    text += fmt::format("{} {} {} {}\n", card.name, card.model, card.properties.tiles, card.properties.memory);
+  for (const topology::DeviceFault& fault : topology.faults.devices)
+    text += fmt::format("{} {} {}\n", fault.card, static_cast<int>(fault.behaviour), fault.after);
+  return std::hash<std::string>()(text);
 }
 
-bool Charge::back() {
-  ZESIM_ASSERT(!backed_);
-  Ledger::Entry& entry = ledger_.cards_[card_];
-  for (size_t tile = 0; tile < maxTiles; ++tile)
-    if (byTile_[tile] > entry.tileCapacity - entry.bytesInUse[tile])
-      return false;
-  for (size_t tile = 0; tile < maxTiles; ++tile)
-    entry.bytesInUse[tile] += byTile_[tile];
-  entry.bytesPromised -= bytes_;
-  return backed_ = true;
+Tenant thisTenant() {
+  const host::Process process = host::thisProcess();
+  return {process.rank, process.pid};
 }
 
-Charge::~Charge() {
-  Ledger::Entry& entry = ledger_.cards_[card_];
-  if (!backed_)
-    entry.bytesPromised -= bytes_;
-  for (size_t tile = 0; backed_ && tile < maxTiles; ++tile) {
-    ZESIM_ASSERT(entry.bytesInUse[tile] >= byTile_[tile]);
-    entry.bytesInUse[tile] -= byTile_[tile];
-  }
+} // namespace
+
+std::string Tenant::describe() const {
+  return fmt::format("{}pid {}", rank ? fmt::format("rank {}, ", *rank) : "", pid);
 }
 
-Ledger::Ledger(const topology::Topology& topology) {
-  cards_.reserve(topology.cards.size());
+Ledger::Ledger(const topology::Topology& topology, const std::string& path) {
+  own_.reserve(topology.cards.size());
   for (const topology::Card& card : topology.cards) {
     ZESIM_ASSERT(card.properties.tiles <= maxTiles);
-    cards_.push_back({.tileCapacity = card.properties.memory});
+    own_.push_back({.tileCapacity = card.properties.memory});
+  }
+  for (const topology::DeviceFault& fault : topology.faults.devices)
+    own_.at(fault.card).hasFault = true;
+  open(path.empty() ? path : fmt::format("{}-{:x}", path, fingerprintOf(topology)));
+}
+
+Ledger::~Ledger() = default;
+
+void Ledger::open(const std::string& path) {
+  book_ = std::make_unique<Book>(own_.size(), path);
+  cards_ = book_->cards();
+  join();
+}
+
+void Ledger::join() {
+  row_ = book_->takeRow();
+  ++rowsTaken_;
+  if (book_->file())
+    book_->row(row_).name.write(thisTenant());
+  book_->row(row_).id = self_ = Book::newId(row_);
+}
+
+void Ledger::forked() {
+  roams_ = true; // it works where its parent chose to, so it is no rank that chose badly
+  home_.reset();
+  if (!book_->file()) {
+    book_->row(row_).id = self_ = Book::newId(row_);
+    return;
+  }
+  book_->file()->forked();
+  try {
+    join();
+  } catch (const std::runtime_error&) {
+    open({});
+    throw;
   }
 }
 
-uint64_t Ledger::bytesInUse(topology::CardIndex card) const {
-  return std::accumulate(std::begin(cards_[card].bytesInUse), std::end(cards_[card].bytesInUse), uint64_t{0});
+bool Ledger::lives(ProcessId process) const {
+  return process == self_ || book_->lives(process);
+}
+
+std::string Ledger::path() const {
+  return book_->file() ? book_->file()->path() : "";
+}
+
+uint64_t Ledger::bytesInUse(CardIndex card, uint32_t tile) const {
+  book_->sweep();
+  return book_->sum(&Book::Usage::bytes, card, tile);
+}
+
+uint64_t Ledger::ownBytesInUse(CardIndex card) const {
+  return std::accumulate(std::begin(own_[card].inUse), std::end(own_[card].inUse), uint64_t{0});
+}
+
+std::vector<Ledger::User> Ledger::otherUsers(Place place) const {
+  std::vector<User> users;
+  for (uint32_t row = 0; row < book_->rowCount(); ++row) {
+    User user{book_->row(row).name.read()};
+    bool hasContext = false;
+    for (uint32_t tile = 0; tile < maxTiles; ++tile)
+      if (const Book::Usage& usage = book_->usage(row, place.card, tile); place.has(tile)) {
+        user.bytes += usage.bytes;
+        hasContext |= usage.hasContext;
+      }
+    if (row != row_ && (user.bytes != 0 || hasContext) && book_->lives(book_->row(row).id))
+      users.push_back(user);
+  }
+  return users;
+}
+
+void Ledger::noteContext(Place place) {
+  for (uint32_t tile = 0; tile < maxTiles; ++tile)
+    if (Book::Usage& usage = book_->usage(row_, place.card, tile); place.has(tile) && !usage.hasContext)
+      usage.hasContext = cards_[place.card].tiles[tile].hadContext = true;
+}
+
+void Ledger::recall(uint64_t storage) {
+  for (uint32_t row = 0; row < book_->rowCount(); ++row)
+    for (Book::LoanEntry& loan : book_->row(row).loans)
+      if (uint64_t expected = storage; loan.lender == self_)
+        loan.storage.compare_exchange_strong(expected, 0);
+}
+
+void Ledger::reset(CardIndex card) {
+  ++cards_[card].resets;
+  cards_[card].lost = false;
 }
 
 } // namespace zesim::node

@@ -21,26 +21,26 @@ std::vector<uint64_t> bytesByTile(const Ledger& ledger) {
 TEST(Ledger, AChargeIsSpreadOverItsTilesUntilItEnds) {
   Ledger ledger(oneCard());
   {
-    Charge charge(ledger, 0, std::array{0U, 2U, 3U}, 32);
-    EXPECT_EQ(ledger.bytesInUse(0), 0);
+    Charge charge(ledger, {0, std::array{0U, 2U, 3U}}, 32);
+    EXPECT_EQ(ledger.ownBytesInUse(0), 0);
     EXPECT_TRUE(charge.back());
     EXPECT_EQ(bytesByTile(ledger), (std::vector<uint64_t>{11, 0, 11, 10}));
-    EXPECT_EQ(ledger.bytesPromised(0), 0);
+    EXPECT_EQ(ledger.ownBytesPromised(0), 0);
   }
-  EXPECT_EQ(ledger.bytesInUse(0), 0);
+  EXPECT_EQ(ledger.ownBytesInUse(0), 0);
 }
 
 TEST(Ledger, OneFullTileLeavesAPromiseAsItWas) {
   Ledger ledger(oneCard());
-  Charge full(ledger, 0, std::array{1U}, 100);
+  Charge full(ledger, {0, std::array{1U}}, 100);
   EXPECT_TRUE(full.back());
   {
-    Charge spread(ledger, 0, std::array{0U, 1U}, 2);
+    Charge spread(ledger, {0, std::array{0U, 1U}}, 2);
     EXPECT_FALSE(spread.back());
-    EXPECT_EQ(ledger.bytesPromised(0), 2);
+    EXPECT_EQ(ledger.ownBytesPromised(0), 2);
   }
   EXPECT_EQ(bytesByTile(ledger), (std::vector<uint64_t>{0, 100, 0, 0}));
-  EXPECT_EQ(ledger.bytesPromised(0), 0);
+  EXPECT_EQ(ledger.ownBytesPromised(0), 0);
 }
 
 TEST(AssertionDeathTest, NamesItsConditionAndPlace) {

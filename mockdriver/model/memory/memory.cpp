@@ -36,7 +36,7 @@ Allocation& Memory::allocate(const AllocationRequest& request, const Origin& ori
 
   const Card* card = allocation.owner();
   if (card && defersBacking &&
-      core.ledger.bytesInUse(card->index) + core.ledger.bytesPromised(card->index) >
+      core.ledger.ownBytesInUse(card->index) + core.ledger.ownBytesPromised(card->index) >
           card->properties->memory * card->properties->tiles)
     core.report({.rule = Rule::Suspicious,
                  .message = fmt::format("an allocation fits on {} only because its backing is deferred", card->name),

@@ -4,7 +4,23 @@
 #include "mockdriver/model/memory/allocation.h"
 #include "support/text.h"
 
+#include <fmt/core.h>
+
 namespace zesim::model {
+namespace {
+
+Misuse crowdedOut(const Core& core, const Card& card, node::Place place) {
+  Misuse misuse{.rule = Rule::Suspicious,
+                .message = fmt::format("{} is out of memory only because of what other processes hold", card.name)};
+  for (const node::Ledger::User& user : core.ledger.otherUsers(place))
+    if (user.bytes != 0)
+      misuse.notes.push_back({"holder", fmt::format("{}: {}", user.tenant.describe(), formatBytes(user.bytes))});
+  if (!core.options.isolated)
+    misuse.hint = "if the processes are unrelated tests, `zesim run --isolate` gives each a machine of its own";
+  return misuse;
+}
+
+} // namespace
 
 uint64_t virtualPageSize(uint64_t size) {
   constexpr uint64_t largePage = 2 * MiB;
@@ -19,12 +35,15 @@ Storage::~Storage() {
 
 void Storage::promise(const Device& device, uint64_t size) {
   card_ = &device.card;
-  charge_.emplace(core_.ledger, card_->index, device.tiles, size);
+  charge_.emplace(core_.ledger, device.place(), size);
 }
 
 void Storage::backPromise() {
-  if (!charge_->back())
+  if (!charge_->back()) {
+    if (charge_->fitsAlone())
+      core_.report(crowdedOut(core_, *card_, charge_->place));
     throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
+  }
   core_.observer->usageChanged(*card_);
 }
 

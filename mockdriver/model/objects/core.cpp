@@ -5,8 +5,8 @@
 namespace zesim::model {
 
 Core::Core(topology::Topology topology, base::Options options, uint32_t number, base::Lock& lock)
-    : topology(std::move(topology)), options(std::move(options)), lock(lock), ledger(this->topology),
-      cards(node::makeCards(this->topology, ledger)), handles(number),
+    : topology(std::move(topology)), options(std::move(options)), lock(lock),
+      ledger(this->topology, this->options.ledgerFile), cards(node::makeCards(this->topology, ledger)), handles(number),
       drivers(enumerate(this->topology, this->options, cards, handles)), links(*this) {}
 
 void Core::refuse(ze_result_t result, const Misuse& misuse) const {

@@ -26,7 +26,7 @@ std::string Device::name() const {
 uint64_t Device::bytesInUse() const {
   uint64_t bytes = 0;
   for (const uint32_t tile : tiles)
-    bytes += card.bytesInUse(tile);
+    bytes += card.ledger->ownBytesInUse(card.index, tile);
   return bytes;
 }
 

@@ -28,6 +28,8 @@ public:
   const topology::Properties& properties() const { return *card.properties; }
   uint64_t memorySize() const { return properties().memory * tiles.size(); }
   uint64_t maxAllocation() const { return properties().maxAllocation * tiles.size(); }
+  node::Place place() const { return {card.index, tiles}; }
+  /// By this process.
   uint64_t bytesInUse() const;
   /// The tile that this is, if it is just one of a card's several.
   std::optional<uint32_t> tile() const;

@@ -251,7 +251,7 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   if (operation)
     *stream.engineFreeAtNs = command.endNs;
   if (operation && !command.clock.lost && findsPlainMemory(command)) {
-    core_.ledger.countWork(card.index);
+    core_.ledger.countWork(stream.device.place());
     core_.observer->starting(command);
     operation->run(command);
   }
