@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace zesim::base {
@@ -13,15 +14,19 @@ struct StreamPosition {
 
 /// What is known to have happened before some point: a vector clock whose entries are runs of numbers, because
 /// commands on one stream need not be ordered among themselves.
+///
+/// The first few streams are held by value. The rest lie in a tree whose nodes copies share, so that a program with
+/// thousands of lists does not pay for them all at each command. Clocks that share nodes need one lock.
 class VectorClock {
 public:
   bool includes(StreamPosition position) const;
   void add(StreamPosition position);
   void join(const VectorClock& other);
 
-  /// Drops the runs that end at or before `settled[stream]`.
+  /// May drop runs that end at or before `settled[stream]`.
   void forget(const std::vector<uint64_t>& settled);
-  /// Advances `settled` over the runs that continue it, and drops them.
+  /// Advances `settled` over the runs that continue it, and may drop them. Of clocks that have been joined, only one
+  /// may be settled, and always into the same vector.
   void settleInto(std::vector<uint64_t>& settled);
 
   uint64_t timeNs = 0; ///< the virtual time by which all of it has ended
@@ -30,13 +35,32 @@ public:
   bool lost = false; ///< it follows work that a lost device dropped
 
 private:
-  struct Run {
-    uint32_t stream;
-    uint64_t first, last;
-  };
-  void add(Run run);
+  /// The entries of one block of streams.
+  class Runs {
+  public:
+    bool includes(StreamPosition position) const;
+    void add(StreamPosition position) { add({position.stream, position.number, position.number}); }
+    void join(const Runs& other);
+    void forget(const std::vector<uint64_t>& settled);
+    /// Returns whether all of it is settled.
+    bool settleInto(std::vector<uint64_t>& settled) const;
+    bool operator==(const Runs&) const = default;
 
-  std::vector<Run> runs_; ///< ascending, neither overlapping nor adjacent
+  private:
+    struct Run {
+      uint32_t stream;
+      uint64_t first, last;
+      bool operator==(const Run&) const = default;
+    };
+    void add(Run run);
+
+    std::vector<Run> runs_; ///< ascending, neither overlapping nor adjacent
+  };
+  struct Node;
+  using Tree = std::shared_ptr<const Node>;
+
+  Runs first_;
+  Tree rest_;
 };
 
 } // namespace zesim::base

@@ -51,6 +51,38 @@ std::optional<uint64_t> Races::firstOverlap(const Record& a, const Record& b) {
   return std::nullopt;
 }
 
+bool Races::subtract(Record& earlier, const Record& later) {
+  if (!later.pieces)
+    return later.offsets.covers(earlier.offsets);
+  // It only saves room, so it is not done where it would cost far more than the later command did.
+  if (!earlier.pieces || earlier.pieces->size() > 4 * later.pieces->size())
+    return false;
+  const uint64_t toEarlier = later.offsets.begin - later.bounds.begin - (earlier.offsets.begin - earlier.bounds.begin);
+  const Range both = earlier.offsets.within(later.offsets).movedBy(later.bounds.begin - later.offsets.begin);
+  std::span<const Range> taken = piecesIn(both, later.pieces);
+  const auto inEarlier = [&](const Range& piece) { return piece.within(both).movedBy(toEarlier); };
+
+  std::vector<Range> left;
+  for (const Range& piece : piecesIn(earlier.bounds, earlier.pieces)) {
+    Range rest = piece.within(earlier.bounds);
+    const auto isBefore = [&](const Range& other) { return inEarlier(other).end <= rest.begin; };
+    if (!taken.empty() && isBefore(taken.front()))
+      taken = {std::ranges::partition_point(taken, isBefore), taken.end()};
+    for (; !taken.empty() && inEarlier(taken.front()).begin < rest.end; taken = taken.subspan(1)) {
+      const Range hole = inEarlier(taken.front());
+      if (hole.begin > rest.begin)
+        left.push_back({rest.begin, hole.begin});
+      rest.begin = std::min(hole.end, rest.end);
+      if (hole.end > rest.end)
+        break;
+    }
+    if (rest.size() != 0)
+      left.push_back(rest);
+  }
+  earlier.pieces = std::make_shared<const std::vector<Range>>(std::move(left));
+  return earlier.pieces->empty();
+}
+
 void Races::finished(const Command& command) {
   if (command.clock.lost)
     return;
@@ -60,25 +92,32 @@ void Races::finished(const Command& command) {
 }
 
 void Races::check(const Command& command, const Access& access) {
-  const Record later{access.mode,      access.bytes.offsets, access.bounds,         access.pieces,
-                     command.position, command.id,           command.recorded.site, &command.stream->device};
+  Record later{access.mode,      access.bytes.offsets, access.bounds,         access.pieces,
+               command.position, command.id,           command.recorded.site, &command.stream->device};
   const PendingWork& work = machine_.scheduler.work;
 
   std::vector<Record>& known = records_[access.bytes.id()];
-  std::erase_if(known, [&](const Record& earlier) {
+  const auto isObsolete = [&](Record& earlier) {
     if (work.isSettled(earlier.position))
       return true;
     if (earlier.command == command.id || !earlier.offsets.overlaps(later.offsets))
       return false;
     if (command.clock.includes(earlier.position)) // whatever races with it and is still to come races with this one too
-      return !later.pieces && later.offsets.covers(earlier.offsets) &&
-             (later.mode == Mode::Write || later.mode == earlier.mode);
+      return (later.mode == Mode::Write || later.mode == earlier.mode) && subtract(earlier, later);
+    if (earlier.pieces && later.pieces && earlier.pieces != later.pieces &&
+        std::ranges::equal(*earlier.pieces, *later.pieces, [](Range a, Range b) { return a.covers(b) && b.covers(a); }))
+      later.pieces = earlier.pieces;
     if (!conflict(earlier.mode, later.mode))
       return false;
     if (const std::optional<uint64_t> offset = firstOverlap(earlier, later))
       report(earlier, later, access.view, *offset);
     return false;
-  });
+  };
+  auto kept = known.begin();
+  for (Record& earlier : known)
+    if (!isObsolete(earlier))
+      std::swap(*kept++, earlier);
+  known.erase(kept, known.end());
   if (known.size() == maxAccesses)
     known.erase(known.begin(), known.begin() + maxAccesses / 4);
   known.push_back(later);

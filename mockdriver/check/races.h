@@ -34,6 +34,8 @@ private:
 
   /// The lowest offset that both touch.
   static std::optional<uint64_t> firstOverlap(const Record& a, const Record& b);
+  /// May take from `earlier` the bytes that `later` touched. Returns whether none are left.
+  static bool subtract(Record& earlier, const Record& later);
   void check(const model::Command& command, const model::Access& access);
   void report(const Record& earlier, const Record& later, const model::Allocation* view, uint64_t offset);
 

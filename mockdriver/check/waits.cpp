@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace zesim::check {
 namespace {
 
@@ -46,7 +48,8 @@ std::vector<base::Note> describeWaits(const Machine& machine) {
   for (const HostWait* wait : machine.scheduler.waits.blocked())
     notes.push_back({"host", fmt::format("{} waits for {}", describe(wait->site), describeGoal(*wait))});
 
-  const auto& streams = machine.scheduler.work.busyStreams();
+  auto streams = machine.scheduler.work.busyStreams();
+  std::ranges::sort(streams, {}, [](const std::shared_ptr<Stream>& stream) { return stream->pending.front().id; });
   for (size_t i = 0; i < std::min(streams.size(), maxStreamsShown); ++i) {
     const Stream& stream = *streams[i];
     // An out-of-order stream is stuck at its first wait, even if something before that could still run.

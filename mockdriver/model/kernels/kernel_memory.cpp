@@ -49,8 +49,13 @@ bool KernelMemory::isArgument(const Allocation& allocation) const {
   });
 }
 
+/// A possible user's pin stands for the possible users before it on its stream.
 bool KernelMemory::hasPinned(const Allocation& allocation) const {
-  return allocation.holder->findPin([command = &command_](const Pin& pin) { return &pin.user == command; });
+  const bool isPossibleUser =
+      allocation.serial <= command_.lastAllocation && admissionOf(command_, indirectAccess_, allocation);
+  return allocation.holder->findPin([isPossibleUser, stream = command_.stream, id = command_.id](const Pin& pin) {
+    return pin.user.id == id || (isPossibleUser && !pin.isCertain() && pin.user.stream == stream && pin.user.id > id);
+  });
 }
 
 Verdict KernelMemory::judge(const Allocation& allocation, uint64_t address, kernel::Access access) const {

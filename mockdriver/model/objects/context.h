@@ -2,6 +2,8 @@
 
 #include "mockdriver/model/objects/device.h"
 
+#include <list>
+
 namespace zesim::model {
 
 class Context : public Object {
@@ -18,13 +20,21 @@ public:
 
   Driver& driver;
   CardSet cards;
+  std::list<const Object*> children; ///< each ContextObject, oldest first; also destroyed ones that work still holds
+  size_t busyStreams = 0;
 };
 
 /// An object that was made in a context. It stays valid for its own destroy call after the context's.
 class ContextObject : public Object {
 public:
-  explicit ContextObject(Context& context) : context(share(context)) {}
-  std::shared_ptr<Context> context;
+  explicit ContextObject(Context& context)
+      : context(share(context)), amongChildren_(context.children.insert(context.children.end(), this)) {}
+  ~ContextObject() override { context->children.erase(amongChildren_); }
+
+  const std::shared_ptr<Context> context;
+
+private:
+  std::list<const Object*>::iterator amongChildren_;
 };
 
 } // namespace zesim::model

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <list>
+#include <utility>
 
 namespace zesim::model {
 
@@ -56,8 +57,6 @@ struct RecordedCommand {
   bool holdsLater = false;     ///< a holder: every later command of its stream starts after it
 };
 
-class Stream;
-
 /// One submission of a recorded command. Its stream owns it until it has finished.
 struct Command {
   Command(RecordedCommand&& recorded, Stream& stream, std::shared_ptr<Object> list)
@@ -84,6 +83,7 @@ struct Command {
   bool running = false;
   uint64_t lastSearch = 0;
   std::list<Command>::iterator self;
+  std::list<Command*>::iterator amongSignallers;
 
   uint64_t startNs = 0, endNs = 0;
   std::vector<uint64_t> waitedFor; ///< ids of the commands whose signals held it back; kept only for a trace
@@ -107,11 +107,20 @@ public:
   bool leftToParent = false; ///< it had work at a fork, and this child has not yet waited for it
 
   StreamPosition last;                     ///< of the newest command
+  uint64_t lastLaunch = 0;                 ///< the number of the newest kernel
   std::list<Command> pending;              ///< oldest first
   std::deque<Command*> followers, holders; ///< the pending commands with each flag
   VectorClock gate;                        ///< up to the end of the last holder that finished
   VectorClock done;                        ///< up to the end of everything that finished
   uint64_t* engineFreeAtNs = nullptr;      ///< shared by the streams of one engine
+
+  /// Moves it to the end of a list: that of the awake streams, a signal's `parked`, or its own `idle`.
+  void moveTo(std::list<Stream*>& list) { list.splice(list.end(), *std::exchange(listedIn, &list), place); }
+  std::list<Stream*> idle{this};
+  std::list<Stream*>* listedIn = &idle;
+  const std::list<Stream*>::iterator place = idle.begin();
+  size_t busyIndex = 0;
+  bool finishedUnseen = false; ///< it has finished work since the host last learned of all
 };
 
 inline void Command::pin(Pinnable& target, Pin::Use use, Range addresses) {

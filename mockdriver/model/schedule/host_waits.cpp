@@ -128,14 +128,15 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
       forever ? Clock::time_point::max() : Clock::now() + std::chrono::nanoseconds(timeoutNs);
   const Clock::time_point deadline = timeoutNs == 0 ? timeUp + pollDelay : timeUp; // for commands that it starts
 
+  Search search;
   while (!isOver(wait)) {
     wait.stuckAt.reset();
     if (Command* other = dice_ ? work_.anyRunnable(dice_) : nullptr; other && Clock::now() < deadline) {
       executor_.start(*other, std::min(deadline, Clock::now() + bystanderDelay));
       continue;
     }
-    Search search = work_.newSearch();
-    if (Command* needed = runnableFor(wait, search)) {
+    Command* needed = work_.resume(search);
+    if (needed || (needed = runnableFor(wait, search))) {
       needed = &work_.yieldToConflicts(*needed, search);
       if (forever)
         executor_.runHere(*needed);

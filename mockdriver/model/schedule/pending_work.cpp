@@ -12,8 +12,6 @@ using Behaviour = topology::DeviceFault::Behaviour;
 constexpr uint64_t hostStepNs = 1000;
 /// Virtual time of a command that does no work. It spans several ticks of any device's timer.
 constexpr uint64_t emptyCommandNs = 500;
-/// How far into an out-of-order stream the random schedule looks.
-constexpr size_t randomWindow = 16;
 
 Pin::Use useOf(AccessMode mode) {
   if (mode == AccessMode::Argument)
@@ -25,32 +23,6 @@ bool mayWriteHostMemory(const Command& command) {
   return command.kernelWroteHostMemory || std::ranges::any_of(command.accesses, [](const Access& access) {
            return writes(access.mode) && access.hostCanAccess();
          });
-}
-
-bool conflict(const Access& a, const Access& b) {
-  const bool known = a.mode != AccessMode::Argument && b.mode != AccessMode::Argument;
-  return a.bytes.overlaps(b.bytes) && known && (writes(a.mode) || writes(b.mode));
-}
-
-bool conflict(const Command& a, const Command& b) {
-  for (const Access& access : a.accesses)
-    for (const Access& other : b.accesses)
-      if (conflict(access, other))
-        return true;
-  return false;
-}
-
-bool hangs(const Command& command) {
-  return command.recorded.operation && command.stream->device.card.faultIsDue(Behaviour::Hangs);
-}
-
-/// The earlier command of its own stream that keeps this one from starting.
-Command* blockerInStream(Command& command) {
-  Stream& stream = *command.stream;
-  if (command.recorded.followsEarlier)
-    return &stream.pending.front() == &command ? nullptr : &stream.pending.front();
-  const bool held = !stream.holders.empty() && stream.holders.front()->position.number < command.position.number;
-  return held ? stream.holders.front() : nullptr;
 }
 
 /// In a timeline, what a bare wait waited for belongs to the command that it holds back.
@@ -89,14 +61,20 @@ void PendingWork::retire(Stream& stream) {
 }
 
 Command& PendingWork::add(Stream& stream, RecordedCommand&& recorded, std::shared_ptr<Object> list) {
-  if (stream.pending.empty())
+  const bool wasIdle = stream.pending.empty();
+  if (wasIdle) {
+    stream.busyIndex = busy_.size();
     busy_.push_back(stream.shared_from_this());
+    ++stream.context->busyStreams;
+  }
   Command& command = stream.pending.emplace_back(std::move(recorded), stream, std::move(list));
   command.self = std::prev(stream.pending.end());
   command.id = ++lastCommand_;
   command.lastAllocation = memory_.lastSerial();
   ++stream.last.number;
   command.position = stream.last;
+  if (command.recorded.operation && command.recorded.operation->isKernel)
+    stream.lastLaunch = stream.last.number;
   ++pendingCount_;
   ++version_;
 
@@ -113,8 +91,12 @@ Command& PendingWork::add(Stream& stream, RecordedCommand&& recorded, std::share
     wait.submission = wait.signal->currentSubmission();
   if (Signal* signal = command.recorded.signal.signal.get()) {
     ++signal->submissions;
-    signal->signallers.push_back(&command);
+    command.amongSignallers = signal->signallers.insert(signal->signallers.end(), &command);
+    if (signal->sharedState)
+      sharedSignallers_.emplace(command.id, &command);
   }
+  if (wasIdle)
+    parkOrWake(stream);
   pinNeeds(command);
   core_.observer->submitted(command);
   return command;
@@ -128,7 +110,10 @@ void PendingWork::pinNeeds(Command& command) {
     for (const Operand& operand : operation->operands)
       resolve(operand, command.accesses);
   }
-  command.pins.reserve(command.accesses.size() + 2); // a signal, and a wait or a module
+  command.pins.reserve(2 * command.accesses.size() + 2); // a signal, and a wait or a module
+  for (const Access& access : command.accesses)
+    if (access.mode != AccessMode::Argument)
+      command.pin(accessesTo(access.bytes.storage), useOf(access.mode), access.bytes.offsets);
   for (const Access& access : command.accesses)
     if (Allocation* view = access.view) {
       command.pin(*view->holder, useOf(access.mode), access.bounds);
@@ -138,95 +123,6 @@ void PendingWork::pinNeeds(Command& command) {
   command.recorded.forEachObject([&](Object& object) { command.pin(object); });
   if (command.list)
     command.pin(*command.list);
-}
-
-bool PendingWork::passWaits(Command& command) {
-  for (; command.waitsPassed < command.recorded.waits.size(); ++command.waitsPassed) {
-    const EventUse& wait = command.recorded.waits[command.waitsPassed];
-    Signal& signal = *wait.signal;
-    if (!signal.hasReached(wait.submission))
-      return false;
-    command.clock.join(signal.clock);
-    if (signal.sharedState) { // another process may have signalled it, after anything that this one did
-      command.clock.join(host_);
-      command.clock.lastHostAct = nextCommandId();
-    }
-    if (core_.options.trace && signal.lastCommand != 0)
-      command.waitedFor.push_back(signal.lastCommand);
-  }
-  return true;
-}
-
-bool PendingWork::canRun(Command& command) {
-  return !command.running && !blockerInStream(command) && passWaits(command) && !hangs(command);
-}
-
-Command* PendingWork::runnableFor(Command& command, Search& search) {
-  if (std::exchange(command.lastSearch, search.id) == search.id)
-    return nullptr;
-  if (command.running) {
-    search.blockedByRunning = true;
-    return nullptr;
-  }
-  if (Command* blocker = blockerInStream(command))
-    return command.recorded.followsEarlier ? runnableFor(*command.stream, command.position.number - 1, search)
-                                           : runnableFor(*blocker, search);
-  if (!passWaits(command))
-    return runnableFor(*command.recorded.waits[command.waitsPassed].signal, search);
-  return hangs(command) ? nullptr : &command;
-}
-
-Command* PendingWork::runnableFor(Signal& signal, Search& search) {
-  search.blockedByOtherProcess |= signal.sharedState != nullptr;
-  for (Command* signaller : signal.signallers)
-    if (Command* runnable = runnableFor(*signaller, search))
-      return runnable;
-  return nullptr;
-}
-
-Command* PendingWork::runnableFor(Stream& stream, uint64_t lastNumber, Search& search) {
-  for (Command& command : stream.pending) {
-    if (command.position.number > lastNumber)
-      break;
-    if (Command* runnable = runnableFor(command, search))
-      return runnable;
-    if (command.recorded.holdsLater)
-      break;
-  }
-  return nullptr;
-}
-
-Command* PendingWork::runnableForConflict(const Command& command, Search& search) {
-  for (const std::shared_ptr<Stream>& stream : busy_)
-    for (auto other = stream->pending.begin(); other != stream->pending.end() && other->id < command.id; ++other)
-      if (Command* runnable = conflict(command, *other) ? runnableFor(*other, search) : nullptr)
-        return runnable;
-  return nullptr;
-}
-
-Command& PendingWork::yieldToConflicts(Command& runnable, Search& search) {
-  Command* first = &runnable;
-  while (Command* earlier = first->accesses.empty() ? nullptr : runnableForConflict(*first, search))
-    first = earlier;
-  return *first;
-}
-
-Command* PendingWork::anyRunnable(const Dice& dice) {
-  Command* chosen = nullptr;
-  uint64_t candidates = 0;
-  for (const std::shared_ptr<Stream>& stream : busy_) {
-    size_t found = 0;
-    for (Command& command : stream->pending) {
-      if (canRun(command)) {
-        ++found;
-        if (dice ? dice() % ++candidates == 0 : !chosen || command.id < chosen->id)
-          chosen = &command;
-      }
-      if (command.recorded.holdsLater || found == (dice ? randomWindow : 1))
-        break;
-    }
-  }
-  return chosen;
 }
 
 bool PendingWork::findsPlainMemory(const Command& command) {
@@ -272,7 +168,6 @@ void PendingWork::handOn(Command& command) {
   if (command.recorded.reset)
     command.recorded.reset.signal->reset();
   if (Signal* signal = command.recorded.signal.signal.get()) {
-    std::erase(signal->signallers, &command);
     signal->clock.forget(settled_);
     signal->clock.join(command.clock);
     signal->lastCommand = command.id;
@@ -282,8 +177,11 @@ void PendingWork::handOn(Command& command) {
     signal->state().startNs = command.startNs;
     signal->state().endNs = command.endNs;
     signal->state().isSet = 1;
+    wakeWaitersOf(*signal);
   }
 
+  if (!std::exchange(stream.finishedUnseen, true))
+    finishedUnseen_.insert(stream.last.stream);
   stream.done.forget(settled_);
   stream.done.join(command.clock);
   if (command.recorded.followsEarlier)
@@ -305,36 +203,46 @@ void PendingWork::handOn(Command& command) {
 }
 
 void PendingWork::remove(Command& command) {
+  if (Signal* signal = command.recorded.signal.signal.get()) {
+    signal->signallers.erase(command.amongSignallers);
+    sharedSignallers_.erase(command.id);
+  }
   command.pins.clear();
   command.accesses.clear();
   sparePins_.swap(command.pins);
   spareAccesses_.swap(command.accesses);
 
   Stream& stream = *command.stream;
+  if (stream.listedIn != &awake_) // the command may hold the last reference to the signal
+    stream.moveTo(awake_);
   stream.pending.erase(command.self);
   --pendingCount_;
   ++version_;
-  if (stream.pending.empty()) {
-    if (stream.closed)
-      retire(stream);
-    busy_.erase(std::ranges::find(busy_, &stream, &std::shared_ptr<Stream>::get));
-  }
+  if (!stream.pending.empty())
+    return parkOrWake(stream);
+  stream.moveTo(stream.idle);
+  --stream.context->busyStreams;
+  if (stream.closed)
+    retire(stream);
+  busy_.back()->busyIndex = stream.busyIndex;
+  std::swap(busy_[stream.busyIndex], busy_.back());
+  busy_.pop_back();
 }
 
 void PendingWork::abandonAll() {
   while (!busy_.empty()) {
     Stream& stream = *busy_.back();
-    Command& command = stream.pending.front();
-    if (command.recorded.signal)
-      std::erase(command.recorded.signal.signal->signallers, &command);
     stream.followers.clear();
     stream.holders.clear();
-    remove(command);
+    remove(stream.pending.front());
   }
 }
 
 void PendingWork::leaveAllToParent() {
-  const bool leavesWork = find([](const Command& command) { return command.recorded.operation != nullptr; });
+  const bool leavesWork = std::ranges::any_of(busy_, [](const std::shared_ptr<Stream>& stream) {
+    return std::ranges::any_of(stream->pending,
+                               [](const Command& command) { return command.recorded.operation != nullptr; });
+  });
   for (const std::shared_ptr<Stream>& stream : busy_) {
     stream->leftToParent = leavesWork;
     for (const Command& command : stream->pending)
@@ -361,9 +269,12 @@ void PendingWork::hostLearned(const VectorClock& clock) {
 }
 
 void PendingWork::hostLearnedOfAllFinished() {
-  for (const Stream* stream : open_)
-    if (stream && !isSettled(stream->last))
+  for (const uint32_t number : finishedUnseen_)
+    if (Stream* stream = open_[number]) {
+      stream->finishedUnseen = false;
       hostLearned(stream->done);
+    }
+  finishedUnseen_.clear();
 }
 
 void PendingWork::signalFromHost(Signal& signal) {
@@ -372,6 +283,7 @@ void PendingWork::signalFromHost(Signal& signal) {
   signal.clock.lastHostAct = nextCommandId();
   signal.lastCommand = 0;
   signal.state().isSet = 1;
+  wakeWaitersOf(signal);
   ++version_;
 }
 

@@ -2,7 +2,10 @@
 
 #include "mockdriver/model/schedule/command.h"
 
+#include <array>
 #include <functional>
+#include <map>
+#include <set>
 #include <tuple>
 
 namespace zesim::model {
@@ -10,9 +13,22 @@ namespace zesim::model {
 /// The random schedule's source of numbers; empty under the others.
 using Dice = std::function<uint64_t()>;
 
-/// Why a search for runnable work found none.
+/// A depth-first search, through what a command waits for, for one that can run.
 struct Search {
+  /// A command to look at, and the others that would do as well.
+  struct Step {
+    enum class Among : uint8_t { Alone, Stream, Signallers };
+    Command* command = nullptr;
+    Among among = Among::Alone;
+    uint64_t lastNumber = 0; ///< of those on the stream
+    /// Set on the trail, for a holder. It tells whether the command is still pending after the lock was dropped.
+    StreamPosition holder;
+  };
+
   uint64_t id = 0;
+  std::vector<Step> trail; ///< the blocked commands that led to the one found, from the goal on
+
+  // Why it found none.
   bool blockedByRunning = false;      ///< on a command that another thread runs
   bool blockedByOtherProcess = false; ///< on an event that another process may signal
 };
@@ -36,17 +52,10 @@ public:
   /// Likewise in the child of a fork. There, waits for that work pass, and all that went before counts as settled.
   void leaveAllToParent();
 
-  /// A pending command that matches; null if there is none.
-  template <class Matches>
-  Command* find(const Matches& matches) const {
-    for (const std::shared_ptr<Stream>& stream : busy_)
-      for (Command& command : stream->pending)
-        if (matches(command))
-          return &command;
-    return nullptr;
-  }
-
   Search newSearch() { return {.id = ++lastSearch_}; }
+  /// Starts a new search in place of one whose find has run since, from where that left off. So a long chain of lists
+  /// is walked once, not once for each link. Null if the search has to start from the goal.
+  Command* resume(Search& search);
   /// The command itself if it can run now, else one that it depends on and that can; null if there is none.
   Command* runnableFor(Command& command, Search& search);
   Command* runnableFor(Signal& signal, Search& search);
@@ -55,8 +64,10 @@ public:
   /// What to run before a runnable command, or else the command itself. An earlier submission that touches the same
   /// bytes goes first: the two race, and this way the checker sees both and the program gets the data that it meant.
   Command& yieldToConflicts(Command& runnable, Search& search);
-  /// Any command that can run now: the oldest, or with dice a random one.
+  /// Any command that can run now: the oldest, or with dice a random one. It compares only so many streams.
   Command* anyRunnable(const Dice& dice);
+  /// The pending commands that signal events shared with other processes, by id.
+  const std::map<uint64_t, Command*>& sharedSignallers() const { return sharedSignallers_; }
 
   /// The host has seen that all of this has happened, so whatever it submits from now on comes after.
   void hostLearned(const VectorClock& clock);
@@ -67,7 +78,7 @@ public:
   /// Whether the position precedes every pending and future command.
   bool isSettled(StreamPosition position) const { return position.number <= settled_[position.stream]; }
 
-  /// Streams with pending commands, in the order in which they got them.
+  /// Streams with pending commands, in no order.
   const std::vector<std::shared_ptr<Stream>>& busyStreams() const { return busy_; }
   size_t pendingCount() const { return pendingCount_; }
   /// Changes whenever a wait might have become able to end.
@@ -83,14 +94,25 @@ private:
   bool findsPlainMemory(const Command& command);
   bool passWaits(Command& command);
   bool canRun(Command& command);
+  Command* runnableFrom(Search::Step step, Search& search);
+  std::optional<Search::Step> firstObstacleTo(Command& command, Search& search);
   Command* runnableForConflict(const Command& command, Search& search);
+  Pinnable& accessesTo(const Storage* storage);
+  void parkOrWake(Stream& stream);
+  void wakeWaitersOf(Signal& signal);
   void handOn(Command& command);
   void remove(Command& command);
   void retire(Stream& stream);
 
   Core& core_;
   const Memory& memory_;
+  /// Pinned with the offsets that pending commands read or write. Storages are hashed to them.
+  struct AccessIndex : Pinnable {};
+  std::array<AccessIndex, 127> accessIndex_;
   std::vector<std::shared_ptr<Stream>> busy_;
+  std::list<Stream*> awake_; ///< the busy streams that are not parked on a signal
+  std::map<uint64_t, Command*> sharedSignallers_;
+  std::set<uint32_t> finishedUnseen_; ///< stream numbers; see Stream::finishedUnseen
   /// Empty, with the capacity that the last command left: a program that waits after each command allocates neither.
   std::vector<Access> spareAccesses_;
   std::vector<Pin> sparePins_;

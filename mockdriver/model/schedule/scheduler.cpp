@@ -14,10 +14,6 @@ constexpr size_t maxPending = 4096;
 /// How long a submission waits for a long command before it lets it run on beside the host.
 constexpr auto submissionDelay = 200ms;
 
-bool signalsOtherProcess(const Command& command) {
-  return command.recorded.signal && command.recorded.signal.signal->sharedState;
-}
-
 } // namespace
 
 Scheduler::Scheduler(Memory& memory)
@@ -42,14 +38,11 @@ void Scheduler::forked() {
 void Scheduler::submit(Stream& stream, RecordedCommand&& recorded, std::shared_ptr<Object> list) try {
   core.lock.assertHeld();
   Command& command = work.add(stream, std::move(recorded), std::move(list));
-  const bool urgent = signalsOtherProcess(command);
-  if (urgent)
-    command.due = {};
-  else if (core.options.grace != 0ms)
+  const bool urgent = work.sharedSignallers().contains(command.id);
+  if (core.options.grace != 0ms)
     command.due = Clock::now() + core.options.grace;
-  else
-    return;
-  executor_.wakeTicker(urgent);
+  if (urgent || core.options.grace != 0ms)
+    executor_.wakeTicker(urgent);
 } catch (const std::exception& error) { // the call must not fail and leave its command queued
   base::fail(std::string("the simulator could not queue a command: ") + error.what());
 }
@@ -65,8 +58,7 @@ ze_result_t Scheduler::submitted(Stream& stream) {
 void Scheduler::signalFromHost(Signal& signal) {
   core.lock.assertHeld();
   work.signalFromHost(signal);
-  // A wait that is at the head of its stream sees the signal now, even if the host resets the event a moment later.
-  work.anyRunnable(nullptr);
+  work.anyRunnable(nullptr); // lets the waits see it whose streams are not parked, as for a shared event
   followSchedule();
 }
 
@@ -84,13 +76,21 @@ void Scheduler::followSchedule() {
   }
 }
 
+/// Another process may be waiting for a shared event, so its signal is due at once.
+Command* Scheduler::overdue(Clock::time_point now, Search& search) {
+  for (const auto& entry : work.sharedSignallers())
+    if (Command* runnable = work.runnableFor(*entry.second, search))
+      return runnable;
+  Command* oldest = work.anyRunnable(nullptr);
+  return oldest && oldest->due <= now ? oldest : nullptr;
+}
+
 std::optional<Clock::duration> Scheduler::tick() {
   core.lock.assertHeld();
   const Clock::time_point now = Clock::now();
   while (true) {
     Search search = work.newSearch();
-    Command* runnable = nullptr;
-    work.find([&](Command& command) { return command.due <= now && (runnable = work.runnableFor(command, search)); });
+    Command* runnable = overdue(now, search);
     if (!runnable)
       break;
     executor_.start(work.yieldToConflicts(*runnable, search), Clock::now() + core.options.grace / 10, true);
@@ -101,7 +101,7 @@ std::optional<Clock::duration> Scheduler::tick() {
   const bool wasActive = std::exchange(versionAtLastTick_, work.version()) != work.version();
   if (work.pendingCount() == 0 && !wasActive)
     return std::nullopt;
-  if (core.options.grace == 0ms || work.find(signalsOtherProcess))
+  if (core.options.grace == 0ms || !work.sharedSignallers().empty())
     return sharedEventTick;
   return Clock::duration(core.options.grace) / 4;
 }

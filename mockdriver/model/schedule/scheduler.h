@@ -31,6 +31,7 @@ public:
 
 private:
   void followSchedule() ZESIM_NEEDS_LOCK;
+  Command* overdue(Clock::time_point now, Search& search);
   /// Runs overdue commands, on the ticker's thread. Returns the time until the next tick.
   std::optional<Clock::duration> tick();
 

@@ -4,10 +4,14 @@
 #include "mockdriver/host/shared_file.h"
 #include "mockdriver/model/objects/device.h"
 
+#include <list>
+
 namespace zesim::model {
 
 using base::StreamPosition;
 using base::VectorClock;
+
+class Stream;
 
 /// The part of an event that other processes see too. All zero is a reset event.
 struct EventState {
@@ -36,7 +40,8 @@ struct Signal {
   bool counts = false;
   uint64_t submissions = 0, completions = 0;
   const Card* signalledOn = nullptr; ///< where a counter lives
-  std::vector<Command*> signallers;  ///< pending commands that will signal it, oldest first
+  std::list<Command*> signallers;    ///< pending commands that will signal it, oldest first
+  std::list<Stream*> parked;         ///< streams on which nothing can run until it is signalled
   VectorClock clock;                 ///< what a wait that passes comes after
   StreamPosition lastPosition;       ///< of the command that signalled it
   uint64_t lastCommand = 0;          ///< id of the command that signalled it; 0 for the host

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace zesim::model {
 namespace {
 
@@ -37,13 +39,34 @@ Allocation& requireFreeable(Memory& memory, const Context& context, const void* 
   return allocation;
 }
 
-/// Keeps the memory for the pending launches that might follow a pointer into it.
-void pinForPossibleUsers(PendingWork& work, Allocation& allocation) {
-  for (const std::shared_ptr<Stream>& stream : work.busyStreams())
-    for (Command& command : stream->pending)
-      if (command.recorded.operation && allocation.serial <= command.lastAllocation)
-        if (const std::optional<Pin::Use> use = command.recorded.operation->possibleUse(command, allocation))
-          command.pin(allocation, *use);
+/// Keeps the memory for the stream's launches that might follow a pointer into it. The pin of a follower stands for the
+/// launches before it too, or a free after each launch would take as many pins as the square of their number.
+void pinForPossibleUsers(Stream& stream, Allocation& allocation) {
+  bool pagingIsCovered = false;
+  for (auto command = stream.pending.rbegin();
+       command != stream.pending.rend() && allocation.serial <= command->lastAllocation; ++command) {
+    const Operation* operation = command->recorded.operation.get();
+    const std::optional<Pin::Use> use = operation ? operation->possibleUse(*command, allocation) : std::nullopt;
+    if (!use || (use == Pin::Use::MayPageIn && pagingIsCovered))
+      continue;
+    command->pin(allocation, *use);
+    if (command->recorded.followsEarlier && use == Pin::Use::MayReach)
+      return;
+    pagingIsCovered |= command->recorded.followsEarlier;
+  }
+}
+
+/// The work of a destroyed queue was reported with the queue.
+const Command* userOf(Scheduler& scheduler, const Context& context) {
+  if (context.busyStreams == 0)
+    return nullptr;
+  for (const std::shared_ptr<Stream>& stream : std::vector(scheduler.work.busyStreams()))
+    if (stream->context.get() == &context)
+      scheduler.runTrailingMarkers(*stream);
+  for (const std::shared_ptr<Stream>& stream : scheduler.work.busyStreams())
+    if (stream->context.get() == &context && !stream->closed && stream->user())
+      return stream->user();
+  return nullptr;
 }
 
 } // namespace
@@ -58,7 +81,9 @@ void freeMemory(Memory& memory, Scheduler& scheduler, Context& context, const vo
          .user = allocation.user(),
          .hint = "wait for the work first, or use zeMemFreeExt with the blocking or deferred policy"});
   else
-    pinForPossibleUsers(scheduler.work, allocation);
+    for (const std::shared_ptr<Stream>& stream : scheduler.work.busyStreams())
+      if (stream->lastLaunch >= stream->pending.front().position.number)
+        pinForPossibleUsers(*stream, allocation);
 
   if (policy == FreePolicy::Blocking) {
     const std::shared_ptr<Allocation> alive = allocation.shared_from_this();
@@ -71,25 +96,13 @@ void freeMemory(Memory& memory, Scheduler& scheduler, Context& context, const vo
 
 void destroyContext(Scheduler& scheduler, Context& context) {
   Core& core = scheduler.core;
-  const Command* user = nullptr;
-  for (const std::shared_ptr<Stream>& stream : std::vector(scheduler.work.busyStreams()))
-    if (stream->context.get() == &context)
-      scheduler.runTrailingMarkers(*stream);
-  // The work of a destroyed queue was reported with the queue.
-  for (const std::shared_ptr<Stream>& stream : scheduler.work.busyStreams())
-    if (!user && stream->context.get() == &context && !stream->closed)
-      user = stream->user();
+  const Command* user = userOf(scheduler, context);
   core.releasing({.object = &context, .action = "destroyed", .user = user});
-
-  // Each child holds a reference, so with none but the handle table's there is nothing to look for.
-  const bool mayHaveChildren = !user && context.weak_from_this().use_count() > 1;
-  for (const Object* object : mayHaveChildren ? core.handles.liveObjects() : std::vector<Object*>())
-    if (const auto* child = dynamic_cast<const ContextObject*>(object); child && child->context.get() == &context) {
-      core.report({.rule = Rule::Suspicious,
-                   .message = fmt::format("{} is destroyed before objects that were made in it", context.name()),
-                   .object = child});
-      break;
-    }
+  const auto child = std::ranges::find(context.children, false, &Object::destroyed);
+  if (!user && child != context.children.end())
+    core.report({.rule = Rule::Suspicious,
+                 .message = fmt::format("{} is destroyed before objects that were made in it", context.name()),
+                 .object = *child});
   core.handles.remove(context);
 }
 
