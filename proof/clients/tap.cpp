@@ -114,6 +114,7 @@ void Tap::leave(Function function, Arguments arguments, ze_result_t result, bool
     contexts_[*argument<ze_context_handle_t*>(arguments, function == zeContextCreate ? 2 : 4)] = contextName_;
   } else if (function == zeMemAllocDevice) {
     const void* base = *argument<void**>(arguments, 5);
+    changedBlocks_.insert(base);
     blocks_[base] = {base, argument<size_t>(arguments, 2), contexts_[argument<ze_context_handle_t>(arguments, 0)],
                      devices_[device(4)]};
   } else if (function == zeContextMakeMemoryResident || function == zeContextEvictMemory) {
@@ -121,26 +122,40 @@ void Tap::leave(Function function, Arguments arguments, ze_result_t result, bool
   }
 }
 
-/// Residency is a flag for each card: one eviction undoes any number of requests by its tiles.
-void Tap::setResident(const void* address, ze_device_handle_t device, bool resident) {
+Block* Tap::blockAt(const void* address) {
   const auto next = blocks_.upper_bound(address);
-  if (next == blocks_.begin())
-    return;
-  Block& block = std::prev(next)->second;
-  const topology::CardIndex card = devices_[device].card;
-  if (!block.contains(address, 1) || block.owner.card == card)
-    return;
-  std::erase(block.peers, card);
-  if (resident)
-    block.peers.insert(std::ranges::lower_bound(block.peers, card), card);
+  return next != blocks_.begin() && std::prev(next)->second.contains(address, 1) ? &std::prev(next)->second : nullptr;
 }
 
-Traffic Tap::take() {
+/// Residency is a flag for each card: one eviction undoes any number of requests by its tiles.
+void Tap::setResident(const void* address, ze_device_handle_t device, bool resident) {
+  Block* block = blockAt(address);
+  const topology::CardIndex card = devices_[device].card;
+  if (!block || block->owner.card == card)
+    return;
+  changedBlocks_.insert(block->base);
+  std::erase(block->peers, card);
+  if (resident)
+    block->peers.insert(std::ranges::lower_bound(block->peers, card), card);
+}
+
+Traffic Tap::take(const std::vector<const void*>* wanted) {
   const std::lock_guard lock(mutex_);
   Traffic traffic = std::exchange(traffic_, {});
-  traffic.blocks.reserve(blocks_.size());
-  for (const auto& entry : blocks_)
-    traffic.blocks.push_back(entry.second);
+  std::set<const void*> bases = std::exchange(changedBlocks_, {});
+  if (wanted) {
+    for (const void* address : *wanted)
+      if (const Block* block = blockAt(address))
+        bases.insert(block->base);
+    for (const void* base : bases)
+      if (const auto found = blocks_.find(base); found != blocks_.end())
+        traffic.blocks.push_back(found->second);
+  } else {
+    traffic.blocks.reserve(blocks_.size());
+    for (const auto& entry : blocks_)
+      traffic.blocks.push_back(entry.second);
+  }
+  traffic.blocksLeftOut = blocks_.size() - traffic.blocks.size();
   return traffic;
 }
 

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace zesim::proof {
 
@@ -48,7 +49,8 @@ public:
   };
 
   /// Hands over what was recorded since the last time. The blocks' peers follow from the calls that succeeded.
-  Traffic take();
+  /// With `wanted`, the blocks are only those that were changed or hold one of the addresses.
+  Traffic take(const std::vector<const void*>* wanted = nullptr);
   /// For each kind of object of which more were made than destroyed.
   Violations leaks();
 
@@ -63,6 +65,8 @@ private:
   /// Gives the result of a fault that is due.
   std::optional<ze_result_t> enter(Function function, Arguments arguments);
   void leave(Function function, Arguments arguments, ze_result_t result, bool injected);
+  /// Null if there is none.
+  Block* blockAt(const void* address);
   void setResident(const void* address, ze_device_handle_t device, bool resident);
 
   const Driver* driver_ = nullptr;
@@ -72,6 +76,7 @@ private:
   std::map<ze_context_handle_t, std::string> contexts_;
   std::string contextName_;
   std::map<const void*, Block> blocks_;
+  std::set<const void*> changedBlocks_; ///< since the last `take`
   /// Once the driver has freed a block, another thread may be given its address before the free returns.
   std::multimap<const void*, Block> beingFreed_;
   std::array<int64_t, functionCount> successes_{};

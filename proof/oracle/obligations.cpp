@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace zesim::proof {
@@ -133,9 +134,10 @@ void Obligations::judgeQuestions(const World& world, const Operation& operation,
 
 void Obligations::judgeBlocks(const World& world, const Blame& step, const Traffic& traffic, bool everyBlock,
                               Violations& violations) {
-  std::erase_if(blocks_, [&](const auto& known) {
-    return !std::ranges::binary_search(traffic.blocks, known.first, {}, &Block::base);
-  });
+  if (!traffic.only)
+    std::erase_if(blocks_, [&](const auto& known) {
+      return !std::ranges::binary_search(traffic.blocks, known.first, {}, &Block::base);
+    });
   size_t placed = 0;
   for (const Block& block : traffic.blocks) {
     for (const std::string& name : block.allocations) {
@@ -156,10 +158,13 @@ void Obligations::judgeBlocks(const World& world, const Blame& step, const Traff
     history.complainedOf = violation.has_value();
   }
 
-  const auto isDeviceMemory = [](const auto& entry) {
-    return entry.second.kind == Scope::Kind::Allocation && entry.second.memory == MemoryKind::Device;
+  const auto isDeviceMemory = [&](const std::string& name) {
+    const Scope::Entry* entry = world.scope.find(name);
+    return entry && entry->kind == Scope::Kind::Allocation && entry->memory == MemoryKind::Device;
   };
-  if (std::cmp_less(placed, std::ranges::count_if(world.scope.entries(), isDeviceMemory)))
+  const auto toPlace = traffic.only ? std::ranges::count_if(*traffic.only, isDeviceMemory)
+                                    : std::ranges::count_if(std::views::keys(world.scope.entries()), isDeviceMemory);
+  if (std::cmp_less(placed, toPlace))
     violations.push_back(
         {Invariant::Residency, "misplaced", "an allocation does not lie in memory of its device and context"});
 }

@@ -48,7 +48,7 @@ Violations Oracle::judge(const Operation& operation, const Blame& blame, const R
   obligations_.judgeBlocks(world_, blame, traffic, promises_, violations);
   if (promises_)
     promises::judgeBlocks(world_, operation, reply, traffic, blocks_, violations);
-  blocks_ = traffic.blocks.size();
+  blocks_ = traffic.blocks.size() + traffic.blocksLeftOut;
   dropRepeats(violations);
   return violations;
 }

@@ -121,9 +121,9 @@ void Program::abandon(const std::string& context) {
     abandoned_.push_back(std::move(live.mapped()));
 }
 
-void Program::locateAllocations(std::vector<Block>& blocks) const {
-  for (const auto& entry : contexts_)
-    entry.second->main.locateAllocations(blocks);
+const Allocation* Program::allocation(const std::string& context, std::string_view name) const {
+  const auto live = contexts_.find(context);
+  return live == contexts_.end() ? nullptr : live->second->main.find(name);
 }
 
 std::vector<std::string> Program::contextNames() const {

@@ -19,8 +19,8 @@ public:
   /// Leaves the context as it is, for good, and frees its name.
   void abandon(const std::string& context);
 
-  /// Adds to each block the names of the allocations in it.
-  void locateAllocations(std::vector<Block>& blocks) const;
+  /// Null if the context has none of that name.
+  const Allocation* allocation(const std::string& context, std::string_view name) const;
   std::vector<std::string> contextNames() const;
 
 private:

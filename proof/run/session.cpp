@@ -2,8 +2,8 @@
 
 #include "mockdriver/api/simulation.h"
 #include "proof/oracle/oracle.h"
+#include "proof/run/census.h"
 #include "proof/run/expectations.h"
-#include "proof/run/program.h"
 
 #include <fmt/core.h>
 
@@ -132,7 +132,7 @@ private:
 
     const Reply reply = program_.perform(context, operation, step.fault);
     Violations violations;
-    const Traffic traffic = takeTraffic(violations);
+    const Traffic traffic = census_.take(oracle_.world().scope, context, step, reply, violations);
     if (hooks_.watch)
       hooks_.watch(step, reply, traffic);
     addFindings(violations, threads == nullptr);
@@ -166,23 +166,6 @@ private:
       addFindings(consequences);
       rig_.tap().take();
     }
-  }
-
-  Traffic takeTraffic(Violations& violations) {
-    Traffic traffic = rig_.tap().take();
-    program_.locateAllocations(traffic.blocks);
-    if (!rig_.simulation())
-      return traffic;
-    // The simulator knows where memory is resident; the tap only infers it.
-    for (api::Simulation::LiveAllocation& allocation : rig_.simulation()->allocations()) {
-      const auto block = std::ranges::lower_bound(traffic.blocks, allocation.base, {}, &Block::base);
-      if (block != traffic.blocks.end() && block->base == allocation.base)
-        block->peers = std::move(allocation.residentPeers);
-      else if (!allocation.residentPeers.empty() && allocation.type == ZE_MEMORY_TYPE_DEVICE)
-        violations.push_back({Invariant::Residency, "unknown memory",
-                              "the simulator holds device memory that the adapter did not ask for"});
-    }
-    return traffic;
   }
 
   /// Those that are new, or have come again.
@@ -220,6 +203,7 @@ private:
   const Hooks& hooks_;
   Rig rig_;
   Program program_;
+  Census census_{rig_, program_};
   Oracle oracle_;
   size_t index_ = 0;
   /// Names whose latest creation was skipped. One may still stand for older memory, whose free failed.

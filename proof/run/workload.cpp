@@ -60,14 +60,4 @@ void Workload::release(Turn& turn) {
   commands_.release(turn);
 }
 
-void Workload::locateAllocations(std::vector<Block>& blocks) const {
-  for (const auto& [name, allocation] : allocations_) {
-    const auto next =
-        std::ranges::upper_bound(blocks, static_cast<const void*>(allocation.address()), {}, &Block::base);
-    if (allocation.kind() == MemoryKind::Device && next != blocks.begin() &&
-        std::prev(next)->contains(allocation.address(), allocation.size()))
-      std::prev(next)->allocations.push_back(name);
-  }
-}
-
 } // namespace zesim::proof

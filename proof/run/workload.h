@@ -17,13 +17,12 @@ public:
   /// Frees and releases everything. Commands should have been settled.
   void release(Turn& turn);
 
-  /// Adds to each block the names of the allocations in it.
-  void locateAllocations(std::vector<Block>& blocks) const;
+  /// Null if there is none of that name.
+  Allocation* find(std::string_view name);
 
 private:
   void allocate(const Allocate& step, Turn& turn);
   void free(const std::string& name, Turn& turn);
-  Allocation* find(std::string_view name);
 
   Context& context_;
   Noise noise_;

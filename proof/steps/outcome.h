@@ -81,11 +81,15 @@ struct Performed {
 struct Traffic {
   std::vector<Question> questions;
   std::vector<DriverFailure> failures;
-  std::vector<Block> blocks; ///< all of them after the step, by address
+  std::vector<Block> blocks; ///< after the step, by address: all of them, unless `only` is set
 
   /// Of the operation itself, without the writes and reads that check its bytes.
   std::vector<Function> calls;
   double seconds = 0;
+
+  /// Set if `blocks` has only those that the step changed and those of these allocations, and names no others in them.
+  std::optional<std::vector<std::string>> only;
+  size_t blocksLeftOut = 0;
 };
 
 } // namespace zesim::proof
