@@ -171,6 +171,9 @@ void addEventEntries(EntryTable& table) {
   ZESIM_ENTRY(zeEventPoolGetFlags);
   ZESIM_ENTRY(zeEventCreate);
   ZESIM_ENTRY(zexCounterBasedEventCreate2);
+  // The extension under a new name, with the same descriptor, so any headers will do.
+  addEntry<Function::zeEventCounterBasedCreate, zexCounterBasedEventCreate2>(
+      table, static_cast<decltype(&::zexCounterBasedEventCreate2)>(nullptr));
   ZESIM_ENTRY(zeEventDestroy);
   ZESIM_ENTRY(zeEventHostSignal);
   ZESIM_ENTRY(zeEventHostReset);

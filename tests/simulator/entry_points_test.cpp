@@ -1,5 +1,6 @@
 #include "mockdriver/api/simulation.h"
 #include "mockdriver/api/table_ends.h"
+#include "mockdriver/topology/reader.h"
 #include "ze_present.h"
 
 #include <gtest/gtest.h>
@@ -10,6 +11,8 @@
 #include <fstream>
 #include <set>
 #include <sstream>
+
+extern "C" ze_result_t zerGetGlobalProcAddrTable(ze_api_version_t version, void* table);
 
 namespace zesim {
 namespace {
@@ -69,20 +72,24 @@ TEST(EntryPoints, TheEndsOfOlderTablesAreFunctionsInTheHeaders) {
   }
 }
 
-TEST(EntryPoints, TheCounterBasedEventSlotIsFilledOnlyForLoadersThatHaveIt) {
+TEST(EntryPoints, ANewerLoaderGetsItsSlotsWhateverTheHeaders) {
   EXPECT_EQ(slotsFilled(zeGetEventProcAddrTable, 14), 11);
-  EXPECT_GE(slotsFilled(zeGetEventProcAddrTable, 15), 12);
+  EXPECT_EQ(slotsFilled(zeGetEventProcAddrTable, 15), 16);
+  EXPECT_EQ(slotsFilled(zeGetEventProcAddrTable, 17), 17);
+  EXPECT_EQ(slotsFilled(zeGetCommandListProcAddrTable, 17), 52);
 }
 
-TEST(EntryPoints, AnUnsupportedFunctionThatReturnsAHandleGivesNull) {
-#ifdef ZESIM_HAS_zeDriverGetDefaultContext
-  setenv("ZESIM_TOPOLOGY", "single", 1);
-  ze_driver_dditable_t table{};
-  ASSERT_EQ(zeGetDriverProcAddrTable(ZE_API_VERSION_CURRENT, &table), ZE_RESULT_SUCCESS);
-  EXPECT_EQ(table.pfnGetDefaultContext(nullptr), nullptr);
-#else
-  GTEST_SKIP() << "these Level Zero headers have no such function";
-#endif
+TEST(EntryPoints, AFunctionThatTheHeadersLackWarnsAndGivesItsOwnKindOfFailure) {
+  const std::unique_ptr<api::Simulation> simulation(
+      zesimNewSimulation(topology::load("single"), api::Simulation::withoutGrace()));
+  std::array<uintptr_t (*)(), 4> table{};
+  ASSERT_EQ(zerGetGlobalProcAddrTable(static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, 14)), table.data()),
+            ZE_RESULT_SUCCESS);
+  EXPECT_EQ(table[0](), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  EXPECT_EQ(table[1](), UINT32_MAX); // an identifier
+  EXPECT_EQ(table[3](), 0);          // a handle
+  ASSERT_EQ(simulation->findings().size(), 3);
+  EXPECT_EQ(simulation->findings()[2].message, "zerGetDefaultContext is not simulated");
 }
 
 } // namespace
