@@ -12,11 +12,12 @@ namespace {
 
 using model::Driver;
 
-/// Runtimes choose code paths by this; it is new enough for immediate and in-order lists.
-constexpr uint32_t versionMajor = 1, versionMinor = 6, versionBuild = 33578;
+/// Runtimes take the minor version for a promise of its functions, so it is never above what the build simulates.
+constexpr uint32_t newestSimulated = 12;
 
-/// Claiming the version of newer headers would invite runtimes to call functions that are not simulated.
-constexpr auto newestSimulated = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, 12));
+uint32_t minorVersionOf(const Machine& machine) {
+  return std::min(machine.topology.release.minor, newestSimulated);
+}
 
 /// ZE_extension_driver_ddi_handles must stay out: its layout differs between loaders.
 constexpr std::string_view extensions[] = {
@@ -42,6 +43,51 @@ constexpr std::string_view extensions[] = {
     "ZE_experimental_event_query_timestamps",
 };
 
+/// It is listed from a release of Intel's driver on, if the build has the function.
+struct NewerExtension {
+  std::string_view name;
+  uint32_t minor;
+  std::string_view firstRelease;
+  Function function;
+};
+
+constexpr NewerExtension newerExtensions[] = {
+    // Intel's source has had this only since 25.27, but SYCL cannot update a graph without it.
+    {"ZE_experimental_mutable_command_list", 1, "25.18", Function::zeCommandListUpdateMutableCommandsExp},
+    {"ZE_extension_device_vector_sizes", 0, "25.27", Function::zeDeviceGetVectorWidthPropertiesExt},
+    {"ZE_experimental_record_replay_graph", 0, "25.40", Function::zeGraphCreateExp},
+    {"ZE_extension_record_replay_graph", 0, "26.27", Function::zeGraphCreateExt},
+};
+
+/// Names under which a function could be looked up before the specification had it.
+constexpr std::pair<std::string_view, Function> olderNames[] = {
+    {"zeCommandListAppendGraphExp", Function::zeCommandListAppendGraphExt},
+    {"zeCommandListBeginCaptureIntoGraphExp", Function::zeCommandListBeginCaptureIntoGraphExt},
+    {"zeCommandListBeginGraphCaptureExp", Function::zeCommandListBeginGraphCaptureExt},
+    {"zeCommandListGetGraphExp", Function::zeCommandListGetGraphExt},
+    {"zeExecutableGraphDestroyExp", Function::zeExecutableGraphDestroyExt},
+    {"zeGraphDestroyExp", Function::zeGraphDestroyExt},
+    {"zeGraphDumpContentsExp", Function::zeGraphDumpContentsExt},
+    {"zeGraphSetDestructionCallbackExp", Function::zeGraphSetDestructionCallbackExt},
+    {"zexCounterBasedEventCloseIpcHandle", Function::zeEventCounterBasedCloseIpcHandle},
+    {"zexCounterBasedEventGetIpcHandle", Function::zeEventCounterBasedGetIpcHandle},
+    {"zexCounterBasedEventOpenIpcHandle", Function::zeEventCounterBasedOpenIpcHandle},
+    {"zexEventGetDeviceAddress", Function::zeEventCounterBasedGetDeviceAddress},
+};
+
+/// Runtimes choose code paths by whether these can be looked up. The names of releases sort by age.
+bool releaseKnows(const topology::DriverRelease& release, Function function) {
+  if (function == Function::zeCommandListAppendHostFunction)
+    return release.name >= "25.48";
+  if (function == Function::zeGraphGetIdExt)
+    return release.name >= "26.27";
+  return functionName(function).find("Graph") == std::string_view::npos || release.name >= "25.31";
+}
+
+void* simulated(Function function) {
+  return entryTable()[static_cast<size_t>(function)];
+}
+
 ze_result_t zeInit(Machine& machine, ze_init_flags_t flags) {
   const bool wantsGpu = flags == 0 || (flags & ZE_INIT_FLAG_GPU_ONLY) != 0;
   return wantsGpu && !machine.drivers.empty() ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNINITIALIZED;
@@ -65,14 +111,16 @@ ze_result_t zeInitDrivers(Machine& machine, uint32_t* count, ze_driver_handle_t*
 
 void zeDriverGetApiVersion(Machine& machine, ze_driver_handle_t driver, ze_api_version_t* version) {
   machine.get<Driver>(driver);
-  required(machine, version, "version") = std::min(ZE_API_VERSION_CURRENT, newestSimulated);
+  const uint32_t minor = std::min(machine.topology.release.apiMinor(), newestSimulated);
+  required(machine, version, "version") =
+      std::min(ZE_API_VERSION_CURRENT, static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, minor)));
 }
 
 void zeDriverGetProperties(Machine& machine, ze_driver_handle_t handle, ze_driver_properties_t* out) {
   const Driver& driver = machine.get<Driver>(handle);
   ze_driver_properties_t& properties = required(machine, out, "pDriverProperties");
   answer(properties, {.uuid = {{'z', 'e', 's', 'i', 'm'}},
-                      .driverVersion = versionMajor << 24 | versionMinor << 16 | versionBuild});
+                      .driverVersion = 1 << 24 | minorVersionOf(machine) << 16 | machine.topology.release.build});
   std::memcpy(properties.uuid.id + 8, &driver.number, sizeof driver.number);
   if (auto* free = findExtension<ze_driver_memory_free_ext_properties_t>(
           properties, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES))
@@ -88,18 +136,26 @@ void zeDriverGetIpcProperties(Machine& machine, ze_driver_handle_t driver, ze_dr
 void zeDriverGetExtensionProperties(Machine& machine, ze_driver_handle_t driver, uint32_t* count,
                                     ze_driver_extension_properties_t* properties) {
   machine.get<Driver>(driver);
-  enumerate(machine, count, properties, std::size(extensions),
-            [](ze_driver_extension_properties_t& extension, size_t i) {
-              copyText(extension.name, extensions[i]);
-              extension.version = ZE_MAKE_VERSION(1, 0);
-            });
+  std::vector<std::pair<std::string_view, uint32_t>> listed;
+  for (const std::string_view name : extensions)
+    listed.emplace_back(name, 0);
+  for (const NewerExtension& newer : newerExtensions)
+    if (machine.topology.release.name >= newer.firstRelease && simulated(newer.function))
+      listed.emplace_back(newer.name, newer.minor);
+  enumerate(machine, count, properties, listed.size(), [&](ze_driver_extension_properties_t& extension, size_t i) {
+    copyText(extension.name, listed[i].first);
+    extension.version = ZE_MAKE_VERSION(1, listed[i].second);
+  });
 }
 
 ze_result_t zeDriverGetExtensionFunctionAddress(Machine& machine, ze_driver_handle_t driver, const char* name,
                                                 void** address) {
   machine.get<Driver>(driver);
-  const std::optional<Function> function = parseFunction(&required(machine, name, "name"));
-  required(machine, address, "ppFunctionAddress") = function ? entryTable()[static_cast<size_t>(*function)] : nullptr;
+  requirePointer(machine, name, "name");
+  const auto* older = std::ranges::find(olderNames, name, &std::pair<std::string_view, Function>::first);
+  const std::optional<Function> function = older != std::end(olderNames) ? older->second : parseFunction(name);
+  required(machine, address, "ppFunctionAddress") =
+      function && releaseKnows(machine.topology.release, *function) ? simulated(*function) : nullptr;
   // Runtimes ask for many optional functions, so a miss is no finding.
   return *address ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
@@ -111,7 +167,7 @@ void zeDriverGetLastErrorDescription(Machine& machine, ze_driver_handle_t driver
 
 void zeIntelGetDriverVersionString(Machine& machine, ze_driver_handle_t driver, char* text, size_t* size) {
   machine.get<Driver>(driver);
-  const std::string version = driverVersionText();
+  const std::string version = driverVersionText(machine);
   size_t& length = required(machine, size, "pVersionSize");
   length = length == 0 || !text ? version.size() : version.copy(text, length);
 }
@@ -158,8 +214,8 @@ ze_result_t zexDriverGetHostPointerBaseAddress(Machine& machine, ze_driver_handl
 
 } // namespace
 
-std::string driverVersionText() {
-  return fmt::format("{}.{}.{}", versionMajor, versionMinor, versionBuild);
+std::string driverVersionText(const Machine& machine) {
+  return fmt::format("1.{}.{}", minorVersionOf(machine), machine.topology.release.build);
 }
 
 void addDriverEntries(EntryTable& table) {

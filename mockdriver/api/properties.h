@@ -1,12 +1,12 @@
 #pragma once
 
-#include "mockdriver/model/objects/device.h"
+#include "mockdriver/model/machine.h"
 
 /// Answers that more than one part of the API gives.
 namespace zesim::api {
 
 void describeDevice(const model::Device& device, ze_device_properties_t& properties);
-std::string driverVersionText();
+std::string driverVersionText(const model::Machine& machine);
 
 /// Fills the peer bandwidth extension. Only Xe Link has figures.
 void describePeerBandwidth(const topology::Topology& topology, Accessor<const model::Device*> accessor,

@@ -81,7 +81,7 @@ void zesDeviceGetProperties(Machine& machine, zes_device_handle_t handle, zes_de
   copyText(properties.brandName, "Intel(R) Corporation");
   copyText(properties.vendorName, "Intel(R) Corporation");
   copyText(properties.modelName, device.properties().productName);
-  copyText(properties.driverVersion, driverVersionText());
+  copyText(properties.driverVersion, driverVersionText(machine));
   if (auto* more = findExtension<zes_device_ext_properties_t>(properties, ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
                                                               ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES))
     // Sysman's flags have the values of the core's.

@@ -96,6 +96,15 @@ Names memoryTypeNames() {
   return {"ddr5", "gddr6", "hbm2"};
 }
 
+/// In the order of MutableCommands.
+Names mutableCommandsNames() {
+  return {"none", "shape", "all"};
+}
+
+void readMutableCommands(const Value& value, Properties& p) {
+  p.mutableCommands = static_cast<MutableCommands>(value.choice("kind of mutable commands", mutableCommandsNames()));
+}
+
 void readMemoryType(const Value& value, Properties& p) {
   p.memoryType = static_cast<MemoryType>(value.choice("memory type", memoryTypeNames()));
 }
@@ -145,6 +154,9 @@ constexpr PropertyKey keys[] = {
     booleanKey<&Properties::convertsPoolEvents>("converts_pool_events"),
     booleanKey<&Properties::relaxedOrdering>("relaxed_ordering"),
     booleanKey<&Properties::deferredBacking>("deferred_backing"),
+    booleanKey<&Properties::graphs>("graphs"),
+    {"mutable_commands", readMutableCommands,
+     [](const Properties& p) { return std::string(mutableCommandsNames()[static_cast<size_t>(p.mutableCommands)]); }},
     thresholdKey<&Properties::cpuCopyToDevice>("cpu_copy_to_device"),
     thresholdKey<&Properties::cpuCopyFromDevice>("cpu_copy_from_device"),
 };

@@ -24,6 +24,9 @@ struct IpVersion {
 
 enum class MemoryType { Ddr5, Gddr6, Hbm2 };
 
+/// What a mutable list can change in a launch. `Shape` is its sizes, offset and events.
+enum class MutableCommands { None, Shape, All };
+
 /// The properties that go with a generation of GPUs. Sizes are in bytes.
 struct GenerationProperties {
   MemoryType memoryType = MemoryType::Gddr6;
@@ -36,6 +39,8 @@ struct GenerationProperties {
   bool convertsPoolEvents = false; ///< a pool event becomes counter-based when an in-order immediate list signals it
   bool relaxedOrdering = false;    ///< an immediate list's waiting commands let others on their engine pass
   bool deferredBacking = false;    ///< see Topology::defersBacking
+  bool graphs = false;             ///< it says that it can record and replay graphs
+  MutableCommands mutableCommands = MutableCommands::None;
   /// An immediate list copies up to this much from, and to, malloc memory on the CPU, inside the append.
   uint64_t cpuCopyToDevice = 0, cpuCopyFromDevice = 0;
   bool operator==(const GenerationProperties&) const = default;

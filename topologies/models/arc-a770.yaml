@@ -38,5 +38,7 @@ host_atomics: false
 converts_pool_events: false
 relaxed_ordering: false
 deferred_backing: false
+graphs: false
+mutable_commands: shape
 cpu_copy_to_device: 4 MiB
 cpu_copy_from_device: 1 KiB

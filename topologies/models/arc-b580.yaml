@@ -37,6 +37,8 @@ host_atomics: true
 converts_pool_events: true
 relaxed_ordering: false
 deferred_backing: false
+graphs: true
+mutable_commands: all
 cpu_copy_to_device: 0 B
 cpu_copy_from_device: 0 B
 from_release:

@@ -37,5 +37,7 @@ host_atomics: false
 converts_pool_events: true
 relaxed_ordering: true
 deferred_backing: false
+graphs: false
+mutable_commands: all
 cpu_copy_to_device: 4 MiB
 cpu_copy_from_device: 1 KiB

@@ -38,5 +38,7 @@ host_atomics: true
 converts_pool_events: false
 relaxed_ordering: false
 deferred_backing: false
+graphs: false
+mutable_commands: none
 cpu_copy_to_device: 0 B
 cpu_copy_from_device: 0 B
