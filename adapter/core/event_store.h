@@ -11,7 +11,7 @@ namespace zesim::adapter {
 class Context;
 
 enum class EventKind {
-  Plain,   ///< host-visible, so that any device of the context can wait for it with no link
+  Plain,   ///< host-visible; another card can wait for it with no link if an out-of-order list signals it
   Timed,   ///< plain, with timestamps
   Counter, ///< needs no reset, but only an in-order list may signal it and only its own card may wait for it
 };

@@ -45,11 +45,12 @@ QueueLists::List& QueueLists::mainList() {
   return main_;
 }
 
-QueueLists::List& QueueLists::helperList(Device& device) {
-  const auto known = std::ranges::find(helpers_, &device, &List::device);
+QueueLists::List& QueueLists::sideList(Device& device, bool inOrder) {
+  const auto known = std::ranges::find_if(
+      helpers_, [&](const Helper& helper) { return helper.device == &device && helper.inOrder == inOrder; });
   if (known != helpers_.end())
     return *known;
-  return helpers_.emplace_back(List{&device, {createList(device, true, 0), true}});
+  return helpers_.emplace_back(Helper{{&device, {createList(device, inOrder, 0), true}}, inOrder});
 }
 
 ze_command_list_handle_t QueueLists::createList(Device& device, bool inOrder, uint32_t engine) const {

@@ -46,7 +46,9 @@ public:
   bool mainIsInOrder() const { return settings_.inOrder; }
   List& mainList();
   /// An in-order list for the steps that have to run on the memory's owner. It touches only its own and host memory.
-  List& helperList(Device& device);
+  List& helperList(Device& device) { return sideList(device, true); }
+  /// An out-of-order list, whose signals any card can wait for.
+  List& relayList(Device& device) { return sideList(device, false); }
   /// The program may append to the main list from now on.
   ze_command_list_handle_t expose();
   std::array<StagingBuffer, 2>& stagingBuffers() { return staging_; }
@@ -64,6 +66,11 @@ public:
   void close() noexcept;
 
 private:
+  struct Helper : List {
+    bool inOrder;
+  };
+
+  List& sideList(Device& device, bool inOrder);
   ze_command_list_handle_t createList(Device& device, bool inOrder, uint32_t engine) const;
   bool synchronize(List& list, uint64_t timeoutNs);
   static void markComplete(const Pending& command);
@@ -73,7 +80,7 @@ private:
   Settings settings_;
   List main_;
   bool exposed_;
-  std::deque<List> helpers_;
+  std::deque<Helper> helpers_;
   std::array<StagingBuffer, 2> staging_;
   std::deque<Pending> pending_;
   size_t sweepAt_;

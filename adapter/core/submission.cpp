@@ -105,17 +105,18 @@ Target Submission::targetOn(QueueLists::List& list, Event* signal, std::span<con
     if (!event || event->knownComplete())
       continue;
     held_.events.push_back(event);
-    const bool needsLink = event->kind() == EventKind::Counter && &event->device()->root() != &list.device->root();
-    waitHandles_.push_back(needsLink ? relay(*event)->handle() : event->handle());
+    const bool crossesCards = event->device() && &event->device()->root() != &list.device->root();
+    waitHandles_.push_back(crossesCards ? relay(*event)->handle() : event->handle());
   }
   list.busy = true;
   return {list.native.handle, signal ? signal->handle() : nullptr, static_cast<uint32_t>(waitHandles_.size()),
           waitHandles_.empty() ? nullptr : waitHandles_.data()};
 }
 
-/// Has the device that signals a counter-based event pass it on through one that needs no link.
+/// Has the device that signals an event pass it on through one that needs no link. A wait for a counter needs a link,
+/// and on some cards the driver makes a counter of any event that an in-order list signals.
 Ref<Event> Submission::relay(Event& event) {
-  QueueLists::List& list = lists()->helperList(*event.device());
+  QueueLists::List& list = lists()->relayList(*event.device());
   Ref<Event> relayed = make<Event>(context(), *event.device(), EventKind::Plain);
   ze_event_handle_t original = event.handle();
   list.busy = true;

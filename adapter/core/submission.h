@@ -52,7 +52,7 @@ public:
     return signal;
   }
 
-  /// An event that follows the steps so far and whatever the command is ordered after. Any device can wait for it.
+  /// An event that follows the steps so far and whatever the command is ordered after.
   Ref<Event> checkpoint();
   /// The queue's list, for commands that take no events. They come after what the command is ordered after.
   ze_command_list_handle_t listForHints();
