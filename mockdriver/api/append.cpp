@@ -1,6 +1,7 @@
 // Appending copies, fills, barriers and event commands.
 
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/model/work/cpu_copy.h"
 #include "mockdriver/model/work/transfer.h"
 
 #include <fmt/core.h>
@@ -13,18 +14,19 @@ namespace {
 using model::CommandList;
 using model::Event;
 
-ze_result_t appendCopy(Machine& machine, CommandList& list, model::Layout destination, model::Layout source,
-                       model::Extent extent, const model::Context& sourceContext, const model::Events& events) {
-  requirePointer(machine, destination.first, "dstptr");
-  requirePointer(machine, source.first, "srcptr");
-  return list.append(makeCopy(list, destination, source, extent, sourceContext), events);
+ze_result_t appendCopy(Machine& machine, CommandList& list, const void* destination, const void* source, size_t size,
+                       const model::Context& sourceContext, const model::Events& events) {
+  requirePointer(machine, destination, "dstptr");
+  requirePointer(machine, source, "srcptr");
+  std::shared_ptr<model::Operation> copy = makeCopy(list, {destination}, {source}, {size}, sourceContext);
+  return copy && isCpuCopy(list, *copy) ? list.runOnHost(std::move(copy), events) : list.append(std::move(copy), events);
 }
 
 ze_result_t zeCommandListAppendMemoryCopy(Machine& machine, ze_command_list_handle_t handle, void* destination,
                                           const void* source, size_t size, ze_event_handle_t signal, uint32_t waitCount,
                                           ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
-  return appendCopy(machine, list, {destination}, {source}, {size}, *list.context,
+  return appendCopy(machine, list, destination, source, size, *list.context,
                     eventsOf(machine, signal, waitCount, waits));
 }
 
@@ -39,7 +41,7 @@ ze_result_t zeCommandListAppendMemoryCopyFromContext(Machine& machine, ze_comman
                    {.rule = Rule::WrongContext,
                     .message = fmt::format("{} belongs to another driver handle than {}", context.name(), list.name()),
                     .object = &context});
-  return appendCopy(machine, list, {destination}, {source}, {size}, context,
+  return appendCopy(machine, list, destination, source, size, context,
                     eventsOf(machine, signal, waitCount, waits));
 }
 
@@ -47,7 +49,7 @@ model::Layout layoutOf(const void* base, const ze_copy_region_t& region, uint64_
   if (region.depth == 0) // a 2-D region, whose slice pitch is ignored
     slicePitch = 0;
   const uint64_t offset = region.originZ * slicePitch + region.originY * rowPitch + region.originX;
-  return {base ? static_cast<const std::byte*>(base) + offset : nullptr, rowPitch, slicePitch};
+  return {static_cast<const std::byte*>(base) + offset, rowPitch, slicePitch};
 }
 
 model::Extent extentOf(const ze_copy_region_t& region) {
@@ -63,8 +65,10 @@ ze_result_t zeCommandListAppendMemoryCopyRegion(Machine& machine, ze_command_lis
   const model::Extent extent = extentOf(required(machine, from, "srcRegion"));
   if (extent != extentOf(required(machine, to, "dstRegion")))
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the source and destination regions differ in size");
-  return appendCopy(machine, list, layoutOf(destination, *to, toPitch, toSlicePitch),
-                    layoutOf(source, *from, fromPitch, fromSlicePitch), extent, *list.context,
+  requirePointer(machine, destination, "dstptr");
+  requirePointer(machine, source, "srcptr");
+  return list.append(makeCopy(list, layoutOf(destination, *to, toPitch, toSlicePitch),
+                    layoutOf(source, *from, fromPitch, fromSlicePitch), extent, *list.context),
                     eventsOf(machine, signal, waitCount, waits));
 }
 
@@ -152,8 +156,7 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(Machine& machine, ze_comman
   for (size_t i = 0; i < count; ++i)
     queried.emplace_back(&machine.get<Event>(events[i]),
                          offsets ? offsets[i] : i * sizeof(ze_kernel_timestamp_result_t));
-  return list.appendBarrier(eventsOf(machine, signal, waitCount, waits),
-                            makeTimestampQuery(list, destination, queried));
+  return list.append(makeTimestampQuery(list, destination, queried), eventsOf(machine, signal, waitCount, waits));
 }
 
 } // namespace

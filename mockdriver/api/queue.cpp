@@ -60,8 +60,7 @@ void zeFenceDestroy(Machine& machine, ze_fence_handle_t handle) {
 }
 
 ze_result_t zeFenceHostSynchronize(Machine& machine, ze_fence_handle_t handle, uint64_t timeoutNs) {
-  Fence& fence = machine.get<Fence>(handle);
-  return machine.scheduler.waits.wait(fence, fence.signal, timeoutNs);
+  return waitFor(machine.scheduler, machine.get<Fence>(handle), timeoutNs);
 }
 
 ze_result_t zeFenceQueryStatus(Machine& machine, ze_fence_handle_t fence) {

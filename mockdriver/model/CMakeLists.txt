@@ -15,7 +15,8 @@ add_library(zesim_model_schedule STATIC
 target_link_libraries(zesim_model_schedule PUBLIC zesim_model_memory)
 
 add_library(zesim_model_work STATIC
-  work/command_list.cpp work/event.cpp work/ipc_events.cpp work/queue.cpp work/release.cpp work/transfer.cpp)
+  work/command_list.cpp work/cpu_copy.cpp work/event.cpp work/ipc_events.cpp work/list_events.cpp work/queue.cpp
+  work/release.cpp work/transfer.cpp)
 target_link_libraries(zesim_model_work PUBLIC zesim_model_schedule)
 
 add_library(zesim_model_kernels STATIC

@@ -59,7 +59,9 @@ private:
     Actions submitted; ///< to it, or from it if it is a regular list
     Actions holders;   ///< what the next command follows in any case
     Actions fenced;    ///< the end of the latest submission with the queue's fence
+    Actions end;       ///< the last command of a regular list's latest run
     std::vector<Command> recorded;
+    bool hasBarrierOrWait = false; ///< since its last copy on the CPU
     bool closed = false;
     bool sawUnmap = false; ///< in a reservation that it had recorded
   };
@@ -78,7 +80,9 @@ private:
   // submission.cpp
   void take(const Append& step);
   void take(const Execute& step);
-  void submit(const Command& command, const List& list, ListState& stream);
+  void run(size_t list);
+  void copyOnCpu(const Command& command, const List& list, ListState& state);
+  void submit(const Command& command, ListState& stream, bool followsEarlier, bool holdsLater);
   size_t add(Action action, ListState& stream, bool followsEarlier, bool holdsLater);
   void addWait(const std::vector<size_t>& events, ListState& stream);
   void signal(size_t event, size_t action);
@@ -108,6 +112,7 @@ private:
   void take(const DestroyEvent& step);
   void take(const Free& step);
   void take(const Unmap& step);
+  bool releaseList(const Actions& commands, const ListState& stream, std::string_view situation);
   void freeBlocking(const BufferState& buffer);
   bool release(const Actions& users, const Actions& certainUsers, std::string_view situation);
 

@@ -23,6 +23,7 @@ constexpr std::string_view rareSituations[] = {
     "a changed source",
     "a conflict that a later signal orders",
     "a conflict through an alias",
+    "a copy on the CPU that overtakes its list",
     "a counter destroyed under pending work",
     "a deferred free under a hidden kernel",
     "a deferred free under pending work",
@@ -31,6 +32,7 @@ constexpr std::string_view rareSituations[] = {
     "a kernel on freed memory",
     "a list executed after its addresses were mapped again",
     "a list executed again",
+    "a list executed while it is pending",
     "a list in use",
     "a list with only markers left",
     "a mapping split under pending work",
@@ -39,6 +41,7 @@ constexpr std::string_view rareSituations[] = {
     "a race of a region",
     "a race of transfers",
     "a recorded list on freed memory",
+    "a signal or reset that overtakes work",
     "a source changed before a later submission",
     "a source changed before the host's signal",
     "a transfer on freed memory",
@@ -54,6 +57,7 @@ constexpr std::string_view rareSituations[] = {
     "memory freed in use through an alias",
     "memory freed under a hidden kernel",
     "pages unmapped in use",
+    "two lists that overlap in one call",
     "two mappings of one page",
 };
 

@@ -3,7 +3,6 @@
 #include "mockdriver/topology/reader.h"
 
 #include <cstring>
-#include <utility>
 
 namespace zesim::oracle {
 namespace {
@@ -122,7 +121,7 @@ ze_command_queue_handle_t Player::queue(size_t index) {
 
 ze_event_handle_t Player::event(size_t index) {
   if (!events_[index])
-    events_[index] = isCounterBased(index) ? gpu_.counterEvent() : gpu_.event();
+    events_[index] = isCounterBased(index) ? gpu_.counterEvent() : gpu_.event(isScoped(index) ? ZE_EVENT_SCOPE_FLAG_HOST : 0);
   return events_[index];
 }
 
@@ -178,12 +177,13 @@ ze_result_t Player::call(const Append& step) {
 }
 
 ze_result_t Player::call(const Execute& step) {
-  if (!std::exchange(closed_[step.list], true)) {
-    EXPECT_OK(test::zeCommandListClose(list(step.list)));
-  }
-  const size_t index = lists[step.list].queue;
+  std::vector<ze_command_list_handle_t> handles;
+  for (const size_t index : step.lists)
+    EXPECT_OK(test::zeCommandListClose(handles.emplace_back(list(index))));
+  const size_t index = lists[step.lists[0]].queue;
   ze_command_queue_handle_t target = queue(index);
-  return test::execute(target, list(step.list), step.withFence ? fences_[index] : nullptr);
+  return test::zeCommandQueueExecuteCommandLists(target, static_cast<uint32_t>(handles.size()), handles.data(),
+                                                 step.withFence ? fences_[index] : nullptr);
 }
 
 ze_result_t Player::call(const Renew& step) {
@@ -194,7 +194,6 @@ ze_result_t Player::call(const Renew& step) {
     return test::zeCommandQueueDestroy(old);
   }
   ze_command_list_handle_t old = list(step.list);
-  closed_[step.list] = false;
   if (lists[step.list].kind == List::Kind::Regular)
     return test::zeCommandListReset(old);
   lists_[step.list] = nullptr;

@@ -51,7 +51,6 @@ private:
   std::array<char*, buffers.size()> buffers_{};
   std::array<ze_physical_mem_handle_t, physicalCount> physical_{};
   std::array<ze_command_list_handle_t, lists.size()> lists_{};
-  std::array<bool, lists.size()> closed_{};
   std::array<ze_command_queue_handle_t, lists.size()> queues_{};
   std::array<ze_fence_handle_t, lists.size()> fences_{};
   std::array<ze_event_handle_t, eventCount> events_{};

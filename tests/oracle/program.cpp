@@ -1,6 +1,7 @@
 #include "tests/oracle/program.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace zesim::oracle {
 namespace {
@@ -33,8 +34,12 @@ std::string text(const Append& step) {
 }
 
 std::string text(const Execute& step) {
-  return fmt::format("{}.execute({}{})", lists[lists[step.list].queue].name, lists[step.list].name,
-                     step.withFence ? ", fence" : "");
+  std::vector<std::string_view> arguments;
+  for (const size_t list : step.lists)
+    arguments.emplace_back(lists[list].name);
+  if (step.withFence)
+    arguments.emplace_back("fence");
+  return fmt::format("{}.execute({})", lists[lists[step.lists[0]].queue].name, fmt::join(arguments, ", "));
 }
 
 std::string text(const Renew& step) {

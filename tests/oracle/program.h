@@ -62,6 +62,11 @@ constexpr bool isCounterBased(size_t event) {
   return event >= 6;
 }
 
+/// Whether the event has a signal scope.
+constexpr bool isScoped(size_t event) {
+  return event % 3 != 0;
+}
+
 struct Address {
   size_t buffer = 0;
   size_t offset = 0;
@@ -103,9 +108,9 @@ struct Append {
   size_t list;
   Command command;
 };
-/// Closes the regular list if it is open, and submits it to its queue.
+/// Closes the regular lists, and submits them to their queue in one call.
 struct Execute {
-  size_t list;
+  std::vector<size_t> lists;
   bool withFence;
 };
 /// Resets a regular list; destroys any other list or queue, and makes a new one.

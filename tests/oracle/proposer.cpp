@@ -33,6 +33,8 @@ const std::vector<Theme> themes = {
     {{"reservedA", "reservedB"}, {}, {Kind::Fill, Kind::Copy}, {Call::Address, Call::Address, Call::AwaitList}},
     {{"reservedA"}, {"regular0"}, {Kind::Fill}, {Call::Address, Call::Address, Call::Address, Call::AwaitList}},
     {{"device0Alias"}, {}, {Kind::Fill, Kind::Copy}, {Call::Free, Call::Address}},
+    {{"device0"}, {"regularInOrder0", "regular0"}, {Kind::Fill, Kind::Fill, Kind::Copy}, {Call::AwaitList}},
+    {{"plain", "device0"}, {"inOrder0", "outOfOrder0"}, {Kind::Copy, Kind::Copy, Kind::Fill, Kind::Barrier}, {}},
     {{"device1", "shared"}, {"regularInOrder0", "regular1"}, {Kind::Fill}, {Call::AwaitList, Call::Free, Call::Renew}},
 };
 
@@ -73,8 +75,12 @@ Proposer::Proposer(proof::Dice& dice)
 
 Step Proposer::step() {
   const size_t list = dice_.pick(lists_);
-  if (lists[list].kind == List::Kind::Regular && dice_.percent(25))
-    return Execute{list, dice_.percent(75)};
+  if (lists[list].kind == List::Kind::Regular && dice_.percent(25)) {
+    Execute execute{{list}, dice_.percent(75)};
+    if (const size_t other = dice_.pick(lists_); lists[other].queue == lists[list].queue && dice_.percent(70))
+      execute.lists.push_back(other);
+    return execute;
+  }
   if (dice_.percent(3))
     return addressStep();
   return dice_.percent(appendPercent_) ? Append{list, command()} : hostStep();

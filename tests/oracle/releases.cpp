@@ -18,19 +18,22 @@ bool Oracle::release(const Actions& users, const Actions& certainUsers, std::str
   return true;
 }
 
+/// Likewise for commands of a list. Barriers and waits that need nothing but each other are innocent.
+bool Oracle::releaseList(const Actions& commands, const ListState& stream, std::string_view situation) {
+  const Actions trailing = stream.submitted & markers_ & ~history_.blocked();
+  const Actions needed = history_.upTo(commands) & ~seen_;
+  if (!includes(trailing, needed))
+    return release(needed, commands & ~trailing, situation);
+  reach("a list with only markers left", needed.any());
+  perhapsRun_ |= trailing;
+  return false;
+}
+
 void Oracle::take(const Renew& step) {
   const List& list = lists[step.list];
   ListState& state = lists_[step.list];
-  const ListState& stream = list.kind == List::Kind::Regular ? lists_[list.queue] : state;
-  // Barriers and waits that need nothing but each other are innocent.
-  const Actions trailing = stream.submitted & markers_ & ~history_.blocked();
-  const Actions needed = history_.upTo(state.submitted) & ~seen_;
-  if (!includes(trailing, needed)) {
-    release(needed, state.submitted & ~trailing, "a list in use");
+  if (releaseList(state.submitted, list.kind == List::Kind::Regular ? lists_[list.queue] : state, "a list in use"))
     return;
-  }
-  reach("a list with only markers left", needed.any());
-  perhapsRun_ |= trailing;
   state = {};
   for (BufferState& buffer : buffers_)
     buffer.recordedIn.reset(step.list);

@@ -3,6 +3,7 @@
 #include "tests/oracle/oracle.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace zesim::oracle {
 namespace {
@@ -22,6 +23,15 @@ std::vector<size_t> distancesOf(const Command& command) {
     for (size_t byte = 0; byte < command.size; ++byte)
       distances.push_back(2 * command.size * row + byte);
   return distances;
+}
+
+bool isCpuCopy(const Command& command, const List& list) {
+  const auto isPlainAndOwn = [&](const Buffer& one, const Buffer& other) {
+    return one.kind == Buffer::Kind::Plain && other.kind == Buffer::Kind::Device && !other.aliasOf &&
+           other.card == list.card;
+  };
+  const Buffer &to = buffers[command.to.buffer], &from = buffers[command.from.buffer];
+  return command.kind == Kind::Copy && command.rows == 1 && (isPlainAndOwn(to, from) || isPlainAndOwn(from, to));
 }
 
 } // namespace
@@ -99,33 +109,78 @@ void Oracle::take(const Append& step) {
       buffers_[address.buffer].recordedIn.set(step.list);
     return;
   }
-  submit(step.command, list, state);
+  if (isCpuCopy(step.command, list))
+    return copyOnCpu(step.command, list, state);
+  state.hasBarrierOrWait |= step.command.kind == Kind::Barrier || step.command.kind == Kind::Wait;
+  submit(step.command, state, list.inOrder, list.inOrder);
   if (list.kind == List::Kind::Synchronous)
     await(state.submitted, false);
 }
 
-void Oracle::take(const Execute& step) {
-  const List& list = lists[step.list];
-  require(list.kind == List::Kind::Regular);
-  ListState& state = lists_[step.list];
-  ListState& queue = lists_[list.queue];
-  for (const Command& command : state.recorded)
-    requireWellFormed(command, list);
-  if (std::ranges::any_of(state.recorded, [&](const Command& command) { return namesFreedMemory(command); })) {
-    reach("a recorded list on freed memory");
-    return fail("use-after-free");
-  }
-  reach("a list executed again", state.closed && !state.recorded.empty());
-  reach("a list executed after its addresses were mapped again", state.sawUnmap);
-  state.closed = true;
+/// The host waits, and then makes the copy outside the list.
+void Oracle::copyOnCpu(const Command& command, const List& list, ListState& state) {
+  for (const size_t event : command.waits)
+    if (!isOver_)
+      take(Await{Await::What::Event, event, false});
+  if (!isOver_ && (std::exchange(state.hasBarrierOrWait, false) || list.inOrder))
+    await(state.submitted, false);
+  if (isOver_)
+    return;
+  reach("a copy on the CPU that overtakes its list", !includes(seen_, state.submitted));
+  Command copy = command;
+  copy.waits.clear();
+  ListState host;
+  submit(copy, host, false, false);
+  await(host.submitted, false);
+}
 
+void Oracle::take(const Execute& step) {
+  const size_t queueIndex = lists[step.lists[0]].queue;
+  for (const size_t list : step.lists) {
+    require(lists[list].kind == List::Kind::Regular && lists[list].queue == queueIndex);
+    for (const Command& command : lists_[list].recorded)
+      requireWellFormed(command, lists[list]);
+  }
+  for (const size_t list : step.lists) {
+    if (std::ranges::any_of(lists_[list].recorded, [&](const Command& command) { return namesFreedMemory(command); })) {
+      reach("a recorded list on freed memory");
+      return fail("use-after-free");
+    }
+  }
+  ListState& queue = lists_[queueIndex];
   const Actions earlier = queue.submitted;
-  for (const Command& command : state.recorded)
-    submit(command, list, queue);
-  state.submitted |= queue.submitted & ~earlier;
+  for (const size_t list : step.lists)
+    releaseList(lists_[list].end, queue, "a list executed while it is pending");
+  for (const size_t list : step.lists)
+    run(list);
+  if (step.lists.size() == 2 && step.lists[0] == step.lists[1] && queue.submitted != earlier) {
+    made_.push_back({{{"in-use"}, Mistake::Due::Always}});
+    isOver_ = true;
+  }
   const size_t end = add({}, queue, true, true);
   if (step.withFence)
     queue.fenced = only(end);
+}
+
+/// An in-order list's first work does not follow earlier lists, and its last holds back later ones only if it signals.
+void Oracle::run(size_t list) {
+  ListState& state = lists_[list];
+  ListState& queue = lists_[lists[list].queue];
+  reach("a list executed again", state.closed && !state.recorded.empty());
+  reach("a list executed after its addresses were mapped again", state.sawUnmap);
+  reach("two lists that overlap in one call",
+        !state.recorded.empty() && !includes(history_.upTo(queue.holders), queue.submitted));
+  state.closed = true;
+
+  const Actions earlier = queue.submitted;
+  const bool inOrder = lists[list].inOrder;
+  bool hasWorked = false;
+  for (const Command& command : state.recorded) {
+    submit(command, queue, inOrder && hasWorked, inOrder && (&command != &state.recorded.back() || command.event));
+    hasWorked |= command.writes();
+    state.end = only(history_.size() - 1);
+  }
+  state.submitted |= queue.submitted & ~earlier;
 }
 
 size_t Oracle::add(Action action, ListState& stream, bool followsEarlier, bool holdsLater) {
@@ -162,14 +217,16 @@ void Oracle::signal(size_t event, size_t action) {
   history_.setSignaller(state.signal, action);
 }
 
-void Oracle::submit(const Command& command, const List& list, ListState& stream) {
+void Oracle::submit(const Command& command, ListState& stream, bool followsEarlier, bool holdsLater) {
   if (!command.waits.empty())
     addWait(command.waits, stream);
   if (command.kind == Kind::Wait)
     return;
-  const bool isBarrier = list.inOrder || command.kind == Kind::Barrier || command.kind == Kind::Reset;
+  const bool isStore = !command.writes() && command.kind != Kind::Barrier && !isScoped(*command.event);
+  reach("a signal or reset that overtakes work",
+        isStore && !followsEarlier && !includes(history_.upTo(seen_ | stream.holders), stream.submitted));
   const size_t number = add({.stores = storesOf(command), .isAtomic = command.kind == Kind::AtomicKernel}, stream,
-                            isBarrier || command.kind == Kind::Signal, isBarrier);
+                            followsEarlier || (!command.writes() && !isStore), holdsLater || !command.writes());
   transfers_[number] = command.writes() && !command.isKernel();
   regions_[number] = command.rows > 1;
   kernels_[number] = command.isKernel();

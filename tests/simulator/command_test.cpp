@@ -71,7 +71,7 @@ TEST(Ordering, AWaitHoldsLaterCommandsAndASignalFollowsEarlierOnes) {
   Gpu gpu("single");
   char* host = gpu.hostMemory();
   ze_command_list_handle_t list = gpu.outOfOrderList();
-  ze_event_handle_t gate = gpu.event(), done = gpu.event();
+  ze_event_handle_t gate = gpu.event(), done = gpu.event(ZE_EVENT_SCOPE_FLAG_HOST);
   EXPECT_OK(zeCommandListAppendWaitOnEvents(list, 1, &gate));
   EXPECT_OK(fill(list, host, 'a', 1));
   EXPECT_OK(zeCommandListAppendSignalEvent(list, done));
@@ -87,7 +87,10 @@ TEST(Ordering, TwoQueuesPlayPingPongWithResets) {
   Gpu gpu("dual-dgpu");
   char* host = gpu.hostMemory();
   ze_event_handle_t ping = gpu.event(), pong = gpu.event();
-  ze_command_list_handle_t left = gpu.regularList(0), right = gpu.regularList(1);
+  *host = 'x';
+  ze_command_queue_handle_t first = gpu.queue(0), second = gpu.queue(1);
+  for (int round = 0; round < 3; ++round) {
+    ze_command_list_handle_t left = gpu.regularList(0), right = gpu.regularList(1);
   EXPECT_OK(copy(left, host + 9, host, 8, ping));
   EXPECT_OK(zeCommandListAppendWaitOnEvents(left, 1, &pong));
   EXPECT_OK(zeCommandListAppendEventReset(left, pong));
@@ -96,9 +99,6 @@ TEST(Ordering, TwoQueuesPlayPingPongWithResets) {
   EXPECT_OK(copy(right, host + 1, host + 9, 7, pong));
   EXPECT_OK(zeCommandListClose(left));
   EXPECT_OK(zeCommandListClose(right));
-  *host = 'x';
-  ze_command_queue_handle_t first = gpu.queue(0), second = gpu.queue(1);
-  for (int round = 0; round < 3; ++round) {
     EXPECT_OK(execute(first, left));
     EXPECT_OK(execute(second, right));
   }
@@ -229,19 +229,19 @@ TEST(Timestamps, FollowTheLinksBandwidthAndLatency) {
   EXPECT_EQ(queried->context.kernelEnd, times.context.kernelEnd);
 }
 
-TEST(InvalidState, ClosingTwiceAppendingWhenClosedOrExecutingWhenOpen) {
+TEST(InvalidState, AppendingWhenClosedOrExecutingWhenOpen) {
   Gpu gpu("single");
   ze_command_list_handle_t list = gpu.regularList();
   EXPECT_OK(zeCommandListClose(list));
   EXPECT_OK(zeCommandListReset(list));
   EXPECT_OK(barrier(list));
   EXPECT_OK(zeCommandListClose(list));
-  EXPECT_EQ(gpu.rules(), "");
   EXPECT_OK(zeCommandListClose(list));
+  EXPECT_EQ(gpu.rules(), "");
   EXPECT_OK(barrier(list));
   EXPECT_RESULT(execute(gpu.queue(), gpu.regularList()), INVALID_ARGUMENT);
   EXPECT_RESULT(finish(list), INVALID_ARGUMENT);
-  EXPECT_EQ(gpu.rules(), "invalid-state, invalid-state, invalid-state, invalid-state");
+  EXPECT_EQ(gpu.rules(), "invalid-state, invalid-state, invalid-state");
 }
 
 TEST(InvalidArgument, OrdinalsIndicesAndNullPointers) {

@@ -122,8 +122,8 @@ ze_event_pool_handle_t Gpu::eventPool(uint32_t count, ze_event_pool_flags_t flag
   return pool;
 }
 
-ze_event_handle_t Gpu::eventIn(ze_event_pool_handle_t pool, uint32_t index) {
-  const ze_event_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .index = index};
+ze_event_handle_t Gpu::eventIn(ze_event_pool_handle_t pool, uint32_t index, ze_event_scope_flags_t signalScope) {
+  const ze_event_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .index = index, .signal = signalScope};
   ze_event_handle_t made = nullptr;
   EXPECT_OK(zeEventCreate(pool, &desc, &made));
   return made;

@@ -51,8 +51,8 @@ public:
   ze_fence_handle_t fence(ze_command_queue_handle_t queue);
 
   ze_event_pool_handle_t eventPool(uint32_t count, ze_event_pool_flags_t flags = 0, uint32_t counterFlags = 0);
-  ze_event_handle_t eventIn(ze_event_pool_handle_t pool, uint32_t index);
-  ze_event_handle_t event() { return eventIn(eventPool(1), 0); }
+  ze_event_handle_t eventIn(ze_event_pool_handle_t pool, uint32_t index, ze_event_scope_flags_t signalScope = 0);
+  ze_event_handle_t event(ze_event_scope_flags_t signalScope = 0) { return eventIn(eventPool(1), 0, signalScope); }
   ze_event_handle_t counterEvent(uint32_t flags = ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE) {
     return eventIn(eventPool(1, 0, flags), 0);
   }

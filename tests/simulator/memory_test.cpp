@@ -174,7 +174,7 @@ TEST(UseAfterFree, AtAppendAndAtExecution) {
 
 TEST(UseAfterFree, OfUnmappedHostMemory) {
   Gpu gpu("single");
-  char* device = gpu.deviceMemory(0);
+  char* device = gpu.sharedMemory(0);
   ze_command_list_handle_t list = gpu.inOrderList();
   void* page = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   EXPECT_OK(copy(list, device, page, 4096));

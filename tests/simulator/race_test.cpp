@@ -185,7 +185,7 @@ TEST(HostSource, ChangedUnderAQueuedCopy) {
     Gpu gpu("single");
     std::vector<char> source(size);
     ze_command_list_handle_t list = gpu.inOrderList();
-    EXPECT_OK(copy(list, gpu.deviceMemory(0, size), source.data(), size));
+    EXPECT_OK(copy(list, gpu.sharedMemory(0, size), source.data(), size));
     source.back() = 1;
     EXPECT_OK(finish(list));
     EXPECT_EQ(gpu.rules(), "race");

@@ -123,12 +123,13 @@ void Scheduler::runUsersOf(const Object& object, const std::function<void(const 
 
 void Scheduler::runTrailingMarkers(Stream& stream) {
   core.lock.assertHeld();
-  while (!stream.pending.empty() && !stream.pending.front().recorded.operation) {
+  for (auto next = stream.pending.begin(); next != stream.pending.end();) {
+    Command& command = *next++;
     Search search = work.newSearch();
-    Command& front = stream.pending.front();
-    if (work.runnableFor(front, search) != &front)
+    if (!command.recorded.operation && work.runnableFor(command, search) == &command)
+      executor_.runHere(command);
+    else if (command.recorded.holdsLater)
       break;
-    executor_.runHere(front);
   }
 }
 

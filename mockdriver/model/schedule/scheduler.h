@@ -20,7 +20,7 @@ public:
 
   /// Runs the object's users as far as they need nothing from the host. Calls `beforeFirst` if there is such a user.
   void runUsersOf(const Object& object, const std::function<void(const Command&)>& beforeFirst);
-  /// Runs the barriers, waits and signals at the front of the stream that have no work left before them.
+  /// Runs the stream's barriers, waits and signals that have no work left to follow.
   void runTrailingMarkers(Stream& stream);
 
   /// In the child of a fork, which leaves the pending commands to its parent.

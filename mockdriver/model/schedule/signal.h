@@ -20,8 +20,8 @@ struct EventState {
 };
 
 /// What commands signal and waits wait for. A pool event has one for life. A counter-based event gets a new one from
-/// each command that signals it, and a fence from a submission before which it was not reset, so that a wait stays
-/// bound to the signal that was current.
+/// each command that signals it, and so does a fence or a converted event that was not reset before, so that a wait
+/// stays bound to the signal that was current.
 struct Signal {
   Signal() = default;
   Signal(const Signal&) = delete;
@@ -31,6 +31,8 @@ struct Signal {
   /// A wait on a counter needs one particular submission of its command, counted from 1.
   bool hasReached(uint64_t submission) { return counts ? completions >= submission : state().isSet != 0; }
   uint64_t currentSubmission() const { return submissions == 0 ? 1 : submissions; }
+  /// Whether it is not set, and no pending command will set it.
+  bool isUnused() { return state().isSet == 0 && signallers.empty(); }
   void reset() {
     state().isSet = 0;
     clock = {};

@@ -87,59 +87,6 @@ void CommandList::requireOpen() const {
     refuseIfLost(*stream);
 }
 
-void CommandList::checkEvent(const Event& event) const {
-  if (core_.checkMembership(*context, event) && !event.isCounterBased() && !event.pool->cards.test(device.card.index))
-    core_.report(
-        {.rule = Rule::WrongContext,
-         .message = fmt::format("{} is used on {}, which its pool was not made for", event.name(), device.name()),
-         .object = event.pool.get()});
-}
-
-EventUse CommandList::bindWait(Event& event) const {
-  checkEvent(event);
-  Signal& signal = *event.signal;
-  // The driver skips a wait on a counter that the host has seen complete; otherwise it must import the counter.
-  const auto seen = [&] {
-    return signal.hasReached(signal.currentSubmission()) && scheduler_.work.hostKnowsOf(signal.lastPosition);
-  };
-  if (signal.signalledOn && !seen()) {
-    const Direction direction = from(device.card).to(*signal.signalledOn);
-    if (const Route& route = core_.links.route(direction); !route.works)
-      core_.refuse(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                   {.rule = ruleForUsing(route),
-                    .message = fmt::format("{} waits for a counter-based event on {}, which it cannot reach",
-                                           device.name(), signal.signalledOn->name),
-                    .object = &event,
-                    .direction = direction});
-  }
-  return {event.shared_from_this(), event.signal};
-}
-
-void CommandList::checkSignal(const Event& event) const {
-  checkEvent(event);
-  if (!event.isCounterBased())
-    return;
-  const uint32_t needed = isImmediate() ? ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE
-                                        : ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_NON_IMMEDIATE;
-  if (!inOrder || (event.counterFlags & needed) == 0)
-    core_.refuse(invalid, {.rule = Rule::InvalidState,
-                           .message = fmt::format("{} cannot signal the counter-based {}: {}", name(), event.name(),
-                                                  !inOrder        ? "the list is not in-order"
-                                                  : isImmediate() ? "the event is for regular lists"
-                                                                  : "the event is for immediate lists"),
-                           .object = &event});
-}
-
-EventUse CommandList::bindSignal(Event& event) const {
-  event.signalledBy = &device;
-  if (event.isCounterBased()) {
-    event.signal = std::make_shared<Signal>();
-    event.signal->counts = true;
-    event.signal->signalledOn = &device.card;
-  }
-  return {event.shared_from_this(), event.signal};
-}
-
 void CommandList::add(RecordedCommand&& command, const Events& events) {
   requireOpen();
   command.site = here();
@@ -153,7 +100,7 @@ void CommandList::add(RecordedCommand&& command, const Events& events) {
   if (events.signal)
     command.signal = bindSignal(*events.signal);
 
-  if (inOrder) {
+  if (inOrder && stream) { // a regular list gets this order when it is submitted
     command.followsEarlier = command.holdsLater = true;
   } else if (!command.waits.empty() && !command.holdsLater) {
     // The engine stalls on the wait, which holds back later commands; they do not wait for this command's work.
@@ -179,18 +126,63 @@ ze_result_t CommandList::append(std::shared_ptr<const Operation> operation, cons
   return finishAppend();
 }
 
+ze_result_t CommandList::runOnHost(std::shared_ptr<const Operation> operation, const Events& events) {
+  requireOpen();
+  const std::shared_ptr<Object> alive = shared_from_this();
+  RecordedCommand command{.site = here(), .operation = std::move(operation)};
+  for (Event* event : events.waits) {
+    checkEvent(*event);
+    command.waits.push_back({event->shared_from_this(), event->signal});
+  }
+  if (events.signal) {
+    checkSignal(*events.signal);
+    command.signal.event = events.signal->shared_from_this();
+  }
+  backOperands(command);
+
+  const auto require = [](ze_result_t result) {
+    if (result != ZE_RESULT_SUCCESS)
+      throw Refusal{result};
+  };
+  const uint64_t version = scheduler_.work.version();
+  const bool followsEarlier = std::exchange(hasBarrierOrWait_, false) || inOrder;
+  for (const EventUse& wait : std::exchange(command.waits, {}))
+    require(scheduler_.waits.wait(*wait.event, wait.signal, waitForever));
+  if (followsEarlier)
+    require(scheduler_.waits.wait(*stream, waitForever));
+  if (scheduler_.work.version() != version) // the waits dropped the lock
+    checkStillValid(core_, *this, command);
+  if (events.signal)
+    command.signal = bindSignal(*events.signal);
+
+  // On a stream of its own, since nothing that the list still has pending holds it back.
+  const auto host = std::make_shared<Stream>(*context, device, ordinal, stream->index);
+  host->name = stream->name;
+  host->synchronous = true;
+  scheduler_.work.open(*host);
+  scheduler_.submit(*host, std::move(command));
+  scheduler_.work.close(*host);
+  return scheduler_.submitted(*host);
+}
+
 ze_result_t CommandList::appendBarrier(const Events& events, std::shared_ptr<const Operation> operation) {
   add({.label = "barrier", .operation = std::move(operation), .followsEarlier = true, .holdsLater = true}, events);
+  hasBarrierOrWait_ = true;
   return finishAppend();
 }
 
 ze_result_t CommandList::appendWait(const Events& events) {
   add({.label = "wait", .holdsLater = true}, events);
+  hasBarrierOrWait_ = true;
   return finishAppend();
 }
 
+bool CommandList::stallsFor(const Event& event) const {
+  return !group().computes || event.stallsEngine();
+}
+
 ze_result_t CommandList::appendSignal(Event& event) {
-  add({.label = "signal", .followsEarlier = true}, {.signal = &event});
+  add({.label = "signal", .followsEarlier = stallsFor(event), .holdsLater = true}, {.signal = &event});
   return finishAppend();
 }
 
@@ -200,7 +192,8 @@ ze_result_t CommandList::appendReset(Event& event) {
                            .message = fmt::format("{} is counter-based, so it cannot be reset", event.name()),
                            .object = &event});
   checkEvent(event);
-  add({.label = "reset", .reset = {event.shared_from_this(), event.signal}, .followsEarlier = true, .holdsLater = true},
+  event.preventConversion();
+  add({.label = "reset", .reset = {event.shared_from_this(), event.signal}, .followsEarlier = stallsFor(event), .holdsLater = true},
       {});
   return finishAppend();
 }
@@ -211,24 +204,25 @@ ze_result_t CommandList::appendLists(std::span<CommandList* const> lists, const 
     list->checkExecution(*stream);
   if (events.signal)
     checkSignal(*events.signal);
-  add({.label = "barrier", .followsEarlier = true, .holdsLater = true}, {.waits = events.waits});
+  add({.label = "wait", .holdsLater = true}, {.waits = events.waits});
   for (CommandList* list : lists)
     list->submitTo(*stream);
   return appendBarrier({.signal = events.signal});
 }
 
 void CommandList::close() {
-  if (stream)
-    return;
-  if (std::exchange(closed_, true))
-    core_.report({.rule = Rule::InvalidState, .message = fmt::format("{} is closed twice", name()), .object = this});
+  closed_ = !stream;
+}
+
+void CommandList::runTrailingMarkers() const {
+  if (const std::shared_ptr<Stream> target = lastTarget_.lock(); target && isPinned())
+    scheduler_.runTrailingMarkers(*target);
 }
 
 void CommandList::checkIdle(std::string_view action) {
   if (stream)
     return checkStreamIdle(scheduler_, *stream, *this, action);
-  if (const std::shared_ptr<Stream> target = lastTarget_.lock(); target && isPinned())
-    scheduler_.runTrailingMarkers(*target);
+  runTrailingMarkers();
   core_.releasing({.object = this, .action = action, .user = user()});
 }
 
@@ -267,16 +261,38 @@ void CommandList::checkExecution(const Stream& target) const {
     checkStillValid(core_, *this, command);
     backOperands(command);
   }
+  runTrailingMarkers();
+}
+
+/// Intel's driver writes the way back to the queue into the list's end, so a run that has yet to get there goes astray.
+void CommandList::checkDeviceHasLeft() const {
+  const Pin* end = findPin([&](const Pin& pin) {
+    const StreamPosition position = pin.user.position;
+    return position.stream == end_.stream && position.number == end_.number && pin.forbidsRelease();
+  });
+  core_.releasing({.object = this,
+                   .action = "executed again",
+                   .user = userOf(end),
+                   .hint = "submission rewrites the end of a list: wait for its last run first, or record a second list"});
 }
 
 void CommandList::submitTo(Stream& target) {
+  checkDeviceHasLeft();
   lastTarget_ = target.weak_from_this();
-  for (const RecordedCommand& command : commands_) {
-    if (command.signal) // a counter-based event follows the latest submission that signals it
+  bool followsOwnWork = false;
+  for (const RecordedCommand& recorded : commands_) {
+    RecordedCommand command = recorded;
+    if (command.signal && isCounter(*command.signal.event)) // it follows the latest submission that signals it
       static_cast<Event&>(*command.signal.event).signal = command.signal.signal;
-    scheduler_.submit(target, RecordedCommand(command), shared_from_this());
+    // The order is the list's own: it does not reach the lists before and after. The driver may stall for an event.
+    if (inOrder) {
+      command.followsEarlier |= followsOwnWork;
+      command.holdsLater |= &recorded != &commands_.back() || command.signal;
+      followsOwnWork |= command.operation != nullptr;
+    }
+    scheduler_.submit(target, std::move(command), shared_from_this());
   }
-  scheduler_.submit(target, {.label = "end of list", .site = here(), .followsEarlier = true, .holdsLater = true});
+  end_ = target.last;
 }
 
 } // namespace zesim::model

@@ -28,6 +28,8 @@ public:
   void requireOpen() const;
   /// Each returns what a synchronous list's wait gave. `operation` may be null, for a command that has no effect.
   ze_result_t append(std::shared_ptr<const Operation> operation, const Events& events);
+  /// For an immediate list: the calling thread waits for what the operation follows, and then runs it.
+  ze_result_t runOnHost(std::shared_ptr<const Operation> operation, const Events& events);
   /// `operation`, if any, runs once everything earlier has finished.
   ze_result_t appendBarrier(const Events& events, std::shared_ptr<const Operation> operation = nullptr);
   ze_result_t appendWait(const Events& events);
@@ -42,7 +44,7 @@ public:
 
   /// Refuses unless this is a closed regular list that the stream can run as it now stands.
   void checkExecution(const Stream& target) const;
-  /// Submits the recorded commands, and a barrier after them.
+  /// Submits the recorded commands. Nothing orders them with the lists before and after, unless the caller adds it.
   void submitTo(Stream& target);
 
   Memory& memory; ///< where the operands of its commands are
@@ -60,13 +62,19 @@ private:
   void add(RecordedCommand&& command, const Events& events);
   void record(RecordedCommand&& command);
   ze_result_t finishAppend();
+  /// Whether an appended signal or reset of the event waits for earlier commands.
+  bool stallsFor(const Event& event) const;
+  void runTrailingMarkers() const;
   void checkIdle(std::string_view action);
+  void checkDeviceHasLeft() const;
 
   Core& core_;
   Scheduler& scheduler_;
   std::vector<RecordedCommand> commands_;
   std::weak_ptr<Stream> lastTarget_;
+  StreamPosition end_; ///< of the last command of its latest run
   bool closed_ = false;
+  bool hasBarrierOrWait_ = false; ///< appended since the last operation that ran on the host
 };
 
 /// A new stream for a queue or an immediate list. Refuses an ordinal or index that the device does not have.

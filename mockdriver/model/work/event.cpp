@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace zesim::model {
 namespace {
 
@@ -20,7 +22,7 @@ void refuseIfCounterBased(Core& core, const Event& event, std::string_view actio
 Event::Event(Context& context, std::shared_ptr<EventPool> pool, uint32_t index,
              ze_event_pool_counter_based_exp_flags_t counterFlags)
     : ContextObject(context), pool(std::move(pool)), index(index), counterFlags(counterFlags),
-      signal(std::make_shared<Signal>()) {
+      signal(std::make_shared<Signal>()), mayBeConverted_(!isCounterBased() && !this->pool->file) {
   if (isCounterBased()) {
     signal->counts = true;
     signal->submissions = signal->completions = 1; // it starts complete
@@ -30,6 +32,26 @@ Event::Event(Context& context, std::shared_ptr<EventPool> pool, uint32_t index,
     if (!this->pool->opened)
       signal->reset();
   }
+}
+
+bool Event::stallsEngine() const {
+  constexpr ze_event_pool_flags_t timestamps =
+      ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP;
+  return isCounterBased() || signalScope != 0 || (pool->flags & timestamps) != 0;
+}
+
+void Event::convert(const Card& signaller) {
+  if (!mayBeConverted_)
+    return;
+  // Like any counter, it follows its latest signaller. An unused signal stays, for the waits that came first.
+  if (!signal->isUnused())
+    signal = std::make_shared<Signal>();
+  signal->signalledOn = &signaller;
+}
+
+void Event::preventConversion() {
+  if (std::exchange(mayBeConverted_, false))
+    signal->signalledOn = nullptr;
 }
 
 Event& createEvent(Core& core, EventPool& pool, uint32_t index) {
@@ -76,6 +98,14 @@ void destroyEventPool(Core& core, Exports& exports, EventPool& pool) {
 
 void signalFromHost(Scheduler& scheduler, Event& event) {
   refuseIfCounterBased(scheduler.core, event, "signal");
+  if (event.isConverted())
+    scheduler.core.refuse(
+        ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+        {.rule = Rule::InvalidState,
+         .message = fmt::format("the host cannot signal {}, which became counter-based when an in-order immediate "
+                                "list of {} signalled it", event.name(), event.signal->signalledOn->name),
+         .object = &event,
+         .hint = "zeEventHostReset makes it a pool event again"});
   scheduler.signalFromHost(*event.signal);
 }
 
@@ -88,6 +118,7 @@ void resetFromHost(Scheduler& scheduler, Event& event) {
     scheduler.core.releasing({.object = &event, .action = "reset", .user = &user});
   });
   event.signal->reset();
+  event.signal->signalledOn = nullptr;
 }
 
 ze_kernel_timestamp_result_t timestampsOf(Signal& signal, const Device& device) {

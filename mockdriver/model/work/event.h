@@ -31,6 +31,15 @@ public:
         ze_event_pool_counter_based_exp_flags_t counterFlags);
 
   bool isCounterBased() const { return counterFlags != 0; }
+  /// Whether a compute engine finishes its earlier work before it signals or resets the event, or just stores a value.
+  bool stallsEngine() const;
+
+  /// Some drivers make a pool event counter-based when an in-order immediate list signals it, until the host resets it.
+  bool isConverted() const { return !isCounterBased() && signal->signalledOn; }
+  /// Does nothing to an event that is counter-based already, or for which it has been prevented.
+  void convert(const Card& signaller);
+  /// Undoes a conversion, and prevents any other.
+  void preventConversion();
 
   std::shared_ptr<EventPool> pool;
   uint32_t index;
@@ -38,6 +47,9 @@ public:
   ze_event_scope_flags_t signalScope = 0, waitScope = 0;
   std::shared_ptr<Signal> signal;
   const Device* signalledBy = nullptr; ///< whose clock its timestamps are read in
+
+private:
+  bool mayBeConverted_;
 };
 
 Event& createEvent(Core& core, EventPool& pool, uint32_t index);

@@ -16,10 +16,10 @@ ze_result_t execute(Scheduler& scheduler, Queue& queue, std::span<CommandList* c
     list->checkExecution(stream);
   for (CommandList* list : lists)
     list->submitTo(stream);
+  scheduler.submit(stream, {.label = "end of lists", .site = here(), .followsEarlier = true, .holdsLater = true});
   if (fence) {
-    // Intel's driver ties a fence to its latest submission, whether or not the program reset it. An idle
-    // fence keeps its signal, for which another thread may already be waiting.
-    if (fence->signal->state().isSet != 0 || !fence->signal->signallers.empty())
+    // Intel's driver ties a fence to its latest submission, whether or not the program reset it.
+    if (!fence->signal->isUnused())
       fence->signal = std::make_shared<Signal>();
     scheduler.submit(stream, {.label = "fence",
                               .site = here(),
@@ -27,6 +27,10 @@ ze_result_t execute(Scheduler& scheduler, Queue& queue, std::span<CommandList* c
                               .followsEarlier = true});
   }
   return scheduler.submitted(stream);
+}
+
+ze_result_t waitFor(Scheduler& scheduler, Fence& fence, uint64_t timeoutNs) {
+  return fence.signal->isUnused() ? ZE_RESULT_NOT_READY : scheduler.waits.wait(fence, fence.signal, timeoutNs);
 }
 
 void checkFenceIdle(Scheduler& scheduler, Fence& fence, std::string_view action) {

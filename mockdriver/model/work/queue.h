@@ -23,8 +23,11 @@ public:
   std::shared_ptr<Signal> signal = std::make_shared<Signal>();
 };
 
-/// Submits all of the lists or, if it refuses, none. Each list starts after the one before has finished.
+/// Submits all of the lists or, if it refuses, none. They start after earlier submissions have finished.
 ze_result_t execute(Scheduler& scheduler, Queue& queue, std::span<CommandList* const> lists, Fence* fence);
+
+/// Gives NOT_READY at once, whatever the time-out, if the fence has not been submitted since it was made or reset.
+ze_result_t waitFor(Scheduler& scheduler, Fence& fence, uint64_t timeoutNs);
 
 /// Reports `in-use` if a submission has yet to signal the fence.
 void checkFenceIdle(Scheduler& scheduler, Fence& fence, std::string_view action);
