@@ -17,7 +17,7 @@ public:
     const auto installed = findInstalledMachine(whyNot);
     if (!installed) {
       say(whyNot);
-      return exitNoGpu;
+      return exitSkipped;
     }
     const std::string text = topology::write(installed->capture.machine, installed->capture.guesses);
     if (path_.empty())

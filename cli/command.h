@@ -8,7 +8,8 @@
 namespace zesim::cli {
 
 inline constexpr int exitFinding = 66;
-inline constexpr int exitNoGpu = 77;
+/// As in Automake, Meson and many ctest suites.
+inline constexpr int exitSkipped = 77;
 inline constexpr int exitTimeOut = 124;
 inline constexpr int exitOwnError = 125;
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <unistd.h>
 
 namespace zesim::cli {
@@ -32,13 +33,17 @@ std::string listFindings(const std::vector<report::Finding>& findings) {
 
 void judge(Run& run, const Launch& launch, const topology::Topology& machine) {
   run.ownErrors = run.record.failures;
-  if (run.record.processes.empty()) {
+  if (run.record.processes.empty() && !launch.allowUnused) {
     if (run.ownErrors.empty())
       run.ownErrors.emplace_back("the program never loaded the simulator: it did not start Level Zero, or its loader "
-                                 "did not take the driver (`zesim doctor` checks the loader)");
+                                 "did not take the driver (`zesim doctor` checks the loader; --allow-unused lets "
+                                 "this pass)");
     return;
   }
   for (const auto* faults : {&launch.options.faults, &machine.faults.calls}) {
+    // A machine's faults are for the programs that use it.
+    if (faults == &machine.faults.calls && run.record.processes.empty())
+      continue;
     for (const topology::CallFault& fault : *faults) {
       if (run.record.faultsFired.contains({fault.function, fault.nth}))
         continue;
@@ -91,6 +96,7 @@ Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topolo
   if (!everyProcessCanRead(source)) {
     source = journal.directory() + "/machine.yaml";
     writeFile(source, topology::write(machine));
+    permissions(source, std::filesystem::perms::group_read | std::filesystem::perms::others_read, std::filesystem::perm_options::add);
   }
   Launch own = launch;
   own.options.journalDirectory = journal.directory();
@@ -107,21 +113,25 @@ Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topolo
                                 .onTimeOut = [&] {
                                   journal.announceTimeUp();
                                   return !launch.quiet;
-                                }});
+                                },
+ .isPrinting = [&] { return journal.isBeingExplained(); }});
   run.record = journal.read();
   judge(run, launch, machine);
   return run;
 }
 
-int exitStatus(const std::vector<Run>& runs, FailOn failOn) {
+int exitStatus(std::span<const Run> runs, FailOn failOn) {
   if (std::ranges::any_of(runs, [](const Run& run) { return !run.ownErrors.empty(); }))
     return exitOwnError;
   if (std::ranges::any_of(runs, [&](const Run& run) { return !run.failing(failOn).empty(); }))
     return exitFinding;
   if (std::ranges::any_of(runs, [](const Run& run) { return run.process.timedOut; }))
     return exitTimeOut;
-  const auto failed = std::ranges::find_if(runs, [](const Run& run) { return run.process.exitCode != 0; });
-  return failed == runs.end() ? 0 : failed->process.exitCode;
+  int status = 0;
+  for (const Run& run : runs)
+    if (run.process.exitCode != 0 && (status == 0 || status == exitSkipped))
+      status = run.process.exitCode;
+  return status;
 }
 
 } // namespace zesim::cli

@@ -28,7 +28,7 @@ struct Run {
 /// program then gets a copy.
 Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topology& machine);
 
-/// The first that applies: an own error, a failing finding, a time-out, a program's own status.
-int exitStatus(const std::vector<Run>& runs, FailOn failOn);
+/// The first that applies: an own error, a failing finding, a time-out, a program's own failure, its skip.
+int exitStatus(std::span<const Run> runs, FailOn failOn);
 
 } // namespace zesim::cli

@@ -125,7 +125,7 @@ private:
     fault.scenario = proof::writeScenario(
         scenario, fmt::format("Shrunk from case {} of `zesim fuzz --seed {}`{}.\n{}", example.caseNumber, request_.seed,
                               subjects_.hasRuntime() ? " on " + describe(adapter_) : "", proof::describe(failure)));
-    writeFile(fault.path, fault.scenario);
+    tryToWriteFile(fault.path, fault.scenario);
 
     std::vector<std::string> repeat = {"zesim", "scenario"};
     std::ranges::move(subjects_.argumentsFor(adapter_), std::back_inserter(repeat));
@@ -162,13 +162,7 @@ int fuzzAdapters(SubjectOptions& subjects, proof::FuzzRequest request, const Fuz
   const std::vector<FoundAdapter> adapters = subjects.open({outputs.report, outputs.junit});
   if (!outputs.directory.empty())
     std::filesystem::create_directories(outputs.directory);
-  std::optional<OutputFile> report, junit;
-  if (!outputs.report.empty())
-    report.emplace(outputs.report);
-  if (sameFile(outputs.report, outputs.junit))
-    throw topology::InputError("--report and --junit name one file");
-  if (!outputs.junit.empty())
-    junit.emplace(outputs.junit);
+  Reports reports({outputs.report, outputs.junit}, {});
 
   if (request.seconds)
     *request.seconds /= static_cast<double>(adapters.size());
@@ -178,12 +172,8 @@ int fuzzAdapters(SubjectOptions& subjects, proof::FuzzRequest request, const Fuz
     searches.push_back(AdapterFuzzer(subjects, adapter, request, outputs.directory).run());
   subjects.printUnusedWaivers();
 
-  for (const auto& [file, format] : {std::pair(&report, &faultsJson), {&junit, &faultsJunit}}) {
-    if (*file) {
-      (*file)->write(format(searches));
-      (*file)->flush();
-    }
-  }
+  reports.write(outputs.report, [&] { return faultsJson(searches); });
+  reports.write(outputs.junit, [&] { return faultsJunit(searches); });
   const auto failed = [](const SearchRecord& search) {
     return !std::ranges::all_of(search.faults, &ShrunkFault::waived);
   };

@@ -22,8 +22,6 @@ constexpr uint64_t defaultCases = 100;
 constexpr double defaultTimeoutSeconds = 60;
 constexpr size_t mostFailures = 10;
 constexpr size_t functionsInSymptom = 3;
-/// As in Automake and CTest: the program declines this machine.
-constexpr int skipStatus = 77;
 
 /// What stays the same while a machine shrinks: no device names, sizes or counts.
 std::string symptomOf(const report::Finding& finding) {
@@ -94,7 +92,7 @@ private:
   std::vector<std::string> symptoms(const Run& run) const {
     std::vector<std::string> all;
     std::ranges::transform(run.failing(launch_.failOn), std::back_inserter(all), symptomOf);
-    if (all.empty() && run.process.exitCode != 0 && run.process.exitCode != skipStatus)
+    if (all.empty() && run.process.exitCode != 0 && run.process.exitCode != exitSkipped)
       all.push_back(run.ending());
     return all;
   }
@@ -114,7 +112,7 @@ private:
       const Trial trial = generateTrial(plan_.seed, index);
       const Run run = execute(trial);
       ++cases_;
-      skipped_ += run.process.exitCode == skipStatus ? 1 : 0;
+      skipped_ += run.process.exitCode == exitSkipped ? 1 : 0;
       const bool statusOnly = run.failing(launch_.failOn).empty() && !run.crashed() && !run.process.timedOut;
       for (const std::string& symptom : symptoms(run)) {
         if (std::ranges::count(failures, symptom, &Failure::symptom) == 0 && failures.size() < mostFailures) {
@@ -147,18 +145,17 @@ private:
     return launch.repeatCommand(path);
   }
 
-  /// Writes the machine, under a name that no other file has. Returns the path.
-  std::string save(const Failure& failure) {
+  /// Writes the machine, under a name that no other file has. Returns the path; nothing if it cannot.
+  std::optional<std::string> save(const Failure& failure) {
     for (int attempt = 1;; ++attempt) {
       const std::string name =
           fmt::format("fuzz-{}-{}{}.yaml", plan_.seed, failure.index, attempt == 1 ? "" : fmt::format("-{}", attempt));
       std::string path = fs::path(plan_.outDirectory) / name;
       const std::string text =
           topology::write(failure.trial.machine, {.header = "Repeat with: " + repeatCommand(failure.trial, path)});
-      if (fs::exists(path) && topology::readFile(path) != text)
+      if (std::error_code ignored; fs::is_regular_file(path, ignored) && topology::readFile(path) != text)
         continue;
-      writeFile(path, text);
-      return path;
+      return tryToWriteFile(path, text) ? std::optional(path) : std::nullopt;
     }
   }
 
@@ -167,7 +164,8 @@ private:
       return;
     // A last run, from the file, makes the finding cite its lines, and shows whether the failure repeats.
     Trial saved = failure.trial;
-    saved.machine.name = save(failure);
+    const std::optional<std::string> path = save(failure);
+    saved.machine.name = path.value_or(saved.machine.name);
     Run run = execute(saved);
     const bool repeats = shows(run, failure);
     if (!repeats)
@@ -183,7 +181,9 @@ private:
     }
     if (!repeats)
       text += "It does not fail every time.\n";
-    print(text + topology::printable("Repeat with: " + repeatCommand(failure.trial, saved.machine.name)) + "\n\n");
+    if (!path)
+      text += topology::printable("With this as FILE:\n" + topology::write(saved.machine));
+    print(text + topology::printable("Repeat with: " + repeatCommand(failure.trial, path.value_or("FILE"))) + "\n\n");
     presented_.push_back(std::move(run));
   }
 

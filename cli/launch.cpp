@@ -39,7 +39,8 @@ std::vector<std::string> runArguments(const Launch& launch, const std::string& m
   for (const auto& [flag, set] : {std::pair{"--adapter", launch.adapter},
                                   {"--no-pooling", launch.noPooling},
                                   {"--kernel-races", options.kernelRaces},
-                                  {"--isolate", options.isolated}})
+                                  {"--isolate", options.isolated},
+{"--allow-unused", launch.allowUnused}})
     if (set)
       words.emplace_back(flag);
   const auto add = [&](const char* flag, std::string_view value) {

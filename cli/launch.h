@@ -14,6 +14,7 @@ struct Launch {
   report::Options options = report::inheritedOptions();
   bool adapter = false;
   bool noPooling = false;
+  bool allowUnused = false; ///< the program need not start Level Zero
   std::optional<double> timeoutSeconds;
   FailOn failOn = FailOn::Error;
   bool quiet = false;

@@ -41,8 +41,10 @@ int dispatch(std::vector<std::string> arguments) {
 } // namespace zesim::cli
 
 int main(int argc, char** argv) {
+  zesim::cli::holdClosedStreams();
   try {
-    return zesim::cli::dispatch({argv + 1, argv + argc});
+    const int status = zesim::cli::dispatch({argv + 1, argv + argc});
+    return zesim::cli::anythingLost() ? zesim::cli::exitOwnError : status;
   } catch (const std::exception& error) {
     zesim::cli::say(error.what());
     return zesim::cli::exitOwnError;

@@ -1,8 +1,13 @@
 #include "cli/output.h"
 
+#include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/words.h"
 
+#include <algorithm>
+#include <csignal>
 #include <fcntl.h>
+#include <filesystem>
+#include <optional>
 #include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
@@ -10,23 +15,45 @@
 namespace zesim::cli {
 namespace {
 
-[[noreturn]] void failToWrite(const std::string& path) {
-  throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+namespace fs = std::filesystem;
+
+bool somethingLost = false;
+
+std::system_error writeError(const std::string& path) {
+  return {errno, std::generic_category(), "cannot write " + path};
 }
 
-FILE* create(const std::string& path) {
-  // Where stdout or stderr is a file, to open it afresh would erase what is there.
-  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO})
-    if (sameFile(path, "/proc/self/fd/" + std::to_string(descriptor)))
-      return fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
-  return std::fopen(path.c_str(), "we");
+/// Makes a broken pipe or a limit on files' sizes an error of the write. Programs do not inherit a handler.
+void surviveFailedWrites() {
+  for (const int signal : {SIGPIPE, SIGXFSZ})
+    if (std::signal(signal, [](int) {}) == SIG_IGN)
+      std::signal(signal, SIG_IGN);
+}
+
+bool attempt(const std::function<void()>& write) {
+  try {
+    write();
+    return true;
+  } catch (const std::exception& error) {
+    lost(error.what());
+    return false;
+  }
 }
 
 } // namespace
 
+void holdClosedStreams() {
+  // Writes to it fail, also through a name such as /dev/stdout.
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/", O_RDONLY | O_CLOEXEC);
+}
+
 void print(std::string_view text) {
+  if (std::ferror(stdout) != 0)
+    return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-    failToWrite("to standard output");
+    lost(writeError("to standard output").what());
 }
 
 void printError(std::string_view text) {
@@ -37,25 +64,96 @@ void say(std::string_view text) {
   printError("zesim: " + topology::printable(text) + "\n");
 }
 
-OutputFile::OutputFile(const std::string& path) : path_(path), file_(create(path), std::fclose) {
+void lost(std::string_view why) {
+  somethingLost = true;
+  say(why);
+}
+
+bool anythingLost() {
+  return somethingLost;
+}
+
+OutputFile::OutputFile(const std::string& path)
+    : path_(path), provisional_(access(path.c_str(), F_OK) != 0), file_(nullptr, std::fclose) {
+  surviveFailedWrites();
+  // Where stdout or stderr is a file, the report follows what is there.
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO})
+    if (!isStream_ && (isStream_ = sameFile(path, "/proc/self/fd/" + std::to_string(descriptor))))
+      file_.reset(fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w"));
+  if (!isStream_)
+    file_.reset(std::fopen(path.c_str(), "ae"));
   if (!file_)
-    failToWrite(path_);
+    throw writeError(path_);
+}
+
+OutputFile::~OutputFile() {
+  if (std::error_code ignored; provisional_)
+    fs::remove(fs::canonical(path_, ignored), ignored);
+}
+
+bool OutputFile::isAtPath() const {
+  struct stat ours{}, named{};
+  return fstat(fileno(file_.get()), &ours) == 0 && stat(path_.c_str(), &named) == 0 && ours.st_dev == named.st_dev &&
+         ours.st_ino == named.st_ino;
+}
+
+void OutputFile::clear() {
+  provisional_ = false;
+  // A device or a pipe has nothing to clear.
+  if (!isStream_ && ftruncate(fileno(file_.get()), 0) != 0 && errno != EINVAL)
+    throw writeError(path_);
 }
 
 void OutputFile::write(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size())
-    failToWrite(path_);
+    throw writeError(path_);
 }
 
-void OutputFile::flush() {
-  if (std::fflush(file_.get()) != 0)
-    failToWrite(path_);
+void OutputFile::close() {
+  if (std::fclose(file_.release()) != 0)
+    throw writeError(path_);
+}
+
+Reports::Reports(const std::vector<std::string>& paths, std::vector<std::string> inputs) {
+  for (const std::string& path : paths) {
+    if (path.empty())
+      continue;
+    if (std::ranges::any_of(inputs, [&](const std::string& other) { return sameFile(path, other); }))
+      throw topology::InputError("will not overwrite " + path + ", which another argument names too");
+    files_.emplace_back(path);
+    inputs.push_back(path);
+  }
+  std::ranges::for_each(files_, &OutputFile::clear);
+}
+
+void Reports::write(const std::string& path, const std::function<void(OutputFile&)>& writeTo) {
+  const auto file = std::ranges::find(files_, path, &OutputFile::path);
+  if (file == files_.end())
+    return;
+  attempt([&] {
+    // The program may have removed or replaced the file, as a clean build does.
+    std::optional<OutputFile> again;
+    OutputFile& target = file->isAtPath() ? *file : again.emplace(path);
+    target.clear();
+    writeTo(target);
+    target.close();
+  });
+  files_.erase(file);
+}
+
+void Reports::write(const std::string& path, const std::function<std::string()>& text) {
+  write(path, [&](OutputFile& file) { file.write(text()); });
 }
 
 void writeFile(const std::string& path, std::string_view text) {
   OutputFile file(path);
+  file.clear();
   file.write(text);
-  file.flush();
+  file.close();
+}
+
+bool tryToWriteFile(const std::string& path, std::string_view text) {
+  return attempt([&] { writeFile(path, text); });
 }
 
 bool sameFile(const std::string& a, const std::string& b) {

@@ -16,7 +16,7 @@ using Seconds = std::chrono::duration<double>;
 using Deadline = std::chrono::time_point<Clock, Seconds>;
 
 /// For the driver to print who waits for whom.
-constexpr Seconds lastWords{0.3};
+constexpr Seconds lastWords{0.3}, longestLastWords{10};
 /// For processes that the program left behind to finish and report.
 constexpr Seconds stragglerWait{2};
 
@@ -138,7 +138,7 @@ private:
 
   void passOn(const siginfo_t& info) {
     const int signal = info.si_signo;
-    if (signal == SIGCHLD || signal == SIGPIPE)
+    if (signal == SIGCHLD || signal == SIGPIPE || signal == SIGXFSZ)
       return;
     if (signal != SIGUSR1 && signal != SIGUSR2)
       supervisor_.interruption_ = signal;
@@ -158,7 +158,7 @@ private:
 Supervisor::Supervisor() : signals_(std::make_unique<Signals>()) {
   sigemptyset(&signals_->held);
   sigaddset(&signals_->held, SIGCHLD);
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE}) {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ}) {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler != SIG_IGN) // as under nohup
@@ -188,10 +188,13 @@ ProcessResult Supervisor::run(const ProcessRequest& request) {
   ProcessResult result;
   result.timedOut = !tree.waitUntil(start + Seconds(request.timeoutSeconds.value_or(1e18)), programEnded);
   result.seconds = Seconds(Clock::now() - start).count();
-  if (!result.timedOut)
+  if (!result.timedOut) {
     tree.waitUntil(Clock::now() + stragglerWait, allEnded);
-  else if (request.onTimeOut && request.onTimeOut())
-    tree.waitUntil(Clock::now() + lastWords, allEnded);
+  } else if (request.onTimeOut && request.onTimeOut()) {
+    const Deadline limit = Clock::now() + longestLastWords;
+    while (!tree.waitUntil(Clock::now() + lastWords, allEnded) && request.isPrinting() && Clock::now() < limit) {
+    }
+  }
   if (result.timedOut || request.quiet)
     tree.killAll();
   result.leftRunning = tree.children().size();

@@ -14,6 +14,8 @@ struct ProcessRequest {
   bool quiet = false; ///< no input, and output thrown away
   /// Called when the time is up. If it returns true, the program gets a moment to print before it is killed.
   std::function<bool()> onTimeOut;
+  /// While this returns true, that moment is drawn out, within a limit.
+  std::function<bool()> isPrinting;
 };
 
 struct ProcessResult {

@@ -18,6 +18,21 @@ namespace {
 /// What a shell gives for a program that it cannot run.
 constexpr int notStarted = 127;
 
+/// Completes the log, so that it has each finding once, with all who made it.
+void showWhatWasNotShown(const report::RunRecord& record, bool colour) {
+  for (const report::Finding& finding : record.findings) {
+    if (finding.shown == report::Shown::No) {
+      printError(render(finding, colour));
+    } else if (finding.shown == report::Shown::InPart) {
+      say(fmt::format("the {} finding above came from all of these:", ruleName(finding.rule)));
+      printError((finding.notes.empty() ? "" : report::render(finding.notes[0], colour)) + renderWho(finding, colour));
+    }
+  }
+  for (const report::Waits& waits : record.waits)
+    if (!waits.shown)
+      printError(waits.text);
+}
+
 void sayOutcome(const Run& run) {
   if (run.process.leftRunning != 0)
     say(run.machine + ": the program left processes running; what they do from now on is not in the report");
@@ -25,20 +40,23 @@ void sayOutcome(const Run& run) {
     say(run.machine + ": " + run.summary());
   else if (run.process.exitCode != 0)
     say(run.machine + ": the program " + run.ending());
+  else if (run.ownErrors.empty())
+    say(run.machine + ": the program did not start Level Zero");
   for (const std::string& error : run.ownErrors)
     say(run.machine + ": " + error);
 }
 
 JunitCase junitCase(const Run& run, FailOn failOn) {
-  JunitCase test{.name = run.machine, .seconds = run.process.seconds};
+  JunitCase test{.name = run.machine, .message = run.summary(), .seconds = run.process.seconds};
   for (const report::Finding& finding : run.record.findings)
     test.detail += render(finding, false);
+  for (const report::Waits& waits : run.record.waits)
+    test.detail += waits.text;
   if (!run.ownErrors.empty()) {
     test.outcome = JunitCase::Outcome::Error;
     test.message = run.ownErrors[0];
-  } else if (!run.failing(failOn).empty() || run.process.timedOut || run.process.exitCode != 0) {
-    test.outcome = JunitCase::Outcome::Failed;
-    test.message = run.summary();
+  } else if (const int status = exitStatus({&run, 1}, failOn); status != 0) {
+    test.outcome = status == exitSkipped ? JunitCase::Outcome::Skipped : JunitCase::Outcome::Failed;
   }
   return test;
 }
@@ -58,6 +76,7 @@ public:
         launch_.failParameter(),
         switchOn("--isolate", "Give each child of the program a machine of its own, as for ctest -j",
                  launch_.options.isolated),
+        switchOn("--allow-unused", "Let a program pass that never starts Level Zero", launch_.allowUnused),
         switchOn("--break-on-error", "Raise SIGTRAP at the first error, for a debugger", launch_.options.breakOnError),
     };
     std::ranges::move(launch_.runtimeParameters(), std::back_inserter(all));
@@ -71,7 +90,9 @@ public:
     std::ranges::transform(names_, std::back_inserter(machines), topology::load);
     launch_.check();
     launch_.options.trace = !tracePath_.empty();
-    openOutputs();
+    std::vector<std::string> inputs = names_;
+    inputs.push_back(launch_.options.suppressionFile);
+    Reports reports({reportPath_, junitPath_, tracePath_}, inputs);
 
     Supervisor supervisor;
     // Input from a file can be given to every run; that from a pipe goes to whichever reads it first.
@@ -82,51 +103,31 @@ public:
       if (inputStart >= 0)
         lseek(STDIN_FILENO, inputStart, SEEK_SET);
       try {
-        sayOutcome(runs_.emplace_back(execute(supervisor, launch_, machine)));
+        const Run& run = runs_.emplace_back(execute(supervisor, launch_, machine));
+        showWhatWasNotShown(run.record, launch_.options.colour);
+        sayOutcome(run);
       } catch (const std::exception& error) { // it could not start, which the reports must say too
         runs_.push_back({.machine = machine.name, .process = {.exitCode = notStarted}, .ownErrors = {error.what()}});
         say(error.what());
         break;
       }
     }
-    writeOutputs();
+    reports.write(reportPath_, [&] { return reportJson(runs_); });
+    reports.write(junitPath_, [&] { return junit(); });
+    reports.write(tracePath_, [&](OutputFile& file) { writeTrace(file, runs_); });
     sayUnusedSuppressions();
 
     const int status = exitStatus(runs_, launch_.failOn);
-    return status == 0 && runs_.size() < machines.size() ? 128 + supervisor.interruption() : status;
+    return (status == 0 || status == exitSkipped) && runs_.size() < machines.size() ? 128 + supervisor.interruption()
+                                                                                    : status;
   }
 
 private:
-  void openOutputs() {
-    std::vector<std::string> paths = names_;
-    paths.push_back(launch_.options.suppressionFile);
-    for (const auto& [path, file] :
-         {std::pair{&reportPath_, &report_}, {&junitPath_, &junit_}, {&tracePath_, &trace_}}) {
-      if (path->empty())
-        continue;
-      if (std::ranges::any_of(paths, [path = path](const std::string& other) { return sameFile(*path, other); }))
-        throw topology::InputError("will not overwrite " + *path + ", which another option names too");
-      file->emplace(*path);
-      paths.push_back(*path);
-    }
-  }
-
-  void writeOutputs() {
-    if (report_) {
-      report_->write(reportJson(runs_));
-      report_->flush();
-    }
-    if (junit_) {
-      JunitSuite suite{launch_.command[0]};
-      for (const Run& run : runs_)
-        suite.cases.push_back(junitCase(run, launch_.failOn));
-      junit_->write(junitXml({suite}));
-      junit_->flush();
-    }
-    if (trace_) {
-      writeTrace(*trace_, runs_);
-      trace_->flush();
-    }
+  std::string junit() const {
+    JunitSuite suite{launch_.command[0]};
+    for (const Run& run : runs_)
+      suite.cases.push_back(junitCase(run, launch_.failOn));
+    return junitXml({suite});
   }
 
   void sayUnusedSuppressions() const {
@@ -142,7 +143,6 @@ private:
   Launch launch_;
   std::vector<std::string> names_;
   std::string reportPath_, junitPath_, tracePath_;
-  std::optional<OutputFile> report_, junit_, trace_;
   std::vector<Run> runs_;
 };
 

@@ -38,9 +38,11 @@ public:
       scenarios.push_back(proof::parseScenario(topology::readFile(path), path));
     }
 
+    std::vector<FoundAdapter> adapters = subjects_.open({junitPath_});
+    Reports reports({junitPath_}, {});
     std::vector<JunitSuite> suites;
     std::ptrdiff_t allFailed = 0;
-    for (FoundAdapter& adapter : subjects_.open({junitPath_})) {
+    for (FoundAdapter& adapter : adapters) {
       if (adapter.subject.runtime) {
         adapter.subject.runtime->withStacks = true;
         print("Checking " + describe(adapter) + "\n");
@@ -55,8 +57,7 @@ public:
       allFailed += failed;
     }
     subjects_.printUnusedWaivers();
-    if (!junitPath_.empty())
-      writeFile(junitPath_, junitXml(suites));
+    reports.write(junitPath_, [&] { return junitXml(suites); });
     return allFailed > 0 ? exitFinding : 0;
   }
 

@@ -43,14 +43,9 @@ public:
     if (const auto status = subjects_.relaunch())
       return *status;
     std::vector<FoundAdapter> adapters = subjects_.open({junitPath_});
-    std::optional<OutputFile> junit;
-    if (!junitPath_.empty())
-      junit.emplace(junitPath_);
+    Reports reports({junitPath_}, {});
     const int status = checkMachine(adapters);
-    if (junit) {
-      junit->write(junitXml(suites_));
-      junit->flush();
-    }
+    reports.write(junitPath_, [&] { return junitXml(suites_); });
     return status;
   }
 
@@ -75,7 +70,7 @@ private:
     if (!machine) {
       say(whyNot);
       suites_.push_back({"smoke", {{"smoke", JunitCase::Outcome::Skipped, whyNot}}});
-      return exitNoGpu;
+      return exitSkipped;
     }
 
     size_t failed = 0;

@@ -106,7 +106,9 @@ public:
     baseline_ = execute(supervisor, recording, machine_);
     if (supervisor.interruption() != 0)
       return 128 + supervisor.interruption();
-    if (const int status = exitStatus({baseline_}, FailOn::Error); status != 0) {
+    if (const int status = exitStatus({&baseline_, 1}, FailOn::Error); status != 0) {
+      for (const report::Finding& finding : baseline_.failing(FailOn::Error))
+        printError(render(finding, launch_.options.colour));
       say("with no fault added, " + baseline_.summary());
       std::ranges::for_each(baseline_.ownErrors, say);
       say("a sweep needs a run that passes; see " + launch_.repeatCommand(machine_.name));
@@ -131,6 +133,7 @@ private:
     const Run run = execute(supervisor, faulty, machine_);
     if (supervisor.interruption() != 0)
       return;
+    std::ranges::for_each(run.record.failures, lost);
     const std::set<Rule> rules = newRules(run, baseline_);
     const Verdict verdict = verdictOn(run, fault, rules);
     ++tally_[verdict];

@@ -8,7 +8,8 @@ declare -A packages=(
   [base]="g++ cmake ninja-build libyaml-cpp-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev libdw-dev
           librapidcheck-dev libze1"
   [kernels]="llvm-19-dev lld-19 spirv-headers zlib1g-dev libzstd-dev"
-  [tests]="clang-19 spirv-tools libgtest-dev libgmock-dev libbenchmark-dev libvalijson-dev patch"
+  [tests]="clang-19 spirv-tools libgtest-dev libgmock-dev libbenchmark-dev libvalijson-dev patch
+           python3-pytest python3-pytest-xdist iproute2"
   [translator]="llvm-spirv-19"
   [sanitizers]="clang-19 libclang-rt-19-dev lld-19"
   [lint]="clang-format-19 clang-tidy-19 shellcheck git"

@@ -11,12 +11,17 @@ Json findingJson(const report::Finding& finding) {
   Json notes = Json::array();
   for (const report::Note& note : finding.notes)
     notes.push_back({{"label", note.label}, {"text", note.text}});
+  Json processes = Json::array();
+  for (const host::Process& process : finding.processes)
+    processes.push_back({{"pid", process.pid}, {"program", process.program}, {"rank", process.rank ? Json(*process.rank) : Json()}});
   return {{"rule", ruleName(finding.rule)},
           {"severity", severityName(severityOf(finding.rule))},
           {"message", finding.message},
           {"count", finding.count},
           {"notes", notes},
-          {"functions", finding.functions}};
+          {"functions", finding.functions},
+{"tests", finding.tests},
+{"processes", processes}};
 }
 
 Json runJson(const Run& run) {

@@ -4,6 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <unordered_map>
+
 namespace zesim::cli {
 namespace {
 
@@ -12,9 +15,18 @@ class TraceWriter {
 public:
   explicit TraceWriter(OutputFile& file) : file_(file) {}
 
-  void addProcess(const report::ProcessRecord& process, const std::string& label) {
+  /// Its processes share a group of tracks for each device. `label` tells these from those of other machines.
+  void addMachine(const std::vector<const report::ProcessRecord*>& processes, const std::string& label) {
     label_ = label;
     devices_.clear();
+    for (const report::ProcessRecord* process : processes) {
+      owner_ = processes.size() == 1 ? "" : " of " + process->process.describe();
+      addProcess(*process);
+    }
+  }
+
+private:
+  void addProcess(const report::ProcessRecord& process) {
     engines_.clear();
     std::unordered_map<uint64_t, const report::TraceSlice*> slices;
     for (const report::TraceSlice& slice : process.slices)
@@ -30,13 +42,12 @@ public:
     }
     for (const report::MemorySample& sample : process.memory)
       emit({{"ph", "C"},
-            {"name", "memory"},
+            {"name", "memory" + owner_},
             {"pid", deviceId(sample.device)},
             {"ts", microseconds(sample.timeNs)},
             {"args", {{"bytes", sample.bytesInUse}}}});
   }
 
-private:
   static double microseconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
 
   void emit(const Json& event) {
@@ -67,7 +78,7 @@ private:
     if (engine == 0) {
       engine = ++tracks_;
       emit(
-          {{"ph", "M"}, {"name", "thread_name"}, {"pid", device}, {"tid", engine}, {"args", {{"name", slice.engine}}}});
+          {{"ph", "M"}, {"name", "thread_name"}, {"pid", device}, {"tid", engine}, {"args", {{"name", slice.engine + owner_}}}});
     }
     event.update({{"cat", "command"}, {"pid", device}, {"tid", engine}, {"ts", microseconds(slice.startNs)}});
     return event;
@@ -76,7 +87,8 @@ private:
   OutputFile& file_;
   bool first_ = true;
   uint64_t tracks_ = 0, arrows_ = 0;
-  std::string label_; ///< tells this process's devices from those of others
+  std::string label_;
+  std::string owner_; ///< tells this process's tracks from those of the others on its machine
   std::map<std::string, uint64_t> devices_;
   std::map<std::pair<uint64_t, std::string>, uint64_t> engines_;
 };
@@ -87,9 +99,14 @@ void writeTrace(OutputFile& file, const std::vector<Run>& runs) {
   file.write(R"({"displayTimeUnit": "ns", "traceEvents": [)");
   TraceWriter writer(file);
   for (const Run& run : runs) {
-    for (const report::ProcessRecord& process : run.record.processes) {
-      const bool alone = runs.size() == 1 && run.record.processes.size() == 1;
-      writer.addProcess(process, alone ? "" : " (" + process.program + " on " + run.machine + ")");
+    std::map<std::string, std::vector<const report::ProcessRecord*>> machines;
+    for (const report::ProcessRecord& process : run.record.processes)
+      machines[process.machine].push_back(&process);
+    for (auto& [name, processes] : machines) {
+      std::ranges::sort(processes, {}, &report::ProcessRecord::process);
+      const host::Process& first = processes[0]->process;
+      const std::string user = machines.size() == 1 ? first.program : first.describe();
+      writer.addMachine(processes, runs.size() == 1 && machines.size() == 1 ? "" : " (" + user + " on " + run.machine + ")");
     }
   }
   file.write("\n]}\n");

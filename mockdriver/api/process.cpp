@@ -6,6 +6,7 @@
 #include "mockdriver/host/fork.h"
 #include "mockdriver/host/large_stack.h"
 #include "mockdriver/host/threads.h"
+#include "mockdriver/host/running_test.h"
 #include "mockdriver/topology/reader.h"
 
 #include <cxxabi.h>
@@ -65,6 +66,7 @@ Instance* start() {
     topology::Topology topology = topology::load(options.topology);
     process = new Instance(std::move(topology), options, report::makeProcessSink(options), endRun);
     installHandlers();
+    host::watchTests();
   } catch (const std::exception& error) {
     report::reportStartFailure(error.what());
   }

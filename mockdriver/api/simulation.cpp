@@ -17,18 +17,18 @@ public:
     findings.push_back(finding);
     return findings.size() - 1;
   }
-  void repeated(size_t finding) override { ++findings[finding].count; }
+  void repeated(size_t finding, const std::string*) override { ++findings[finding].count; }
   std::span<uint64_t> callCounts() override { return counts_; }
 
   /// A test must not pass over it, and has no status 125 to look at.
   void failed(std::string_view text) override { base::fail(text); }
 
-  void say(std::string_view) override {}
   void faultFired(Function, uint64_t) override {}
   void callSite(Function, uint64_t, std::string_view, std::span<const std::string>) override {}
   void traceSlice(const report::TraceSlice&) override {}
   void traceMemory(std::string_view, uint64_t, uint64_t) override {}
   bool timeIsUp() const override { return false; }
+  bool explainTimeOut(const std::function<std::vector<report::Note>()>&) override { return false; }
   void forked() override {}
 
   std::vector<report::Finding> findings;

@@ -65,14 +65,8 @@ void Checker::deadlocked() {
 }
 
 void Checker::stillBusy() {
-  if (timeOutExplained_ || !sink_.timeIsUp())
-    return;
-  std::string text;
-  for (const report::Note& note : describeWaits(machine_))
-    text += fmt::format("\n  {:<9} {}", note.label, note.text);
-  timeOutExplained_ = !text.empty();
-  if (timeOutExplained_)
-    sink_.say("the time is up; these are waiting:" + text);
+  if (!timeOutExplained_ && sink_.timeIsUp())
+    timeOutExplained_ = sink_.explainTimeOut([&] { return describeWaits(machine_); });
 }
 
 void Checker::hostAccessed(uintptr_t address, bool isWrite, const host::Stack& stack) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
@@ -15,38 +16,49 @@ using host::Call;
 using host::locateOnce;
 using host::Location;
 
-/// Serial numbers and sizes differ between repeats of one mistake.
-std::string withoutDigits(std::string text) {
-  std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
-  return text;
+/// Serial numbers, sizes and addresses differ between repeats of one mistake, and between ranks.
+std::string withoutNumbers(std::string_view text) {
+  std::string rest;
+  while (!text.empty()) {
+    const size_t end = text.starts_with("0x") ? text.find_first_not_of("0123456789abcdef", 2)
+                                              : text.find_first_not_of("0123456789");
+    if (end == 0)
+      rest += text[0];
+    text.remove_prefix(std::clamp<size_t>(end, 1, text.size()));
+  }
+  return rest;
 }
 
 } // namespace
 
 void Reporter::report(const Misuse& misuse) {
-  const Site site = misuse.at ? *misuse.at : here();
-  report(misuse, site.function, locateOnce(site.stack), misuse.at ? nullptr : Call::current());
+  Site site = misuse.at ? *misuse.at : here();
+  if (!site.test && Call::current()) // a list may be recorded before any test, and run by one
+    site.test = host::runningTest();
+  report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current());
 }
 
 void Reporter::report(const Misuse& misuse, const Location& location) {
-  report(misuse, Function::Count, location, nullptr);
+  report(misuse, {.test = host::runningTest()}, location, nullptr);
 }
 
-void Reporter::report(const Misuse& misuse, Function function, const Location& location, const Call* call) {
-  const std::string name(function == Function::Count ? "" : functionName(function));
+void Reporter::report(const Misuse& misuse, const Site& site, const Location& location, const Call* call) {
+  const std::string name(site.function == Function::Count ? "" : functionName(site.function));
   // A suppression goes by the whole stack and a repeat by the place, so one place can have findings of both sorts.
   if (sink_.suppresses(misuse.rule, name, location.functions))
     return;
   ++counts_[misuse.rule];
   std::string cause =
-      fmt::format("{}|{}|{}|{}", ruleName(misuse.rule), name, location.key, withoutDigits(misuse.message));
-  for (const auto& [label, site] : misuse.sites)
-    cause += "|" + locateOnce(site.stack).key;
+      fmt::format("{}|{}|{}|{}", ruleName(misuse.rule), name, location.key, withoutNumbers(misuse.message));
+  for (const auto& [label, other] : misuse.sites)
+    cause += "|" + locateOnce(other.stack).key;
   if (const auto earlier = known_.find(cause); earlier != known_.end())
-    return sink_.repeated(earlier->second);
+    return sink_.repeated(earlier->second, site.test);
 
   report::Finding finding{
       .rule = misuse.rule, .message = misuse.message, .functions = location.functions, .cause = cause};
+  if (site.test)
+    finding.tests = {*site.test};
   const auto note = [&](std::string label, std::string text) {
     if (!text.empty())
       finding.notes.push_back({std::move(label), std::move(text)});
@@ -67,8 +79,8 @@ void Reporter::report(const Misuse& misuse, Function function, const Location& l
     note("object", describe(*misuse.object));
   if (misuse.pending)
     note("pending", describe(*misuse.pending));
-  for (const auto& [label, site] : misuse.sites)
-    note(label, describe(site));
+  for (const auto& [label, other] : misuse.sites)
+    note(label, describe(other));
   if (misuse.direction)
     note("topology", describe(machine_, *misuse.direction));
   note("hint", hintFor(misuse));

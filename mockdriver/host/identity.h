@@ -18,7 +18,7 @@ struct Process {
 
   /// "rank 3, pid 4711 (solver)"
   std::string describe() const;
-  bool operator==(const Process&) const = default;
+  auto operator<=>(const Process&) const = default;
 };
 
 Process thisProcess();

@@ -6,9 +6,10 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 
@@ -173,8 +174,12 @@ private:
     if (Dwfl_Module* module = findModule(address))
       return module;
     // The library may have been loaded since the last look.
+    // The main thread may have exited, and then shows no mappings. After setuid, libdw's own way is refused.
+    const std::unique_ptr<FILE, int (*)(FILE*)> mappings(std::fopen("/proc/thread-self/maps", "re"), std::fclose);
+    if (!mappings)
+      return nullptr;
     dwfl_report_begin(session_);
-    dwfl_linux_proc_report(session_, gettid()); // the main thread may have exited, and then shows no mappings
+    dwfl_linux_proc_maps_report(session_, mappings.get());
     dwfl_report_end(session_, nullptr, nullptr);
     return findModule(address);
   }

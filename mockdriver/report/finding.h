@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mockdriver/base/rule.h"
+#include "mockdriver/host/identity.h"
 
 #include <cstdint>
 
@@ -15,6 +16,9 @@ using base::Severity;
 using base::severityName;
 using base::severityOf;
 
+/// How much of a finding the program's processes have printed in the command's log. In part: not all who made it.
+enum class Shown { No, InPart, Wholly };
+
 struct Finding {
   Rule rule{};
   std::string message;
@@ -24,9 +28,16 @@ struct Finding {
   /// Equal for findings with the same cause, in any process of a run.
   std::string cause;
   uint64_t count = 1;
+  std::vector<std::string> tests; ///< that were running at the call at fault
+  std::vector<host::Process> processes;
+  Shown shown = Shown::No;
 };
 
 /// The text form, ending in a newline.
 std::string render(const Finding& finding, bool colour);
+/// One of its lines.
+std::string render(const Note& note, bool colour);
+/// Its lines on the tests and processes.
+std::string renderWho(const Finding& finding, bool colour);
 
 } // namespace zesim::report

@@ -1,21 +1,11 @@
 #include "mockdriver/report/journal_writer.h"
 
-#include <fmt/core.h>
-
 #include <atomic>
-#include <chrono>
-#include <cstring>
-#include <fcntl.h>
-#include <system_error>
-#include <unistd.h>
 
 namespace zesim::report {
 namespace {
 
 using journal::Kind;
-using journal::RecordHeader;
-
-constexpr size_t firstSize = sizeof(journal::Header) + 4096;
 
 void put(std::string& out, uint64_t number) {
   out.append(reinterpret_cast<const char*>(&number), sizeof number);
@@ -26,6 +16,24 @@ void put(std::string& out, std::string_view text) {
   out += text;
 }
 
+void put(std::string& out, const Note& note) {
+  put(out, note.label);
+  put(out, note.text);
+}
+
+void put(std::string& out, const host::Process& process) {
+  for (const uint64_t number : {uint64_t{process.rank.has_value()}, process.rank.value_or(0), process.pid})
+    put(out, number);
+  put(out, process.program);
+}
+
+template <class Item>
+void put(std::string& out, const std::vector<Item>& items) {
+  put(out, items.size());
+  for (const Item& item : items)
+    put(out, item);
+}
+
 template <class... Fields>
 std::string encode(const Fields&... fields) {
   std::string out;
@@ -33,100 +41,97 @@ std::string encode(const Fields&... fields) {
   return out;
 }
 
-/// Names sort in the order in which the processes started.
-std::string createFile(const std::string& directory) {
-  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  std::string path = fmt::format("{}/{}{:020}-XXXXXX", directory, journal::filePrefix, now);
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0)
-    throw std::system_error(errno, std::generic_category(), directory);
-  close(descriptor);
-  return path;
-}
-
 } // namespace
 
-JournalWriter::JournalWriter(const std::string& directory)
-    : control_(fmt::format("{}/{}", directory, journal::controlFile), 1), path_(createFile(directory)),
-      front_(path_, sizeof(journal::Header)), whole_(std::make_unique<host::MappedFile>(path_, firstSize)) {
-  header().magic = journal::magic;
-}
-
 bool JournalWriter::timeIsUp() const {
-  return __atomic_load_n(control_.data(), __ATOMIC_RELAXED) != 0;
+  return std::atomic_ref(file_.header().timeIsUp).load(std::memory_order_relaxed) != 0;
 }
 
-std::optional<size_t> JournalWriter::append(Kind kind, std::string_view fields, uint64_t count) {
-  const size_t size = (sizeof(RecordHeader) + fields.size() + 7) / 8 * 8;
-  if (end_ + size > whole_->size()) {
-    try {
-      whole_ = std::make_unique<host::MappedFile>(path_, 2 * (end_ + size));
-    } catch (const std::system_error&) {
-      header().incomplete = 1; // the command makes this an error of the run
-      return std::nullopt;
-    }
+void JournalWriter::setExplaining(bool explaining) {
+  const std::atomic_ref count(file_.header().explaining);
+  explaining ? ++count : --count;
+}
+
+bool JournalWriter::isLog(uint64_t device, uint64_t inode) const {
+  return file_.header().logDevice == device && file_.header().logInode == inode;
+}
+
+bool JournalWriter::isFirstToShow(std::string_view cause) {
+  constexpr size_t mostProbes = 16;
+  const std::span causes(file_.header().causes);
+  const uint64_t hash = std::hash<std::string_view>()(cause) | uint64_t{1} << 63;
+  for (size_t probe = 0; probe < mostProbes; ++probe) {
+    uint64_t there = 0;
+    if (std::atomic_ref(causes[(hash + probe) % causes.size()]).compare_exchange_strong(there, hash))
+      return true;
+    if (there == hash)
+      break;
   }
-  auto* record = reinterpret_cast<RecordHeader*>(whole_->data() + end_);
-  record->kind = kind;
-  record->count = count;
-  std::memcpy(whole_->data() + end_ + sizeof *record, fields.data(), fields.size());
-  __atomic_store_n(&record->size, static_cast<uint32_t>(size), __ATOMIC_RELEASE);
-  end_ += size;
-  return end_ - size;
+  return false;
+}
+
+void JournalWriter::shown(size_t position) {
+  file_.record(position).shown = 1;
 }
 
 std::optional<size_t> JournalWriter::finding(const Finding& finding) {
-  std::string fields = encode(static_cast<uint64_t>(finding.rule), finding.message, finding.cause);
-  put(fields, finding.notes.size());
-  for (const Note& note : finding.notes)
-    fields += encode(note.label, note.text);
-  put(fields, finding.functions.size());
-  for (const std::string& function : finding.functions)
-    put(fields, function);
-  return append(Kind::Finding, fields, finding.count);
+  return file_.append(Kind::Finding,
+                      encode(static_cast<uint64_t>(finding.rule), finding.message, finding.notes, finding.functions,
+                             finding.cause, finding.tests, finding.processes.at(0)),
+                      finding.count);
 }
 
 void JournalWriter::repeated(size_t position) {
-  ++reinterpret_cast<RecordHeader*>(whole_->data() + position)->count;
+  ++file_.record(position).count;
 }
 
-void JournalWriter::started() {
-  append(Kind::Started, encode(program_invocation_short_name));
+void JournalWriter::repeatedIn(size_t position, std::string_view test) {
+  file_.append(Kind::Test, encode(position, test));
 }
 
-void JournalWriter::failure(std::string_view message) {
+std::optional<size_t> JournalWriter::waits(std::string_view text) {
+  return file_.append(Kind::Waits, encode(text));
+}
+
+void JournalWriter::started(std::string_view machine) {
+  file_.append(Kind::Started, encode(host::thisProcess(), machine));
+}
+
+void JournalWriter::ctest(const CtestClue& clue) {
+  file_.append(Kind::Ctest, encode(clue.log, clue.command));
+}
+
+bool JournalWriter::failure(std::string_view message) {
+  journal::State& state = file_.state();
   uint64_t none = 0;
-  const uint64_t size = std::min(message.size(), sizeof header().failure);
-  if (std::atomic_ref(header().failureSize).compare_exchange_strong(none, size))
-    message.copy(header().failure, size);
+  const uint64_t size = std::min(message.size(), sizeof state.failure);
+  if (!std::atomic_ref(state.failureSize).compare_exchange_strong(none, size))
+    return false;
+  message.copy(state.failure, size);
+  return file_.hasProcess();
 }
 
 void JournalWriter::suppressed(size_t entry) {
-  append(Kind::Suppressed, encode(entry));
+  file_.append(Kind::Suppressed, encode(entry));
 }
 
 void JournalWriter::faultFired(Function function, uint64_t nth) {
-  append(Kind::FaultFired, encode(static_cast<uint64_t>(function), nth));
+  file_.append(Kind::FaultFired, encode(static_cast<uint64_t>(function), nth));
 }
 
 void JournalWriter::callSite(Function function, uint64_t nth, std::string_view where,
                              std::span<const std::string> callers) {
-  std::string fields = encode(static_cast<uint64_t>(function), nth, where, callers.size());
-  for (const std::string& caller : callers)
-    put(fields, caller);
-  append(Kind::CallSite, fields);
+  file_.append(Kind::CallSite,
+               encode(static_cast<uint64_t>(function), nth, where, std::vector(callers.begin(), callers.end())));
 }
 
 void JournalWriter::slice(const TraceSlice& slice) {
-  std::string fields = encode(slice.id, slice.device, slice.engine, slice.name, slice.detail, slice.startNs,
-                              slice.durationNs, slice.waitedFor.size());
-  for (const uint64_t id : slice.waitedFor)
-    put(fields, id);
-  append(Kind::Slice, fields);
+  file_.append(Kind::Slice, encode(slice.id, slice.device, slice.engine, slice.name, slice.detail, slice.startNs,
+                                   slice.durationNs, slice.waitedFor));
 }
 
 void JournalWriter::memory(std::string_view device, uint64_t timeNs, uint64_t bytesInUse) {
-  append(Kind::Memory, encode(device, timeNs, bytesInUse));
+  file_.append(Kind::Memory, encode(device, timeNs, bytesInUse));
 }
 
 } // namespace zesim::report

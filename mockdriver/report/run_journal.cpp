@@ -1,197 +1,91 @@
 #include "mockdriver/report/run_journal.h"
 
+#include "mockdriver/host/system.h"
 #include "mockdriver/report/journal_format.h"
+#include "support/text.h"
 
-#include <algorithm>
+#include <fmt/core.h>
+
 #include <filesystem>
-#include <fstream>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace zesim::report {
 namespace {
 
 namespace fs = std::filesystem;
-using journal::Kind;
+using journal::Header;
 
-/// The program can overwrite its journal, as it can any of its memory.
-struct Damaged : std::exception {};
+/// Only what is written takes space.
+constexpr uint64_t mostBytes = 16 * GiB;
+/// A larger size is damage.
+constexpr uint64_t largestRecord = 64 * MiB;
 
-class Fields {
-public:
-  explicit Fields(std::string_view bytes) : rest_(bytes) {}
-
-  size_t left() const { return rest_.size(); }
-  std::string_view take(uint64_t size) {
-    if (size > rest_.size())
-      throw Damaged();
-    const std::string_view bytes = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return bytes;
-  }
-  template <class Plain>
-  Plain plain() {
-    Plain value;
-    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-    return value;
-  }
-  uint64_t number() { return plain<uint64_t>(); }
-  std::string text() { return std::string(take(number())); }
-  template <class Enum>
-  Enum member(size_t members) {
-    const uint64_t value = number();
-    if (value >= members)
-      throw Damaged();
-    return static_cast<Enum>(value);
-  }
-
-private:
-  std::string_view rest_;
-};
-
-Finding readFinding(Fields& fields, uint64_t count) {
-  Finding finding{.rule = fields.member<Rule>(base::ruleCount), .message = fields.text(), .cause = fields.text()};
-  for (uint64_t left = fields.number(); left > 0; --left)
-    finding.notes.push_back({fields.text(), fields.text()});
-  for (uint64_t left = fields.number(); left > 0; --left)
-    finding.functions.push_back(fields.text());
-  finding.count = count;
-  return finding;
+/// Other users can pass through `parent`, but not list it.
+std::string makeSecretFolder(const std::string& parent) {
+  std::string path = fmt::format("{}/{:016x}{:016x}", parent, host::randomNumber(), host::randomNumber());
+  fs::create_directory(path);
+  fs::permissions(path, fs::perms::all);
+  fs::permissions(parent, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+  return path;
 }
-
-CallSite readCallSite(Fields& fields) {
-  CallSite site{fields.member<Function>(functionCount), fields.number(), fields.text()};
-  for (uint64_t left = fields.number(); left > 0; --left)
-    site.callers.push_back(fields.text());
-  return site;
-}
-
-TraceSlice readSlice(Fields& fields) {
-  TraceSlice slice{fields.number(), fields.text(),   fields.text(),  fields.text(),
-                   fields.text(),   fields.number(), fields.number()};
-  for (uint64_t left = fields.number(); left > 0; --left)
-    slice.waitedFor.push_back(fields.number());
-  return slice;
-}
-
-class Merger {
-public:
-  void addFile(const fs::path& path) {
-    std::string bytes(fs::file_size(path), '\0');
-    std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    process_.reset();
-    try {
-      addJournal(Fields(bytes));
-    } catch (const Damaged&) {
-      addFailure("the program overwrote part of the simulator's journal, so findings may be missing");
-    }
-    if (process_)
-      record_.processes.push_back(std::move(*process_));
-  }
-
-  RunRecord finish() { return std::move(record_); }
-
-private:
-  void addJournal(Fields file) {
-    // A process can be killed while it creates its journal.
-    if (file.left() < sizeof(uint64_t) || Fields(file).number() == 0)
-      return;
-    if (Fields(file).number() != journal::magic)
-      return addFailure("the program loaded a libze_sim.so from another build of zesim");
-    const auto header = file.plain<journal::Header>();
-    if (header.failureSize > sizeof header.failure)
-      throw Damaged();
-    if (header.failureSize != 0)
-      addFailure({header.failure, header.failureSize});
-    if (header.incomplete != 0)
-      addFailure("the temporary directory ran out of space, so findings may be missing");
-    for (size_t i = 0; i < functionCount; ++i)
-      if (header.calls[i] != 0)
-        record_.calls[static_cast<Function>(i)] += header.calls[i];
-
-    while (file.left() >= sizeof(journal::RecordHeader)) {
-      const auto record = file.plain<journal::RecordHeader>();
-      if (record.size == 0)
-        break;
-      addRecord(record, Fields(file.take(record.size - sizeof record)));
-    }
-  }
-
-  void addRecord(const journal::RecordHeader& record, Fields fields) {
-    switch (record.kind) {
-    case Kind::Started:
-      process_ = {.program = fields.text()};
-      return;
-    case Kind::Finding:
-      return addFinding(readFinding(fields, record.count));
-    case Kind::Suppressed:
-      record_.suppressionsUsed.insert(fields.number());
-      return;
-    case Kind::FaultFired:
-      record_.faultsFired.insert({fields.member<Function>(functionCount), fields.number()});
-      return;
-    case Kind::CallSite:
-      return addCallSite(readCallSite(fields));
-    case Kind::Slice:
-      return process().slices.push_back(readSlice(fields));
-    case Kind::Memory:
-      return process().memory.push_back({fields.text(), fields.number(), fields.number()});
-    }
-    throw Damaged();
-  }
-
-  ProcessRecord& process() {
-    if (!process_)
-      throw Damaged();
-    return *process_;
-  }
-
-  void addFailure(const std::string& message) {
-    if (std::ranges::count(record_.failures, message) == 0)
-      record_.failures.push_back(message);
-  }
-
-  void addFinding(Finding finding) {
-    const auto [known, isNew] = causes_.emplace(
-        std::pair{finding.rule, finding.cause.empty() ? finding.message : finding.cause}, record_.findings.size());
-    if (isNew)
-      record_.findings.push_back(std::move(finding));
-    else
-      record_.findings[known->second].count += finding.count;
-  }
-
-  void addCallSite(CallSite site) {
-    if (places_.emplace(site.function, site.where, site.callers).second)
-      record_.callSites.push_back(std::move(site));
-  }
-
-  RunRecord record_;
-  std::optional<ProcessRecord> process_;                  ///< of the file being read
-  std::map<std::pair<Rule, std::string>, size_t> causes_; ///< positions in record_.findings
-  std::set<std::tuple<Function, std::string, std::vector<std::string>>> places_;
-};
 
 } // namespace
 
-RunJournal::RunJournal() {
-  const fs::path control = fs::path(directory()) / journal::controlFile;
-  std::ofstream(control).close();
-  control_ = std::make_unique<host::MappedFile>(control, 1);
+RunJournal::RunJournal()
+    : directory_(makeSecretFolder(folder_.path())),
+      file_(std::fopen((fs::path(directory_) / journal::fileName).c_str(), "w+e"), std::fclose), mailbox_(directory_) {
+  rlimit fileSize{};
+  getrlimit(RLIMIT_FSIZE, &fileSize);
+  struct stat log{};
+  fstat(STDERR_FILENO, &log);
+  const Header header{.magic = journal::magic,
+                      .capacity = std::min<uint64_t>(mostBytes, fileSize.rlim_cur),
+                      .logDevice = log.st_dev,
+                      .logInode = log.st_ino,
+                      .searchFrom = sizeof(Header)};
+  if (!file_ || std::fwrite(&header, sizeof header, 1, file_.get()) != 1 || std::fflush(file_.get()) != 0 ||
+      ftruncate(fileno(file_.get()), static_cast<off_t>(header.capacity)) != 0 ||
+      fchmod(fileno(file_.get()), DEFFILEMODE) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write a journal in " + folder_.path());
 }
 
-RunJournal::~RunJournal() = default;
+/// Zeros past the end of the file.
+template <class Plain>
+Plain RunJournal::readAt(size_t position) const {
+  Plain value{};
+  return pread(fileno(file_.get()), &value, sizeof value, static_cast<off_t>(position)) < 0 ? Plain{} : value;
+}
 
 void RunJournal::announceTimeUp() {
-  __atomic_store_n(control_->data(), 1, __ATOMIC_RELAXED);
+  const uint64_t yes = 1;
+  if (pwrite(fileno(file_.get()), &yes, sizeof yes, offsetof(Header, timeIsUp)) < 0)
+    failures_.emplace_back("the program could not be told that the time was up");
 }
 
-RunRecord RunJournal::read() const {
-  std::set<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory()))
-    if (entry.path().filename().string().starts_with(journal::filePrefix))
-      files.insert(entry.path());
-  Merger merger;
-  for (const fs::path& file : files)
-    merger.addFile(file);
-  return merger.finish();
+bool RunJournal::isBeingExplained() const {
+  return readAt<uint64_t>(offsetof(Header, explaining)) != 0;
+}
+
+RunRecord RunJournal::read() {
+  std::ranges::move(mailbox_.collect(), std::back_inserter(failures_));
+  const auto header = readAt<Header>(0);
+  if (header.incomplete != 0)
+    failures_.emplace_back("the journal in the temporary directory ran out of space, so findings may be missing");
+
+  // The header's own figure can lag, and the program can have overwritten any, so the records' sizes are followed.
+  std::string records;
+  std::fseek(file_.get(), sizeof(Header), SEEK_SET);
+  for (uint32_t size = 0; std::fread(&size, sizeof size, 1, file_.get()) == 1 && size > sizeof size && size <= largestRecord;) {
+    records.append(reinterpret_cast<const char*>(&size), sizeof size);
+    const size_t start = records.size();
+    records.resize(start + size - sizeof size);
+    records.resize(start + std::fread(records.data() + start, 1, size - sizeof size, file_.get()));
+  }
+  if (header.magic != journal::magic || sizeof(Header) + records.size() < header.searchFrom)
+    failures_.emplace_back(damagedJournal);
+  return mergeRecords(records, failures_);
 }
 
 } // namespace zesim::report

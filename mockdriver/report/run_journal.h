@@ -1,63 +1,35 @@
 #pragma once
 
-#include "mockdriver/host/mapped_file.h"
-#include "mockdriver/report/sink.h"
+#include "mockdriver/report/mailbox.h"
+#include "mockdriver/report/run_record.h"
 #include "support/temporary_folder.h"
-
-#include <map>
-#include <set>
 
 namespace zesim::report {
 
-struct CallSite {
-  Function function{};
-  uint64_t nth = 0; ///< the first call from this stack was call `nth` of the function in its process
-  std::string where;
-  std::vector<std::string> callers; ///< that led there, innermost first
-};
-
-struct MemorySample {
-  std::string device;
-  uint64_t timeNs = 0, bytesInUse = 0;
-};
-
-/// A process in which the simulator started. Each has a machine and a virtual clock of its own.
-struct ProcessRecord {
-  std::string program;
-  std::vector<TraceSlice> slices;
-  std::vector<MemorySample> memory;
-};
-
-/// What all the processes of a run wrote.
-struct RunRecord {
-  std::vector<ProcessRecord> processes;
-  std::vector<std::string> failures; ///< of the simulator itself, each once
-  std::vector<Finding> findings;     ///< one for each cause, with the counts added up
-  std::map<Function, uint64_t> calls;
-  std::set<std::pair<Function, uint64_t>> faultsFired;
-  std::set<size_t> suppressionsUsed; ///< positions in the suppression file
-  std::vector<CallSite> callSites;   ///< each stack once
-};
-
-/// The command's side of a run: a private temporary directory, removed with this object, for the journals of the
-/// processes that are given it as Options::journalDirectory.
+/// The command's side of a run: a temporary directory, removed with this object, that holds the journal of the
+/// processes which are given it as Options::journalDirectory. Only they know its name, and they may use it as any user.
 class RunJournal {
 public:
   /// Throws std::system_error.
   RunJournal();
-  ~RunJournal();
-  RunJournal(const RunJournal&) = delete;
-  RunJournal& operator=(const RunJournal&) = delete;
 
-  const std::string& directory() const { return folder_.path(); }
+  const std::string& directory() const { return directory_; }
   /// Makes Sink::timeIsUp true in every process.
   void announceTimeUp();
+  /// Whether a process is still describing its waits.
+  bool isBeingExplained() const;
   /// Reads and merges what has been written so far.
-  RunRecord read() const;
+  RunRecord read();
 
 private:
+  template <class Plain>
+  Plain readAt(size_t position) const;
+
   TemporaryFolder folder_;
-  std::unique_ptr<host::MappedFile> control_;
+  std::string directory_;
+  std::unique_ptr<FILE, int (*)(FILE*)> file_; ///< kept open, since the program may clear its temporary folder
+  Mailbox mailbox_;
+  std::vector<std::string> failures_; ///< from the mailbox
 };
 
 } // namespace zesim::report

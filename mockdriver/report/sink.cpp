@@ -1,28 +1,41 @@
 #include "mockdriver/report/sink.h"
 
+#include "mockdriver/host/running_test.h"
 #include "mockdriver/report/journal_writer.h"
+#include "mockdriver/report/mailbox.h"
 #include "mockdriver/report/options.h"
 #include "mockdriver/report/suppressions.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/words.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <fcntl.h>
 #include <map>
+#include <set>
+#include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
+#include <utility>
 
 namespace zesim::report {
 namespace {
 
 /// In one piece, so that processes do not interleave, and past stdio, whose lock a crashing thread may hold.
-void printError(std::string_view text) {
+/// False if it was not all written.
+bool printError(std::string_view text) {
+  // Where stderr was closed, a file of the simulator's may have its number. Those close at exec, and no stderr does.
+  if (fcntl(STDERR_FILENO, F_GETFD) != 0)
+    return false;
   while (!text.empty()) {
     const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
     if (written < 0 && errno != EINTR)
-      return;
+      return false;
     text.remove_prefix(static_cast<size_t>(std::max<ssize_t>(written, 0)));
   }
+  return true;
 }
 
 void printLine(std::string_view text) {
@@ -35,7 +48,15 @@ public:
     if (!options.suppressionFile.empty())
       suppressions_ = loadSuppressions(options.suppressionFile);
     used_.resize(suppressions_.size());
-    openJournal();
+    if (options.journalDirectory.empty())
+      return;
+    try {
+      journal_.emplace(options.journalDirectory);
+    } catch (const std::system_error& error) {
+      throw topology::InputError(
+          fmt::format("{} cannot reach the journal of `zesim run`: {}", host::thisProcess().program, error.what()));
+    }
+    journal_->started(options.ledgerFile);
   }
 
   bool suppresses(Rule rule, std::string_view call, const std::vector<std::string>& callers) override {
@@ -50,34 +71,34 @@ public:
     return known->second;
   }
 
-  size_t add(const Finding& finding) override {
-    Entry& entry = entries_.emplace_back(Entry{finding});
+  size_t add(const Finding& first) override {
+    Finding finding = first;
+    finding.processes = {host::thisProcess()};
     if (!options_.repeatCommand.empty() && std::ranges::count(finding.notes, "repeat", &Note::label) == 0)
-      entry.finding.notes.push_back({"repeat", options_.repeatCommand});
+      finding.notes.push_back({"repeat", options_.repeatCommand});
     // The journal comes first: printing can end the process, by SIGPIPE.
-    if (journal_)
-      entry.position = journal_->finding(entry.finding);
-    printError(render(entry.finding, options_.colour));
+    noteCtest();
+    const std::optional<size_t> position = journal_ ? journal_->finding(finding) : std::nullopt;
+    entries_.push_back({finding.rule, position, {finding.tests.begin(), finding.tests.end()}});
+    show(render(finding, options_.colour), fmt::format("the {} finding", ruleName(finding.rule)), position,
+         finding.cause);
     return entries_.size() - 1;
   }
 
-  void repeated(size_t finding) override {
-    if (!journal_)
-      return;
+  void repeated(size_t finding, const std::string* test) override {
     Entry& entry = entries_.at(finding);
-    if (entry.position) {
+    if (entry.position)
       journal_->repeated(*entry.position);
-    } else { // so far it is only in the parent's journal
-      entry.finding.count = 1;
-      entry.position = journal_->finding(entry.finding);
-    }
+    if (!test || !entry.tests.insert(*test).second)
+      return;
+    if (entry.position)
+      journal_->repeatedIn(*entry.position, *test);
+    else
+      printLine(fmt::format("zesim: the test {} repeats an earlier {} finding", *test, ruleName(entry.rule)));
   }
 
-  void say(std::string_view text) override { printLine(text); }
-
   void failed(std::string_view text) override {
-    if (journal_)
-      journal_->failure(text);
+    if (!journal_ || !journal_->failure(text)) // the command prints what is recorded
     printLine("zesim: " + std::string(text));
   }
 
@@ -106,33 +127,60 @@ public:
 
   bool timeIsUp() const override { return journal_ && journal_->timeIsUp(); }
 
+  bool explainTimeOut(const std::function<std::vector<Note>()>& describeWaits) override {
+    journal_->setExplaining(true);
+    std::vector<Note> notes = describeWaits();
+    const bool anyWaits = !notes.empty();
+    if (anyWaits) {
+      notes.push_back({"process", host::thisProcess().describe()});
+      if (const std::string* test = host::runningTest())
+        notes.push_back({"test", *test});
+      std::string text = "the time is up; these are waiting:\n";
+      for (const Note& note : notes)
+        text += render(note, false);
+      noteCtest();
+      show(text, "the time-out", journal_->waits(text), text);
+    }
+    journal_->setExplaining(false);
+    return anyWaits;
+  }
+
   void forked() override {
-    for (Entry& entry : entries_)
-      entry.position.reset();
+    entries_.clear();
     ownCounts_.fill(0);
-    journal_.reset();
-    try {
-      openJournal();
-    } catch (const topology::InputError& error) {
-      printLine(std::string("zesim: ") + error.what());
+    lookedForCtest_ = false;
+    if (journal_) {
+      journal_->forked();
+      journal_->started(options_.ledgerFile);
     }
   }
 
 private:
   struct Entry {
-    Finding finding;
-    std::optional<size_t> position; ///< in this process's journal
+    Rule rule;
+    std::optional<size_t> position; ///< in the journal
+    std::set<std::string> tests;
   };
 
-  void openJournal() {
-    if (options_.journalDirectory.empty())
-      return;
-    try {
-      journal_.emplace(options_.journalDirectory);
-    } catch (const std::system_error& error) {
-      throw topology::InputError(std::string("cannot report to `zesim run`, which may have ended: ") + error.what());
+  void noteCtest() {
+    if (journal_ && !std::exchange(lookedForCtest_, true))
+      if (const std::optional<CtestClue> clue = findCtest(options_.runPid))
+        journal_->ctest(*clue);
+  }
+
+  /// The command's log gets each cause once: from the first process whose stderr it is, or else from the command.
+  /// A test runner or launcher may pass on what it captures or drop it, so it gets only a line that says `what`.
+  void show(std::string_view text, std::string_view what, std::optional<size_t> position, std::string_view cause) {
+    struct stat file{};
+    fstat(STDERR_FILENO, &file);
+    if (position && journal_->isLog(file.st_dev, file.st_ino)) {
+      if (journal_->isFirstToShow(cause) && printError(text))
+        journal_->shown(*position);
+    } else if (!position || (S_ISREG(file.st_mode) && file.st_nlink != 0)) { // a log file of the process's own
+      printError(text);
+    } else {
+      printLine(lineForCapturedOutput(what, host::thisProcess()));
     }
-    journal_->started();
   }
 
   /// Every entry that matches counts as used.
@@ -155,6 +203,7 @@ private:
   std::map<std::pair<Rule, std::vector<std::string>>, bool> suppressed_; ///< since matching patterns is slow
   std::vector<Entry> entries_;
   std::optional<JournalWriter> journal_;
+  bool lookedForCtest_ = false;
   std::array<uint64_t, functionCount> ownCounts_{}; ///< used where there is no journal
 };
 
@@ -166,11 +215,13 @@ std::unique_ptr<Sink> makeProcessSink(const Options& options) {
 
 void reportStartFailure(std::string_view message) {
   printLine("zesim: " + std::string(message));
+  const std::string directory = journalDirectoryFromEnvironment();
+  if (directory.empty())
+    return;
   try {
-    if (const std::string directory = journalDirectoryFromEnvironment(); !directory.empty())
-      JournalWriter(directory).failure(message);
-  } catch (const std::system_error&) {
-    return; // with no journal, the command says that the simulator never started
+    JournalWriter(directory).failure(message);
+  } catch (const std::runtime_error&) {
+    Mailbox::post(directory, message);
   }
 }
 

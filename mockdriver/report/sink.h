@@ -4,6 +4,7 @@
 #include "mockdriver/report/options.h"
 #include "support/ze_names.h"
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -26,10 +27,8 @@ public:
   virtual bool suppresses(Rule rule, std::string_view call, const std::vector<std::string>& callers) = 0;
   /// Takes the first finding of a cause. Returns the number that `repeated` takes.
   virtual size_t add(const Finding& finding) = 0;
-  /// One more finding with an earlier one's cause.
-  virtual void repeated(size_t finding) = 0;
-  /// Text for the user that is not a finding, such as who waits for whom at a time-out.
-  virtual void say(std::string_view text) = 0;
+  /// One more finding with an earlier one's cause. `test` may be null.
+  virtual void repeated(size_t finding, const std::string* test) = 0;
 
   /// zesim itself could not do its job, so the run must not pass. Callable from any thread, without the lock.
   virtual void failed(std::string_view text) = 0;
@@ -47,12 +46,15 @@ public:
 
   /// True once `zesim run` is about to end the program for --timeout. Cheap enough to ask in every wait.
   virtual bool timeIsUp() const = 0;
-  /// Called in the child after a fork: from here on the child reports as a process of its own. callCounts may move.
+  /// Tells the user who waits for whom; the program is not ended meanwhile. False if `describeWaits` gave nothing.
+  virtual bool explainTimeOut(const std::function<std::vector<Note>()>& describeWaits) = 0;
+  /// Called in the child after a fork: from here on the child reports as a process of its own. callCounts may move, and
+  /// the numbers of findings lapse.
   virtual void forked() = 0;
 };
 
-/// The sink of a real process: applies suppressions, prints to stderr, and keeps a journal for `zesim run` if there is
-/// one. Throws topology::InputError.
+/// The sink of a real process: applies suppressions, prints to stderr, and writes to the journal of `zesim run` if there
+/// is one. Throws std::runtime_error.
 std::unique_ptr<Sink> makeProcessSink(const Options& options);
 
 /// Tells stderr, and `zesim run` if it is there, that the simulator could not start, for example on a bad topology.

@@ -112,6 +112,27 @@ void fillThenCopy() {
   zeMemFree(context, target);
 }
 
+/// Two fills of one range, for which nothing waits.
+void race() {
+  void* memory = allocate(devices[0]);
+  const char pattern = 1;
+  for (ze_command_list_handle_t list : {immediateList(devices[0]), immediateList(devices[0])})
+    zeCommandListAppendMemoryFill(list, memory, &pattern, 1, size, nullptr, 0, nullptr);
+}
+
+/// Says that it has come this far, and goes on once the file is there.
+void await(const char* path) {
+  std::puts("waiting");
+  std::fflush(stdout);
+  while (access(path, F_OK) != 0)
+    usleep(1000);
+}
+
+void require(int result) {
+  if (result != 0)
+    std::abort();
+}
+
 /// No deadlock, as the other thread might yet signal the event.
 void waitForEver() {
   std::thread([] {
@@ -179,13 +200,25 @@ int main(int argc, char** argv) {
       {"five-ways", handleErrorsFiveWays},
       {"hang", waitForEver},
       {"fork", forkAndWait},
+      {"race", race},
+      {"pause", [] { usleep(500'000); }},
+      {"no-test", [] { unsetenv("PYTEST_CURRENT_TEST"); }},
+      {"setuid", [] { require(setuid(65534)); }},
+      {"chroot", [] { require(chroot(".")); }},
+      {"close-all", [] { require(close_range(0, ~0U, 0)); }},
       {"die", [] { raise(SIGKILL); }},
       {"exit-3", [] { finish(3); }},
       {"exit-3-with-three", [] { finish(devices.size() >= 3 ? 3 : 0); }},
   };
   start();
-  for (int i = 1; i < argc; ++i)
-    if (const auto action = actions.find(argv[i]); action != actions.end())
+  for (int i = 1; i < argc; ++i) {
+    const std::string word = argv[i], value = word.substr(word.find('=') + 1);
+    if (word.starts_with("test="))
+      setenv("PYTEST_CURRENT_TEST", (value + " (call)").c_str(), 1);
+    else if (word.starts_with("await="))
+      await(value.c_str());
+    else if (const auto action = actions.find(word); action != actions.end())
       action->second();
+  }
   finish(0);
 }

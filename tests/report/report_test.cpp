@@ -53,20 +53,20 @@ TEST(Finding, RulesHaveTheirNamesAndSeverities) {
 TEST(Sink, PrintsAFindingOnceWithTheRepeatCommand) {
   const auto sink = makeProcessSink({.repeatCommand = "zesim run"});
   testing::internal::CaptureStderr();
-  sink->repeated(sink->add(finding(Rule::Race, "x")));
+  sink->repeated(sink->add(finding(Rule::Race, "x")), nullptr);
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
-            "error[race]: about x\n  hint      a note\n  repeat    zesim run\n");
+            "error[race]: about x\n  hint      a note\n  process   " + host::thisProcess().describe() + "\n  repeat    zesim run\n");
 }
 
 TEST(Journal, OutlivesSigkillAndMergesProcessesByCause) {
   RunJournal journal;
   const auto sink = makeProcessSink({.journalDirectory = journal.directory()});
-  const size_t shared = sink->add(finding(Rule::Race, "shared"));
+  sink->add(finding(Rule::Race, "shared"));
   sink->callCounts()[static_cast<size_t>(Function::zeInit)] = 2;
   inKilledChild([&] {
     sink->forked();
-    sink->repeated(shared);
-    sink->repeated(shared);
+    const std::string test = "a test";
+    sink->repeated(sink->add(finding(Rule::Race, "shared")), &test);
     sink->add(finding(Rule::Leak, "own"));
     sink->faultFired(Function::zeMemFree, 4);
     ++sink->callCounts()[static_cast<size_t>(Function::zeInit)];
@@ -75,7 +75,8 @@ TEST(Journal, OutlivesSigkillAndMergesProcessesByCause) {
   const RunRecord record = journal.read();
   EXPECT_EQ(record.processes.size(), 2U);
   ASSERT_EQ(record.findings.size(), 2U);
-  EXPECT_EQ(render(record.findings[0], false), "error[race]: about shared (3 times)\n  hint      a note\n");
+  EXPECT_TRUE(render(record.findings[0], false).starts_with("error[race]: about shared (3 times)\n  hint      a note\n  test      a test\n"));
+  EXPECT_EQ(record.findings[0].processes.size(), 2U);
   EXPECT_EQ(record.findings[1].functions, finding(Rule::Leak, "own").functions);
   EXPECT_EQ(record.calls, (std::map<Function, uint64_t>{{Function::zeInit, 3}}));
   EXPECT_TRUE(record.faultsFired.contains({Function::zeMemFree, 4}));
@@ -92,7 +93,7 @@ TEST(Journal, GrowsWithoutMovingTheCounters) {
   sink->traceMemory("gpu", 5, 6);
   sink->callSite(Function::zeMemFree, 2, "a.cpp:1", {});
   sink->callSite(Function::zeMemFree, 3, "a.cpp:1", {});
-  sink->repeated(first);
+  sink->repeated(first, nullptr);
   ++counter;
 
   const RunRecord record = journal.read();
@@ -107,17 +108,41 @@ TEST(Journal, GrowsWithoutMovingTheCounters) {
   EXPECT_EQ(record.calls.at(Function::zeInit), 1U);
 }
 
+TEST(Journal, WritersThatAreKilledAtAnyMomentDisturbNoOther) {
+  constexpr uint64_t slices = 2000;
+  RunJournal journal;
+  const auto sink = makeProcessSink({.journalDirectory = journal.directory(), .trace = true});
+  for (uint64_t round = 0; round < 20; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      sink->forked();
+      for (uint64_t id = 0; id < slices; ++id)
+        sink->traceSlice({id, "child"});
+      raise(SIGKILL);
+    }
+    for (uint64_t id = 0; id < slices / 20; ++id)
+      sink->traceSlice({round * slices / 20 + id, "parent"});
+    usleep(static_cast<useconds_t>(round * 100));
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+  }
+  const RunRecord record = journal.read();
+  EXPECT_TRUE(record.failures.empty());
+  EXPECT_EQ(record.processes.at(0).slices.size(), slices);
+  for (const ProcessRecord& process : record.processes)
+    for (size_t i = 0; i < process.slices.size(); ++i)
+      ASSERT_EQ(process.slices[i].id, i);
+}
+
 TEST(Journal, TellsOfDamageAndKeepsWhatCameBefore) {
   RunJournal journal;
   const auto sink = makeProcessSink({.journalDirectory = journal.directory()});
   sink->add(finding(Rule::Race, "kept"));
   sink->add(finding(Rule::Race, "lost"));
-  for (const auto& entry : std::filesystem::directory_iterator(journal.directory())) {
-    std::fstream file(entry.path());
-    const std::string bytes(std::istreambuf_iterator<char>(file), {});
-    if (const size_t at = bytes.find("about lost"); at != std::string::npos)
-      file.seekp(static_cast<std::streamoff>(at - 8)) << "overrun!";
-  }
+  std::fstream file(journal.directory() + "/journal");
+  std::string bytes(1 << 20, '\0');
+  file.read(bytes.data(), std::ssize(bytes));
+  file.seekp(static_cast<std::streamoff>(bytes.find("about lost") - 8)) << "overrun!" << std::flush;
   const RunRecord record = journal.read();
   EXPECT_EQ(record.findings.size(), 1U);
   EXPECT_EQ(record.failures.size(), 1U);
