@@ -25,6 +25,11 @@ if(ZESIM_ONEAPI_DIR)
   target_compile_definitions(zesim_bench_properties PRIVATE ZESIM_ONEAPI_DIR="${ZESIM_ONEAPI_DIR}" ZESIM_COMMAND="$<TARGET_FILE:zesim>")
 endif()
 
+if(TARGET kernel_fixture)
+  zesim_benchmark(growth_model kernel_fixture zesim_proof)
+  set_target_properties(zesim_bench_growth_model PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+endif()
+
 # The peer comes with DPC++, and so does the translator that makes the SPIR-V.
 if(TARGET kernel_fixture AND ZESIM_CLANG AND EXISTS ${ZESIM_ONEAPI_DIR}/lib/libOpenCL.so)
   set(spirv ${CMAKE_CURRENT_BINARY_DIR}/kernels.spv)

@@ -41,6 +41,24 @@ const std::string twoAllocations = "- {do: context, name: c, devices: [a, b]}\n"
                                    "- {do: allocate, name: x, device: a, size: 1 KiB}\n"
                                    "- {do: allocate, name: y, device: b, size: 2 KiB}\n";
 
+TEST(LongScenario, AStepIsStillJudgedByTheMemoryThatItNames) {
+  std::string steps = "- {do: start, pooling: false}\n- {do: context, name: c, devices: [a, b]}\n";
+  for (int i = 0; i < 300; ++i)
+    steps += "- {do: allocate, name: m" + std::to_string(i) + ", device: a, size: 64 B, expect: {resident: {m0: [b]}}}\n";
+  EXPECT_EQ(verdict(steps + "- {do: free, name: m7}"), "passed");
+  EXPECT_EQ(verdict(steps + "- {do: free, name: m7, expect: {resident: {m8: []}}}").substr(0, 16), "307: expectation");
+
+  size_t partial = 0;
+  const auto watch = [&](const Step& step, const Reply&, const Traffic& traffic) {
+    const std::vector<std::string> made{std::string(nameMadeBy(step.operation))};
+    partial += traffic.only ? 1U : 0U;
+    EXPECT_TRUE(!traffic.only ||
+                (traffic.blocks.size() == 2 && std::ranges::count(traffic.blocks, made, &Block::allocations) == 1));
+  };
+  run(scenarioOf(steps), {}, {watch});
+  EXPECT_GT(partial, 150);
+}
+
 TEST(ScenarioFile, GeneratedScenariosReadBackAsWritten) {
   for (uint64_t number = 1; number <= 200; ++number) {
     const Scenario written = generateCase(7, number, {.promises = number % 2 == 0});

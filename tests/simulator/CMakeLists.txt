@@ -4,7 +4,7 @@ target_link_libraries(simulator_fixture PUBLIC zesim_api GTest::gtest)
 
 zesim_gtest(simulator_test
   SOURCES alias_test.cpp command_test.cpp deadlock_test.cpp device_test.cpp function_names_test.cpp ledger_test.cpp
-          memory_test.cpp ordering_test.cpp race_test.cpp sharing_test.cpp
+          memory_test.cpp ordering_test.cpp race_test.cpp sharing_test.cpp vector_clock_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(shared_ledger_test SOURCES shared_ledger_test.cpp LIBRARIES zesim_node LABELS sanitize)
 zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp sysman_test.cpp
@@ -14,6 +14,7 @@ target_compile_definitions(entry_points_test PRIVATE ZESIM_CONFORMANCE_PAGE="${P
 zesim_gtest(simulator_thread_test SOURCES export_test.cpp thread_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize threads)
 if(ZESIM_KERNELS)
+  zesim_gtest(simulator_limits_test SOURCES guest_threads_test.cpp scale_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
   zesim_gtest(simulator_module_test SOURCES module_test.cpp use_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
 endif()
 

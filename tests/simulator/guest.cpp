@@ -6,11 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -188,6 +190,19 @@ void spinWithoutThreads() {
   std::printf("the fill ran\n");
 }
 
+/// It leaves work that can never run, and a thread that outlives the main one and then makes a mistake.
+void leaveMainThread() {
+  static const Session& session = *new Session;
+  ze_event_handle_t gate = Session::eventIn(session.pool);
+  OK(zeCommandListAppendWaitOnEvents(session.list, 1, &gate));
+  std::atexit([] { std::printf("the exit handlers ran\n"); });
+  std::thread([] {
+    usleep(300'000);
+    zeMemFree(session.context, &errno);
+  }).detach();
+  pthread_exit(nullptr);
+}
+
 void waitForNothing() {
   const Session session;
   const ze_event_pool_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 1};
@@ -244,9 +259,11 @@ void shareBetweenProcesses() {
 
 int main(int argc, char** argv) {
   const std::pair<std::string_view, void (*)()> actions[] = {
-      {"header", useHeader},          {"touch", touchDeviceMemory},  {"fault", faultElsewhere},
-      {"late", releaseAfterMain},     {"spin", spinAcrossAFork},     {"deadlock", waitForNothing},
-      {"ipc", shareBetweenProcesses}, {"fork", forkWithWorkPending}, {"threadless", spinWithoutThreads}};
+      {"header", useHeader},         {"leave", leaveMainThread},
+      {"touch", touchDeviceMemory},  {"fault", faultElsewhere},
+      {"late", releaseAfterMain},    {"spin", spinAcrossAFork},
+      {"deadlock", waitForNothing},  {"ipc", shareBetweenProcesses},
+      {"fork", forkWithWorkPending}, {"threadless", spinWithoutThreads}};
   for (const auto& [name, action] : actions)
     if (argc == 2 && name == argv[1]) {
       action();

@@ -99,6 +99,13 @@ TEST_F(Guest, WithoutThreadsTheWorkRunsAndTheRunFails) {
   EXPECT_THAT(err, HasSubstr("the simulator cannot start a thread"));
 }
 
+TEST_F(Guest, TheProcessEndsWithTheProgramsLastThread) {
+  EXPECT_EQ(run("guest leave", "--report report.json"), 66);
+  EXPECT_EQ(out, "the exit handlers ran\n");
+  EXPECT_THAT(err, ContainsRegex("error.invalid-free.*\\(guest.cpp:[0-9]+\\)"));
+  EXPECT_THAT(folder.read("report.json"), ContainsRegex("\"exit_code\": ?0"));
+}
+
 TEST_F(Guest, ADeadlockEndsTheRun) {
   EXPECT_EQ(run("guest deadlock"), 66);
   EXPECT_EQ(out, "before the wait\n");
