@@ -92,6 +92,10 @@ private:
         row("problem", "SYCL", prefix.string() + " has no loader of its own; install conda-forge's level-zero there");
       else
         row("ok", "SYCL", prefix.string() + ", with the loader above");
+      if (oldLoader && fs::exists(ownLoader))
+        row(variable("I_MPI_ROOT").empty() ? "note" : "problem", "MPI",
+            fmt::format("MPI starts before SYCL and takes the loader that is too old; put {} first on LD_LIBRARY_PATH",
+                        (prefix / "lib").string()));
       if (fs::exists(prefix / "bin/sycl-ls") && fs::exists(libraryPath(driverLibrary))) {
         trySyclLs(prefix, false);
         if (fs::exists(libraryPath(adapterLibrary)))
@@ -108,6 +112,8 @@ private:
                         .quiet = true};
     Supervisor supervisor;
     const Run run = execute(supervisor, launch, topology::load("single"));
+    if (!run.record.failures.empty())
+      return row("problem", "SYCL", run.record.failures[0]);
     const bool works = run.process.exitCode == 0 && run.record.calls.contains(Function::zeDeviceGetProperties);
     const char* whose = adapter ? "zesim's" : "Intel's";
     row(works ? "ok" : "problem", "SYCL",

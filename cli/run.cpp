@@ -36,7 +36,8 @@ void showWhatWasNotShown(const report::RunRecord& record, bool colour) {
 void sayOutcome(const Run& run) {
   if (run.process.leftRunning != 0)
     say(run.machine + ": the program left processes running; what they do from now on is not in the report");
-  if (!run.record.processes.empty())
+  // Where the simulator failed, "no findings" would mislead.
+  if (!run.record.findings.empty() || (!run.record.processes.empty() && run.record.failures.empty()))
     say(run.machine + ": " + run.summary());
   else if (run.process.exitCode != 0)
     say(run.machine + ": the program " + run.ending());

@@ -19,6 +19,8 @@ declare -A packages=(
 
 oneapi_version=2025.3.2
 conda_loader=level-zero=1.33.1
+intel_mpi_version=2021.17.0
+mpich_version=5.0.2
 
 note() { printf 'dev: %s\n' "$*" >&2; }
 die() {
@@ -126,24 +128,34 @@ install_conda_prefix() (
   mkdir -p "$(dirname "$1")"
   exec 9>"$1.lock"
   flock 9
-  [[ -e $1/lib/libur_loader.so.0 && ! -e $1.incomplete ]] && return
-  note "installing $2, which is under Intel's licence, into $1"
+  [[ -e $1/conda-meta && ! -e $1.incomplete ]] && return
+  note "installing $2 into $1"
   # A conda prefix cannot be moved into place when it is ready, so a marker tells of an interrupted installation.
   touch "$1.incomplete"
   rm -rf "$1"
-  "$(conda_client)" create -y -q -p "$1" -c conda-forge --override-channels "$conda_loader" "${@:3}"
+  "$(conda_client)" create -y -q -p "$1" -c conda-forge --override-channels "${@:3}"
   rm "$1.incomplete"
 )
 
 # Does nothing where there is no conda client.
 install_oneapi() {
-  has_oneapi || ! conda_client >/dev/null || install_conda_prefix "$deps_dir/oneapi" "DPC++ $oneapi_version (3.4 GB)" \
-    "intel-sycl-rt=$oneapi_version" "dpcpp_linux-64=$oneapi_version"
+  has_oneapi || ! conda_client >/dev/null || install_conda_prefix "$deps_dir/oneapi" \
+    "DPC++ $oneapi_version (3.4 GB, under Intel's licence)" \
+    "$conda_loader" "intel-sycl-rt=$oneapi_version" "dpcpp_linux-64=$oneapi_version"
 }
 
 # install_runtime VERSION: the libraries of another release of DPC++, without its compiler.
 install_runtime() {
-  install_conda_prefix "$deps_dir/runtimes/$1" "the runtime of DPC++ $1" "intel-sycl-rt=$1"
+  install_conda_prefix "$deps_dir/runtimes/$1" "the runtime of DPC++ $1 (under Intel's licence)" \
+    "$conda_loader" "intel-sycl-rt=$1"
+}
+
+# Intel's package has no headers. MPICH's fit, but the two cannot share a prefix.
+install_mpi() {
+  conda_client >/dev/null || return 0
+  install_conda_prefix "$deps_dir/mpi/intel" "Intel MPI $intel_mpi_version (under Intel's licence)" \
+    "impi_rt=$intel_mpi_version"
+  install_conda_prefix "$deps_dir/mpi/mpich" "the headers of MPICH $mpich_version" --no-deps "mpich=$mpich_version"
 }
 
 # The tests in OpenCL C need one. DPC++ brings its own, and Debian 12 has none that is recent enough.
@@ -153,7 +165,7 @@ install_spirv_translator() {
 
 say_what_was_left_out() {
   has_oneapi && return
-  local tests=SYCL
+  local tests="SYCL, MPI"
   command -v llvm-spirv-19 >/dev/null || tests+=" and OpenCL C"
   note "left out, for want of DPC++ $oneapi_version: the Unified Runtime adapter library and the $tests tests.
      To get them, put micromamba, mamba or conda on PATH and run this again."

@@ -5,8 +5,9 @@
 #include "mockdriver/host/faults.h"
 #include "mockdriver/host/fork.h"
 #include "mockdriver/host/large_stack.h"
-#include "mockdriver/host/threads.h"
+#include "mockdriver/host/old_loader.h"
 #include "mockdriver/host/running_test.h"
+#include "mockdriver/host/threads.h"
 #include "mockdriver/topology/reader.h"
 
 #include <cxxabi.h>
@@ -73,6 +74,13 @@ Instance* start() {
   return process;
 }
 
+/// A runtime may be loaded long after the driver. Its first calls name no handle, so they come this way.
+void checkLoader(Instance& instance) {
+  static std::atomic<bool> told = false;
+  if (const std::string why = told ? "" : host::whyLoaderIsTooOld(); !why.empty() && !told.exchange(true))
+    instance.sink->failed(why);
+}
+
 void checkLeaks(void*) {
   Instance& instance = *process;
   // A signal handler may call exit inside a call, with the lock held and the program far from finished.
@@ -98,6 +106,8 @@ Instance* defaultInstance() {
   if (threadInstance)
     return threadInstance;
   static Instance* const started = start();
+  if (started)
+    checkLoader(*started);
   return started;
 }
 

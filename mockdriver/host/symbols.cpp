@@ -101,8 +101,15 @@ bool isSystem(const Frame& frame) {
 }
 
 bool isRuntime(const Frame& frame) {
-  return startsWithAny(frame.module, {"libur_", "libsycl", "libumf"}) || frame.function.starts_with("sycl::") ||
-         frame.file.find("/include/sycl/") != std::string::npos;
+  return startsWithAny(frame.module, {"libur_", "libsycl", "libumf", "libmpi.so", "libmpi_abi", "libmpifort", "libmpicxx",
+                                      "libccl.so"}) ||
+         frame.function.starts_with("sycl::") || frame.file.find("/include/sycl/") != std::string::npos;
+}
+
+/// A function of a runtime that programs, or SYCL, call.
+bool isEntry(const Frame& frame) {
+  return frame.module.starts_with("libur_") ? frame.function.starts_with("ur")
+                                            : startsWithAny(frame.function, {"MPI_", "PMPI_"});
 }
 
 std::string describe(const Frame& frame) {
@@ -133,7 +140,7 @@ public:
           continue;
         if (!isRuntime(frame))
           own = &frame;
-        else if (frame.module.starts_with("libur_") && frame.function.starts_with("ur"))
+        else if (isEntry(frame))
           entry = &frame;
         innermost = innermost ? innermost : &frame;
       }

@@ -99,7 +99,7 @@ public:
 
   void failed(std::string_view text) override {
     if (!journal_ || !journal_->failure(text)) // the command prints what is recorded
-    printLine("zesim: " + std::string(text));
+      printLine("zesim: " + std::string(text));
   }
 
   std::span<uint64_t> callCounts() override { return journal_ ? journal_->callCounts() : ownCounts_; }
@@ -147,6 +147,7 @@ public:
 
   void forked() override {
     entries_.clear();
+    pointedTo_.clear();
     ownCounts_.fill(0);
     lookedForCtest_ = false;
     if (journal_) {
@@ -178,7 +179,7 @@ private:
         journal_->shown(*position);
     } else if (!position || (S_ISREG(file.st_mode) && file.st_nlink != 0)) { // a log file of the process's own
       printError(text);
-    } else {
+    } else if (pointedTo_.emplace(what, host::runningTest()).second) {
       printLine(lineForCapturedOutput(what, host::thisProcess()));
     }
   }
@@ -203,6 +204,7 @@ private:
   std::map<std::pair<Rule, std::vector<std::string>>, bool> suppressed_; ///< since matching patterns is slow
   std::vector<Entry> entries_;
   std::optional<JournalWriter> journal_;
+  std::set<std::pair<std::string, const std::string*>> pointedTo_; ///< in captured output, during each test
   bool lookedForCtest_ = false;
   std::array<uint64_t, functionCount> ownCounts_{}; ///< used where there is no journal
 };
