@@ -68,10 +68,12 @@ std::string machineText(const Topology& machine) {
                      std::string(topology::nameOf(link.kind)), topology::formatBandwidth(link.bandwidth),
                      topology::formatDuration(link.latencyNs), link.atomics ? "atomics" : "no atomics"});
 
+  const std::string release =
+      machine.release == topology::DriverRelease{} ? "" : fmt::format(", driver release {}", machine.release.name);
   const auto section = [](const char* title, const Rows& rows) {
     return rows.empty() ? "" : fmt::format("\n{}\n{}", title, table(rows));
   };
-  return fmt::format("{}: {}\n", topology::printable(machine.name), counted(machine.cards.size(), "device")) +
+  return fmt::format("{}: {}\n", topology::printable(machine.name), counted(machine.cards.size(), "device") + release) +
          table(devices) +
          section("Peer access: does the row reach the column's memory?",
                  machine.cards.size() > 1 ? peerMatrix(machine) : Rows()) +

@@ -19,6 +19,8 @@ add_library(zesim_api STATIC
   simulation.cpp
   sysman.cpp
   sysman_components.cpp
+  sysman_health.cpp
+  sysman_pci.cpp
   virtual_memory.cpp)
 target_link_libraries(zesim_api PUBLIC zesim_check zesim_topology)
 

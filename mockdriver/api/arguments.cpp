@@ -12,6 +12,13 @@ void refuseNull(Machine& machine, std::string_view parameter) {
   refuseArgument(machine, ZE_RESULT_ERROR_INVALID_NULL_POINTER, fmt::format("{} is null", parameter));
 }
 
+void requireArray(Machine& machine, const uint32_t* count, const void* items, ze_result_t result) {
+  if (count && *count != 0 && !items)
+    machine.refuse(result, {.rule = Rule::InvalidArgument,
+                            .message = fmt::format("the count is {} but the array is null", *count),
+                            .hint = "to ask how many there are, set the count to 0 first"});
+}
+
 void requireAtMost(Machine& machine, uint32_t value, uint32_t largest, std::string_view parameter) {
   if (value > largest)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ENUMERATION,

@@ -28,6 +28,11 @@ inline void requirePointer(Machine& machine, const void* pointer, std::string_vi
 /// Refuses an enumerator, or a combination of flags, above the largest that the specification defines.
 void requireAtMost(Machine& machine, uint32_t value, uint32_t largest, std::string_view parameter);
 
+/// For the queries that Intel's driver fails, or crashes in, if they have a count above 0 and no array. The
+/// specification allows that call, and the driver's other queries take it.
+void requireArray(Machine& machine, const uint32_t* count, const void* items,
+                  ze_result_t result = ZE_RESULT_ERROR_INVALID_ARGUMENT);
+
 /// The count-then-items protocol: a count of 0, or no array, asks how many there are. Calls `fill(item, index)`.
 template <class Item, class Fill>
 void enumerate(Machine& machine, uint32_t* count, Item* items, size_t available, Fill fill) {

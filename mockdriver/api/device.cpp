@@ -15,10 +15,13 @@ uint32_t tileCount(const Device& device) {
 }
 
 void zeDeviceGet(Machine& machine, ze_driver_handle_t driver, uint32_t* count, ze_device_handle_t* devices) {
+  requireArray(machine, count, devices, ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
   enumerateHandles(machine, count, devices, machine.get<model::Driver>(driver).devices);
 }
 
 void zeDeviceGetSubDevices(Machine& machine, ze_device_handle_t device, uint32_t* count, ze_device_handle_t* devices) {
+  if (model::effectiveHierarchy(machine.options.hierarchy, machine.cards) != base::Hierarchy::Flat)
+    requireArray(machine, count, devices);
   enumerateHandles(machine, count, devices, machine.get<Device>(device).subDevices);
 }
 
@@ -87,6 +90,7 @@ void zeDeviceGetModuleProperties(Machine& machine, ze_device_handle_t handle, ze
 void zeDeviceGetCommandQueueGroupProperties(Machine& machine, ze_device_handle_t handle, uint32_t* count,
                                             ze_command_queue_group_properties_t* out) {
   const std::vector<model::QueueGroup>& groups = machine.get<Device>(handle).queueGroups;
+  requireArray(machine, count, out);
   enumerate(machine, count, out, groups.size(), [&](ze_command_queue_group_properties_t& properties, size_t i) {
     constexpr ze_command_queue_group_property_flags_t copy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
     constexpr auto compute =
@@ -104,6 +108,7 @@ void zeDeviceGetMemoryProperties(Machine& machine, ze_device_handle_t handle, ui
   constexpr ze_device_memory_ext_type_t types[] = {ZE_DEVICE_MEMORY_EXT_TYPE_DDR5, ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6,
                                                    ZE_DEVICE_MEMORY_EXT_TYPE_HBM2};
   const ze_device_memory_ext_type_t type = types[static_cast<size_t>(device.properties().memoryType)];
+  requireArray(machine, count, out);
   enumerate(machine, count, out, 1, [&](ze_device_memory_properties_t& properties, size_t) {
     answer(properties,
            {.maxClockRate = device.properties().clockMhz, .maxBusWidth = 64, .totalSize = device.memorySize()});
@@ -139,6 +144,7 @@ void zeDeviceGetCacheProperties(Machine& machine, ze_device_handle_t handle, uin
   // An estimate that scales with the device: half a MiB for each subslice, as on an Arc A770.
   const size_t subslices =
       size_t{device.properties().slices} * device.properties().subslicesPerSlice * tileCount(device);
+  requireArray(machine, count, out);
   enumerate(machine, count, out, 1, [&](ze_device_cache_properties_t& properties, size_t) {
     answer(properties, {.cacheSize = subslices * MiB / 2});
   });
@@ -160,8 +166,7 @@ void zeDeviceGetExternalMemoryProperties(Machine& machine, ze_device_handle_t de
 void zeDevicePciGetPropertiesExt(Machine& machine, ze_device_handle_t handle, ze_pci_ext_properties_t* out) {
   const Device& device = machine.get<Device>(handle);
   answer(required(machine, out, "pPciProperties"),
-         {.address = device.card.pciAddress(),
-          .maxSpeed = {.genVersion = -1, .width = -1, .maxBandwidth = -1}}); // unknown
+         {.address = device.card.pciAddress(), .maxSpeed = pciSpeedOf(device.properties())});
 }
 
 /// The first device accesses; the second owns the memory.
@@ -201,10 +206,21 @@ void zeDeviceGetGlobalTimestamps(Machine& machine, ze_device_handle_t handle, ui
   const Device& device = machine.get<Device>(handle);
   const uint64_t now = machine.scheduler.work.readClockNs();
   required(machine, host, "hostTimestamp") = now;
-  required(machine, ticks, "deviceTimestamp") = ticksOf(device, now, model::timestampBits);
+  required(machine, ticks, "deviceTimestamp") = ticksOf(device, now, device.properties().timestampBits);
 }
 
 } // namespace
+
+ze_pci_speed_ext_t pciSpeedOf(const topology::Properties& card) {
+  if (card.integrated || card.pcieGeneration == 0 || card.pcieWidth == 0)
+    return {.genVersion = -1, .width = -1, .maxBandwidth = -1};
+  // Bytes a second on one lane, less the line code: 8b/10b up to generation 2, and 128b/130b after.
+  const int64_t lane = card.pcieGeneration <= 2 ? int64_t{250'000'000} * card.pcieGeneration
+                                                : (int64_t{1'000'000'000} << (card.pcieGeneration - 3)) * 128 / 130;
+  return {.genVersion = static_cast<int32_t>(card.pcieGeneration),
+          .width = static_cast<int32_t>(card.pcieWidth),
+          .maxBandwidth = lane * card.pcieWidth};
+}
 
 void describeDevice(const Device& device, ze_device_properties_t& properties) {
   const topology::Properties& card = device.properties();
@@ -225,8 +241,8 @@ void describeDevice(const Device& device, ze_device_properties_t& properties) {
           .numSubslicesPerSlice = card.subslicesPerSlice,
           .numSlices = card.slices * tileCount(device),
           .timerResolution = wantsFrequency ? nanosecondsPerSecond / card.timerResolutionNs : card.timerResolutionNs,
-          .timestampValidBits = model::timestampBits,
-          .kernelTimestampValidBits = model::kernelTimestampBits,
+          .timestampValidBits = card.timestampBits,
+          .kernelTimestampValidBits = card.kernelTimestampBits,
           .uuid = model::uuidOf(device.card, device.tile())});
   copyText(properties.name, card.productName);
 

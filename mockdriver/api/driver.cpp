@@ -94,6 +94,7 @@ ze_result_t zeInit(Machine& machine, ze_init_flags_t flags) {
 }
 
 void zeDriverGet(Machine& machine, uint32_t* count, ze_driver_handle_t* drivers) {
+  requireArray(machine, count, drivers, ZE_RESULT_ERROR_INVALID_NULL_POINTER);
   enumerateHandles(machine, count, drivers, machine.drivers);
 }
 

@@ -130,6 +130,8 @@ void zeEventQueryTimestampsExp(Machine& machine, ze_event_handle_t event, ze_dev
                                ze_kernel_timestamp_result_t* out) {
   machine.get<Event>(event);
   machine.get<Device>(device);
+  if (count && *count == 1) // Intel's driver answers a larger count with the number alone
+    requireArray(machine, count, out);
   enumerate(machine, count, out, 1, [&](ze_kernel_timestamp_result_t& result, size_t) {
     result = timestampsOf(requireSignalled(machine, event));
   });
@@ -139,6 +141,7 @@ void zeEventQueryKernelTimestampsExt(Machine& machine, ze_event_handle_t handle,
                                      uint32_t* count, ze_event_query_kernel_timestamps_results_ext_properties_t* out) {
   machine.get<Event>(handle);
   machine.get<Device>(device);
+  requireArray(machine, count, out);
   enumerate(machine, count, out, 1, [&](auto& results, size_t) {
     const Event& event = requireSignalled(machine, handle);
     const ze_synchronized_timestamp_data_ext_t onHost{event.signal->state().startNs, event.signal->state().endNs};

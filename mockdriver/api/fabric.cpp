@@ -28,6 +28,8 @@ ze_uuid_t uuidOf(const FabricVertex& vertex) {
 
 void enumerateVertices(Machine& machine, const std::vector<Device*>& devices, uint32_t* count,
                        ze_fabric_vertex_handle_t* vertices) {
+  if (!devices.empty())
+    requireArray(machine, count, vertices);
   enumerate(machine, count, vertices, devices.size(), [&](ze_fabric_vertex_handle_t& vertex, size_t i) {
     vertex = machine.fabric.vertexOf(*devices[i]).as<ze_fabric_vertex_handle_t>();
   });

@@ -168,6 +168,8 @@ void zeModuleGetGlobalPointer(Machine& machine, ze_module_handle_t handle, const
 
 void zeModuleGetKernelNames(Machine& machine, ze_module_handle_t module, uint32_t* count, const char** out) {
   const std::vector<std::string>& names = machine.get<Module>(module).code->kernelNames();
+  if (!names.empty())
+    requireArray(machine, count, out);
   enumerate(machine, count, out, names.size(), [&](const char*& name, size_t i) { name = names[i].c_str(); });
 }
 

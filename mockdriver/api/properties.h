@@ -12,4 +12,7 @@ std::string driverVersionText(const model::Machine& machine);
 void describePeerBandwidth(const topology::Topology& topology, Accessor<const model::Device*> accessor,
                            Owner<const model::Device*> owner, ze_device_p2p_bandwidth_exp_properties_t& properties);
 
+/// Of the link to the host. All is -1 where it is not known.
+ze_pci_speed_ext_t pciSpeedOf(const topology::Properties& card);
+
 } // namespace zesim::api

@@ -5,6 +5,7 @@
 #include "mockdriver/api/properties.h"
 
 #include <bit>
+#include <chrono>
 
 #include <unistd.h>
 
@@ -24,16 +25,19 @@ void zesInit(Machine& machine, zes_init_flags_t flags) {
 }
 
 void zesDriverGet(Machine& machine, uint32_t* count, zes_driver_handle_t* drivers) {
+  requireArray(machine, count, drivers, ZE_RESULT_ERROR_INVALID_NULL_POINTER);
   enumerateHandles(machine, count, drivers, std::array{&machine.sysman()});
 }
 
 void zesDeviceGet(Machine& machine, zes_driver_handle_t driver, uint32_t* count, zes_device_handle_t* devices) {
+  requireArray(machine, count, devices, ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
   enumerateHandles(machine, count, devices, driverOf(machine, driver).devices);
 }
 
 void zesDriverGetExtensionProperties(Machine& machine, zes_driver_handle_t driver, uint32_t* count,
                                      zes_driver_extension_properties_t* properties) {
   driverOf(machine, driver);
+  requireArray(machine, count, properties);
   enumerate(machine, count, properties, 1, [](zes_driver_extension_properties_t& extension, size_t) {
     copyText(extension.name, ZES_SYSMAN_DEVICE_MAPPING_EXP_NAME);
     extension.version = ZE_MAKE_VERSION(1, 0);
@@ -65,6 +69,8 @@ ze_result_t zesDriverGetDeviceByUuidExp(Machine& machine, zes_driver_handle_t dr
 void zesDeviceGetSubDevicePropertiesExp(Machine& machine, zes_device_handle_t handle, uint32_t* count,
                                         zes_subdevice_exp_properties_t* out) {
   const Device& device = managedDevice(machine, handle);
+  if (device.tiles.size() > 1)
+    requireArray(machine, count, out);
   enumerate(machine, count, out, device.tiles.size() > 1 ? device.tiles.size() : 0,
             [&](zes_subdevice_exp_properties_t& properties, size_t i) {
               answer(properties, {.subdeviceId = device.tiles[i], .uuid = sysmanUuid(device.card, device.tiles[i])});
@@ -90,13 +96,6 @@ void zesDeviceGetProperties(Machine& machine, zes_device_handle_t handle, zes_de
         {.uuid = sysmanUuid(device.card, device.tile()), .type = ZES_DEVICE_TYPE_GPU, .flags = properties.core.flags});
 }
 
-void zesDeviceGetState(Machine& machine, zes_device_handle_t device, zes_device_state_t* state) {
-  const bool lost = managedDevice(machine, device).card.isLost();
-  answer(required(machine, state, "pState"),
-         {.reset = lost ? zes_reset_reason_flags_t{ZES_RESET_REASON_FLAG_WEDGED} : 0,
-          .repaired = ZES_REPAIR_STATUS_UNSUPPORTED});
-}
-
 bool hasContextOn(Machine& machine, const Device& device) {
   return std::ranges::any_of(machine.handles.liveObjects(), [&](const model::Object* object) {
     return object->type == &model::Context::kind && static_cast<const model::Context*>(object)->holds(device);
@@ -114,23 +113,6 @@ void zesDeviceProcessesGetState(Machine& machine, zes_device_handle_t handle, ui
                      .memSize = users[i].bytes,
                      .engines = ZES_ENGINE_TYPE_FLAG_COMPUTE});
   });
-}
-
-/// A topology gives the host link's bandwidth, but not its generation or width.
-zes_pci_speed_t pciSpeedOf(const Device& device) {
-  const topology::Properties& card = device.properties();
-  return {.gen = -1, .width = -1, .maxBandwidth = card.integrated ? -1 : static_cast<int64_t>(card.hostBandwidth)};
-}
-
-void zesDevicePciGetProperties(Machine& machine, zes_device_handle_t handle, zes_pci_properties_t* properties) {
-  const Device& device = managedDevice(machine, handle);
-  answer(required(machine, properties, "pProperties"),
-         {.address = std::bit_cast<zes_pci_address_t>(device.card.pciAddress()), .maxSpeed = pciSpeedOf(device)});
-}
-
-void zesDevicePciGetState(Machine& machine, zes_device_handle_t handle, zes_pci_state_t* state) {
-  const Device& device = managedDevice(machine, handle);
-  answer(required(machine, state, "pState"), {.status = ZES_PCI_LINK_STATUS_GOOD, .speed = pciSpeedOf(device)});
 }
 
 /// For components that a simulated card does not have. Real cards lack some too, so programs expect an empty list.
@@ -152,9 +134,16 @@ const Device& managedDevice(Machine& machine, zes_device_handle_t handle) {
   return core ? *core : machine.get<SysmanDevice>(handle).whole;
 }
 
+uint64_t counterTimestamp() {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<uint64_t>(std::chrono::duration_cast<std::chrono::microseconds>(now).count());
+}
+
 #define ZESIM_EMPTY_LIST(name) addEntry<Function::name, enumerateNone>(table, static_cast<decltype(&::name)>(nullptr))
 
 void addSysmanEntries(EntryTable& table) {
+  addSysmanHealthEntries(table);
+  addSysmanPciEntries(table);
   ZESIM_ENTRY(zesInit);
   ZESIM_ENTRY(zesDriverGet);
   ZESIM_ENTRY(zesDeviceGet);
@@ -162,10 +151,7 @@ void addSysmanEntries(EntryTable& table) {
   ZESIM_ENTRY(zesDriverGetDeviceByUuidExp);
   ZESIM_ENTRY(zesDeviceGetSubDevicePropertiesExp);
   ZESIM_ENTRY(zesDeviceGetProperties);
-  ZESIM_ENTRY(zesDeviceGetState);
   ZESIM_ENTRY(zesDeviceProcessesGetState);
-  ZESIM_ENTRY(zesDevicePciGetProperties);
-  ZESIM_ENTRY(zesDevicePciGetState);
   ZESIM_ENTRY(zesDeviceGetCardPowerDomain);
   ZESIM_EMPTY_LIST(zesDeviceEnumDiagnosticTestSuites);
   ZESIM_EMPTY_LIST(zesDeviceEnumEngineGroups);
@@ -176,11 +162,9 @@ void addSysmanEntries(EntryTable& table) {
   ZESIM_EMPTY_LIST(zesDeviceEnumPerformanceFactorDomains);
   ZESIM_EMPTY_LIST(zesDeviceEnumPowerDomains);
   ZESIM_EMPTY_LIST(zesDeviceEnumPsus);
-  ZESIM_EMPTY_LIST(zesDeviceEnumRasErrorSets);
   ZESIM_EMPTY_LIST(zesDeviceEnumSchedulers);
   ZESIM_EMPTY_LIST(zesDeviceEnumStandbyDomains);
   ZESIM_EMPTY_LIST(zesDeviceEnumTemperatureSensors);
-  ZESIM_EMPTY_LIST(zesDevicePciGetBars);
 }
 
 } // namespace zesim::api

@@ -8,16 +8,6 @@ namespace {
 using model::FabricPort;
 using model::MemoryModule;
 
-/// Lists those of a card's components that lie on the device's tiles.
-template <class Component, class Handle>
-void enumerateComponents(Machine& machine, zes_device_handle_t handle,
-                         std::vector<Component*> model::SysmanDevice::* list, uint32_t* count, Handle* handles) {
-  const model::Device& device = managedDevice(machine, handle);
-  std::vector<Component*> components = machine.sysman().devices[device.card.index]->*list;
-  std::erase_if(components, [&](const Component* each) { return std::ranges::count(device.tiles, each->tile) == 0; });
-  enumerateHandles(machine, count, handles, components);
-}
-
 void zesDeviceEnumMemoryModules(Machine& machine, zes_device_handle_t device, uint32_t* count,
                                 zes_mem_handle_t* modules) {
   enumerateComponents(machine, device, &model::SysmanDevice::memory, count, modules);
@@ -42,6 +32,14 @@ void zesMemoryGetState(Machine& machine, zes_mem_handle_t handle, zes_mem_state_
   answer(
       required(machine, state, "pState"),
       {.health = ZES_MEM_HEALTH_OK, .free = size - std::min(size, module.card.bytesInUse(module.tile)), .size = size});
+}
+
+void zesMemoryGetBandwidth(Machine& machine, zes_mem_handle_t handle, zes_mem_bandwidth_t* out) {
+  const MemoryModule& module = machine.get<MemoryModule>(handle);
+  required(machine, out, "pBandwidth") = {.readCounter = module.bytesRead,
+                                          .writeCounter = module.bytesWritten,
+                                          .maxBandwidth = module.card.properties->memoryBandwidth,
+                                          .timestamp = counterTimestamp()};
 }
 
 void zesDeviceEnumFabricPorts(Machine& machine, zes_device_handle_t device, uint32_t* count,
@@ -77,9 +75,21 @@ void zesFabricPortGetLinkType(Machine& machine, zes_fabric_port_handle_t port, z
   copyText(required(machine, type, "pLinkType").desc, "XeLink");
 }
 
-void zesFabricPortGetConfig(Machine& machine, zes_fabric_port_handle_t port, zes_fabric_port_config_t* config) {
-  machine.get<FabricPort>(port);
-  answer(required(machine, config, "pConfig"), {.enabled = true});
+void zesFabricPortGetConfig(Machine& machine, zes_fabric_port_handle_t handle, zes_fabric_port_config_t* config) {
+  const FabricPort& port = machine.get<FabricPort>(handle);
+  answer(required(machine, config, "pConfig"), {.enabled = port.enabled, .beaconing = port.beaconing});
+}
+
+void zesFabricPortSetConfig(Machine& machine, zes_fabric_port_handle_t handle, const zes_fabric_port_config_t* config) {
+  FabricPort& port = machine.get<FabricPort>(handle);
+  port.enabled = required(machine, config, "pConfig").enabled != 0;
+  port.beaconing = config->beaconing != 0;
+}
+
+void zesFabricPortGetThroughput(Machine& machine, zes_fabric_port_handle_t handle, zes_fabric_port_throughput_t* out) {
+  const FabricPort& port = machine.get<FabricPort>(handle);
+  required(machine, out, "pThroughput") = {
+      .timestamp = counterTimestamp(), .rxCounter = port.remote->bytesSent, .txCounter = port.bytesSent};
 }
 
 void zesFabricPortGetState(Machine& machine, zes_fabric_port_handle_t handle, zes_fabric_port_state_t* out) {
@@ -89,7 +99,9 @@ void zesFabricPortGetState(Machine& machine, zes_fabric_port_handle_t handle, ze
                  .remotePortId = idOf(*port.remote),
                  .rxSpeed = speedOf(port.remote->outbound),
                  .txSpeed = speedOf(port.outbound)});
-  if (port.card.isLost() || port.remote->card.isLost()) {
+  if (!port.enabled) {
+    state.status = ZES_FABRIC_PORT_STATUS_DISABLED;
+  } else if (!port.remote->enabled || port.card.isLost() || port.remote->card.isLost()) {
     state.status = ZES_FABRIC_PORT_STATUS_FAILED;
     state.failureReasons = ZES_FABRIC_PORT_FAILURE_FLAG_FAILED;
   }
@@ -101,11 +113,14 @@ void addSysmanComponentEntries(EntryTable& table) {
   ZESIM_ENTRY(zesDeviceEnumMemoryModules);
   ZESIM_ENTRY(zesMemoryGetProperties);
   ZESIM_ENTRY(zesMemoryGetState);
+  ZESIM_ENTRY(zesMemoryGetBandwidth);
   ZESIM_ENTRY(zesDeviceEnumFabricPorts);
   ZESIM_ENTRY(zesFabricPortGetProperties);
   ZESIM_ENTRY(zesFabricPortGetLinkType);
   ZESIM_ENTRY(zesFabricPortGetConfig);
+  ZESIM_ENTRY(zesFabricPortSetConfig);
   ZESIM_ENTRY(zesFabricPortGetState);
+  ZESIM_ENTRY(zesFabricPortGetThroughput);
 }
 
 } // namespace zesim::api

@@ -14,7 +14,7 @@ add_library(zesim_model_schedule STATIC
   schedule/executor.cpp schedule/host_waits.cpp schedule/pending_work.cpp schedule/scheduler.cpp schedule/search.cpp)
 target_link_libraries(zesim_model_schedule PUBLIC zesim_model_memory)
 
-add_library(zesim_model_work STATIC
+add_library(zesim_model_work STATIC work/reset.cpp work/traffic.cpp
   work/command_list.cpp work/cpu_copy.cpp work/event.cpp work/ipc_events.cpp work/list_events.cpp work/queue.cpp
   work/release.cpp work/transfer.cpp)
 target_link_libraries(zesim_model_work PUBLIC zesim_model_schedule)

@@ -1,6 +1,7 @@
 #include "mockdriver/model/machine.h"
 
 #include "mockdriver/model/kernels/module.h"
+#include "mockdriver/model/work/traffic.h"
 
 namespace zesim::model {
 
@@ -15,8 +16,10 @@ Machine::~Machine() {
 }
 
 SysmanDriver& Machine::sysman() {
-  if (!sysman_)
+  if (!sysman_) {
     sysman_ = &makeSysman(topology, cards, handles);
+    scheduler.work.meter = [this](const Command& command) { countTraffic(*sysman_, command); };
+  }
   return *sysman_;
 }
 

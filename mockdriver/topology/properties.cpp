@@ -91,24 +91,21 @@ std::string writeSubGroupSizes(const Properties& p) {
   return "[" + text + "]";
 }
 
-/// In the order of MemoryType.
-Names memoryTypeNames() {
-  return {"ddr5", "gddr6", "hbm2"};
+/// An enumeration, with names in its order.
+template <auto member, const auto& names>
+constexpr PropertyKey choiceKey(std::string_view name) {
+  return {name,
+          [](const Value& value, Properties& p) {
+            const auto choose = [](std::string_view text) {
+              return chooseWord("value", text, {std::begin(names), std::end(names)});
+            };
+            p.*member = static_cast<std::remove_reference_t<decltype(p.*member)>>(value.as(choose));
+          },
+          [](const Properties& p) { return std::string(names[static_cast<size_t>(p.*member)]); }};
 }
 
-/// In the order of MutableCommands.
-Names mutableCommandsNames() {
-  return {"none", "shape", "all"};
-}
-
-void readMutableCommands(const Value& value, Properties& p) {
-  p.mutableCommands = static_cast<MutableCommands>(value.choice("kind of mutable commands", mutableCommandsNames()));
-}
-
-void readMemoryType(const Value& value, Properties& p) {
-  p.memoryType = static_cast<MemoryType>(value.choice("memory type", memoryTypeNames()));
-}
-
+constexpr std::string_view memoryTypes[] = {"ddr5", "gddr6", "hbm2"};
+constexpr std::string_view mutableCommands[] = {"none", "shape", "all"};
 constexpr uint64_t mostMemory = 16384 * GiB;
 
 constexpr PropertyKey keys[] = {
@@ -142,9 +139,8 @@ constexpr PropertyKey keys[] = {
     bandwidthKey<&Properties::memoryBandwidth>("memory_bandwidth"),
     numberKey<&Properties::pcieGeneration, 0, 6>("pcie_generation"),
     numberKey<&Properties::pcieWidth, 0, 32>("pcie_width"),
-    {"memory_type", readMemoryType,
-     [](const Properties& p) { return std::string(memoryTypeNames()[static_cast<size_t>(p.memoryType)]); }},
-    numberKey<&Properties::maxGroupSize, 1, 1024>("max_group_size"),
+    choiceKey<&Properties::memoryType, memoryTypes>("memory_type"),
+    numberKey<&Properties::maxGroupSize, 1, largestGroupSize>("max_group_size"),
     numberKey<&Properties::timestampBits, 32, 64>("timestamp_bits"),
     numberKey<&Properties::kernelTimestampBits, 32, 64>("kernel_timestamp_bits"),
     numberKey<&Properties::maxComputeEngines, 1, 64>("max_compute_engines"),
@@ -155,8 +151,7 @@ constexpr PropertyKey keys[] = {
     booleanKey<&Properties::relaxedOrdering>("relaxed_ordering"),
     booleanKey<&Properties::deferredBacking>("deferred_backing"),
     booleanKey<&Properties::graphs>("graphs"),
-    {"mutable_commands", readMutableCommands,
-     [](const Properties& p) { return std::string(mutableCommandsNames()[static_cast<size_t>(p.mutableCommands)]); }},
+    choiceKey<&Properties::mutableCommands, mutableCommands>("mutable_commands"),
     thresholdKey<&Properties::cpuCopyToDevice>("cpu_copy_to_device"),
     thresholdKey<&Properties::cpuCopyFromDevice>("cpu_copy_from_device"),
 };

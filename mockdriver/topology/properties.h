@@ -7,6 +7,9 @@
 
 namespace zesim::topology {
 
+/// No device has more work-items in a group.
+inline constexpr uint32_t largestGroupSize = 1024;
+
 /// A member of Properties as files spell it. The reader, the writer and `zesim show` all go through these.
 struct PropertyKey {
   std::string_view name;

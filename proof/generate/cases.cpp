@@ -21,6 +21,14 @@ void addHardships(Dice& dice, topology::Topology& machine) {
   machine.quirks.symmetricPeerCache = dice.percent(4);
 }
 
+/// Mostly the oldest or the newest.
+topology::DriverRelease pickRelease(Dice& dice) {
+  const auto releases = topology::driverReleases();
+  if (dice.percent(20))
+    return releases[dice.below(releases.size())];
+  return dice.percent(50) ? releases.front() : releases.back();
+}
+
 } // namespace
 
 Scenario generateCase(uint64_t seed, uint64_t number, const Profile& profile) {
@@ -33,6 +41,7 @@ Scenario generateCase(uint64_t seed, uint64_t number, const Profile& profile) {
   const uint64_t lengths = (profile.promises ? mostSteps : mostStepsForOthers) - leastSteps + 1;
   const Start start = generateStart(dice, profile, number);
   scenario.steps = generateSteps(dice, scenario.machine, profile, start, leastSteps + number % lengths);
+  setRelease(scenario.machine, pickRelease(dice));
   return scenario;
 }
 

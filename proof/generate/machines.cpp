@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
 namespace zesim::proof {
 namespace {
 
+using topology::allModels;
 using topology::Card;
 using topology::CardIndex;
 using topology::Endpoint;
@@ -15,18 +18,8 @@ using topology::Link;
 using topology::LinkFault;
 using topology::Topology;
 
-const std::vector<Card>& catalogue() {
-  static const std::vector<Card> cards = [] {
-    std::vector<Card> all;
-    for (const std::string_view model : topology::modelNames())
-      all.push_back(topology::makeCard("", model));
-    return all;
-  }();
-  return cards;
-}
-
 const Card& catalogued(std::string_view model) {
-  return *std::ranges::find(catalogue(), model, &Card::model);
+  return *std::ranges::find(allModels(), model, &Card::model);
 }
 
 std::string cardName(size_t index) {
@@ -81,7 +74,7 @@ Topology generateMachine(Dice& dice, const MachineLimits& limits) {
   machine.cards.reserve(cards);
   for (CardIndex index = 0; index < cards; ++index) {
     Card& card = machine.cards.emplace_back(dice.percent(tiledPercent) ? catalogued("max-1550")
-                                                                       : catalogue()[dice.below(catalogue().size())]);
+                                                                       : allModels()[dice.below(allModels().size())]);
     card.name = cardName(index);
     card.driver = dice.below(drivers);
   }
@@ -106,6 +99,20 @@ Topology generateMachine(Dice& dice, const MachineLimits& limits) {
   return machine;
 }
 
+void setRelease(Topology& machine, const topology::DriverRelease& release) {
+  // Reading a model's file takes longer than a case does.
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, uint32_t>, topology::GenerationProperties> known;
+  const std::scoped_lock lock(mutex);
+  machine.release = release;
+  for (Card& card : machine.cards) {
+    const auto [entry, isNew] = known.try_emplace({card.model, release.build});
+    if (isNew)
+      entry->second = topology::modelProperties(card.model, release);
+    static_cast<topology::GenerationProperties&>(card.properties) = entry->second;
+  }
+}
+
 std::vector<SimplerMachine> simplerMachines(const Topology& machine) {
   std::vector<SimplerMachine> simpler;
   const auto copy = [&]() -> Topology& { return simpler.emplace_back(SimplerMachine{machine}).machine; };
@@ -116,6 +123,8 @@ std::vector<SimplerMachine> simplerMachines(const Topology& machine) {
   if (std::ranges::any_of(machine.cards, [](const Card& card) { return card.driver != 0; }))
     for (Card& card : copy().cards)
       card.driver = 0;
+  if (machine.release != topology::DriverRelease{})
+    setRelease(copy(), {});
   if (machine.quirks != topology::Quirks{})
     copy().quirks = {};
   for (std::ptrdiff_t index = 0; index < std::ssize(machine.faults.links); ++index) {

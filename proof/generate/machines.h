@@ -15,6 +15,9 @@ struct MachineLimits {
 /// Integrated and discrete cards, tiles, several driver handles, and links in any direction. Most are small.
 topology::Topology generateMachine(Dice& dice, const MachineLimits& limits = {});
 
+/// Gives each card its model's behaviour under that release. The quirks stay.
+void setRelease(topology::Topology& machine, const topology::DriverRelease& release);
+
 struct SimplerMachine {
   topology::Topology machine;
   /// If set, later cards have moved down by one.

@@ -69,6 +69,8 @@ public:
       return {};
     check(started, "zeInit");
     for (ze_driver_handle_t driver : enumerate<ze_driver_handle_t>(check, "zeDriverGet", ze_.zeDriverGet)) {
+      if (capture_.machine.cards.empty()) // else a driver of GPUs has said it
+        readRelease(driver);
       const std::vector<FoundCard> cards = addCards(driver);
       for (size_t i = 0; i < cards.size(); ++i) {
         addLinks(driver, cards[i], cards[i]);
@@ -83,6 +85,20 @@ public:
   }
 
 private:
+  /// The driver's own release, or else the last known one before it.
+  void readRelease(ze_driver_handle_t driver) {
+    ze_driver_properties_t properties{ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
+    check(ze_.zeDriverGetProperties(driver, &properties), "zeDriverGetProperties");
+    const uint32_t build = properties.driverVersion & 0xffff;
+    topology::DriverRelease release;
+    for (const topology::DriverRelease& known : topology::driverReleases())
+      if (known.build <= build)
+        release = known;
+    capture_.machine.release = release;
+    capture_.machine.quirks = topology::Quirks::of(release);
+    capture_.guesses.release = release.build == build ? "" : "guess: the nearest to build " + std::to_string(build);
+  }
+
   std::vector<FoundCard> addCards(ze_driver_handle_t driver) {
     const std::vector<topology::Card>& known = capture_.machine.cards;
     const uint32_t number = known.empty() ? 0 : known.back().driver + 1;

@@ -1,6 +1,7 @@
 #include "proof/hardware/capture_device.h"
 
 #include "mockdriver/topology/catalogue.h"
+#include "mockdriver/topology/properties.h"
 #include "support/ze_enumerate.h"
 
 #include <algorithm>
@@ -28,6 +29,8 @@ void readIdentity(const Driver& ze, ze_device_handle_t device, Properties& out) 
   out.eusPerSubslice = properties.numEUsPerSubslice;
   out.threadsPerEu = properties.numThreadsPerEU;
   out.simdWidth = properties.physicalEUSimdWidth;
+  out.timestampBits = std::clamp(properties.timestampValidBits, 32U, 64U);
+  out.kernelTimestampBits = std::clamp(properties.kernelTimestampValidBits, 32U, 64U);
   out.clockMhz = properties.coreClockRate;
   out.timerResolutionNs = static_cast<uint32_t>(properties.timerResolution);
 }
@@ -35,6 +38,7 @@ void readIdentity(const Driver& ze, ze_device_handle_t device, Properties& out) 
 void readCompute(const Driver& ze, ze_device_handle_t device, Properties& out) {
   ze_device_compute_properties_t compute{ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
   check(ze.zeDeviceGetComputeProperties(device, &compute), "zeDeviceGetComputeProperties");
+  out.maxGroupSize = std::clamp(compute.maxTotalGroupSize, 1U, topology::largestGroupSize);
   out.localMemory = compute.maxSharedLocalMemory;
   out.subGroupSizes.assign(compute.subGroupSizes, compute.subGroupSizes + compute.numSubGroupSizes);
   std::ranges::sort(out.subGroupSizes);
@@ -54,6 +58,7 @@ void readMemory(const Driver& ze, ze_device_handle_t device, Properties& out) {
 
   ze_device_memory_access_properties_t access{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
   check(ze.zeDeviceGetMemoryAccessProperties(device, &access), "zeDeviceGetMemoryAccessProperties");
+  out.hostAtomics = (access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC) != 0;
   out.sharedSystemMemory = (access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW) != 0;
 }
 
@@ -61,7 +66,7 @@ void readEngines(const Driver& ze, ze_device_handle_t device, Properties& out) {
   const auto groups =
       ZESIM_ENUMERATE(ze, zeDeviceGetCommandQueueGroupProperties, device,
                       ze_command_queue_group_properties_t{ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES});
-  out.computeEngines = 0;
+  out.computeEngines = out.copyEngines = out.linkCopyEngines = 0;
   for (const ze_command_queue_group_properties_t& group : groups) {
     if ((group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) != 0) {
       out.computeEngines += group.numQueues;
@@ -74,16 +79,25 @@ void readEngines(const Driver& ze, ze_device_handle_t device, Properties& out) {
   }
 }
 
+void readHostLink(const Driver& ze, ze_device_handle_t device, Properties& out) {
+  ze_pci_ext_properties_t pci{ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
+  if (ze.zeDevicePciGetPropertiesExt(device, &pci) == ZE_RESULT_SUCCESS && pci.maxSpeed.genVersion > 0 &&
+      pci.maxSpeed.width > 0) {
+    out.pcieGeneration = static_cast<uint32_t>(pci.maxSpeed.genVersion);
+    out.pcieWidth = static_cast<uint32_t>(pci.maxSpeed.width);
+  }
+}
+
 /// The catalogue's model with the same PCI id, or else the one of the same kind whose generation is closest.
-topology::Card nearestModel(const Properties& real) {
-  std::vector<topology::Card> models;
-  for (const std::string_view name : topology::modelNames())
-    models.push_back(topology::makeCard("", name));
-  return std::ranges::min(models, {}, [&](const topology::Card& card) {
-    const Properties& model = card.properties;
-    return std::tuple(model.pciId != real.pciId, model.integrated != real.integrated,
-                      std::abs(int64_t{model.ip.packed()} - real.ip.packed()), model.tiles != real.tiles);
-  });
+std::string nearestModel(const Properties& real) {
+  return std::ranges::min(topology::allModels(), {},
+                          [&](const topology::Card& card) {
+                            const Properties& model = card.properties;
+                            return std::tuple(model.pciId != real.pciId, model.integrated != real.integrated,
+                                              std::abs(int64_t{model.ip.packed()} - real.ip.packed()),
+                                              model.tiles != real.tiles);
+                          })
+      .model;
 }
 
 } // namespace
@@ -97,21 +111,17 @@ void captureCard(const Driver& ze, ze_device_handle_t handle, uint32_t driver, C
   const auto tiles = ZESIM_ENUMERATE(ze, zeDeviceGetSubDevices, handle, ze_device_handle_t{});
   // A topology gives sizes and counts for one tile.
   ze_device_handle_t tile = tiles.empty() ? handle : tiles.front();
-  Properties real;
-  real.tiles = std::max(1U, static_cast<uint32_t>(tiles.size()));
-  readIdentity(ze, tile, real);
-  readCompute(ze, tile, real);
-  readMemory(ze, tile, real);
-  readEngines(ze, tile, real);
-
-  const topology::Card model = nearestModel(real);
-  real.pcieGeneration = model.properties.pcieGeneration;
-  real.pcieWidth = model.properties.pcieWidth;
-  static_cast<topology::GenerationProperties&>(real) = topology::impliedProperties(model.properties, real, {});
-  real.hostBandwidth = model.properties.hostBandwidth;
-  real.memoryBandwidth = model.properties.memoryBandwidth;
-  if (real.copyEngines == 0)
-    real.copyFillPattern = model.properties.copyFillPattern;
+  const auto over = [&](Properties properties) {
+    properties.tiles = std::max(1U, static_cast<uint32_t>(tiles.size()));
+    for (const auto read : {readIdentity, readCompute, readMemory, readEngines, readHostLink})
+      read(ze, tile, properties);
+    return properties;
+  };
+  // The first reading finds the model. That gives what Level Zero does not report, and the second goes over it.
+  const Properties reported = over({});
+  const topology::DriverRelease& release = capture.machine.release;
+  const topology::Card model = topology::makeCard("", nearestModel(reported), release);
+  Properties real = over(topology::impliedProperties(model.properties, reported, release));
 
   const auto index = static_cast<topology::CardIndex>(capture.machine.cards.size());
   for (const char* key : {"host_bandwidth", "memory_bandwidth"})

@@ -53,7 +53,10 @@ bool mayPassOn(const World& world, const Operation& operation, const DriverFailu
   const topology::Topology& machine = world.machine;
   const bool faultyMachine = !machine.faults.calls.empty() || !machine.faults.devices.empty() ||
                              machine.quirks.peerResidencyBudget || machine.quirks.deferredBacking;
-  if (failure.injected || allocates(failure.function) || faultyMachine)
+  const bool backedLate =
+      failure.result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
+      std::ranges::any_of(machine.cards, [](const topology::Card& card) { return card.properties.deferredBacking; });
+  if (failure.injected || allocates(failure.function) || faultyMachine || backedLate)
     return true;
   const auto enabledLieInto = [&](const Device& owner) {
     return any_of(world.enabled.pairs(), [&](const PeerPair& pair) {

@@ -72,12 +72,14 @@ TEST_F(Released, NamesThatFilesUseStayKnown) {
 }
 
 TEST_F(Released, StoredTopologiesMeanTheSame) {
-  const Json meaning = Json::parse(folder.read("stored/version-1/topology.json")).flatten();
-  for (const std::string file : {"topology.yaml", "topology.json"}) {
-    ASSERT_EQ(sh("zesim show --format json stored/version-1/" + file), 0) << err;
-    const Json shown = Json::parse(out).flatten(); // a later release may show more
-    for (const auto& [place, value] : meaning.items())
-      EXPECT_EQ(shown.value(place, Json()), value) << file << place;
+  for (const std::string stem : {"stored/version-1/topology", "stored/generations"}) {
+    const Json meaning = Json::parse(folder.read(stem + ".json")).flatten();
+    for (const std::string& file : {stem + ".yaml", stem + ".json"}) {
+      ASSERT_EQ(sh("zesim show --format json " + file), 0) << err;
+      const Json shown = Json::parse(out).flatten(); // a later release may show more
+      for (const auto& [place, value] : meaning.items())
+        EXPECT_EQ(shown.value(place, Json()), value) << file << place;
+    }
   }
 }
 

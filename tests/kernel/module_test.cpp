@@ -214,6 +214,15 @@ TEST(Kernel, SuggestedGroupSizesDivideTheLaunch) {
   EXPECT_RESULT(zeKernelSetGroupSize(kernel, 1024, 2, 1), INVALID_GROUP_SIZE_DIMENSION);
 }
 
+TEST(Kernel, GroupsEndAtTheModelsLimit) {
+  KernelGpu gpu("devices: [{name: igpu, model: uhd-770}]");
+  ze_kernel_handle_t kernel = gpu.kernel(specialised());
+  EXPECT_OK(zeKernelSetGroupSize(kernel, 256, 2, 1));
+  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_RESULT(zeKernelSetGroupSize(kernel, 32, 32, 1), INVALID_GROUP_SIZE_DIMENSION);
+  EXPECT_TRUE(contains(gpu.text(), "a work-group on igpu has from 1 to 512 work-items"));
+}
+
 TEST(Launch, CopiesItsSettingsAtAppendAndHonoursTheOffset) {
   KernelGpu gpu("single");
   ze_kernel_handle_t kernel = gpu.kernel(specialised());

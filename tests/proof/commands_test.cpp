@@ -2,6 +2,7 @@
 
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/reader.h"
+#include "mockdriver/topology/writer.h"
 #include "tests/cli/shell.h"
 
 #include <set>
@@ -85,6 +86,15 @@ TEST_F(ProofCommand, CaptureMarksAModelThatItHadToGuess) {
   EXPECT_THAT(out, HasSubstr("model: arc-b580  # guess"));
   EXPECT_EQ(topology::parse(out, "capture").cards[0].properties,
             topology::load(folder.path() + "/m.yaml").cards[0].properties);
+}
+
+TEST_F(ProofCommand, CaptureRecordsTheReleaseAndTheLimits) {
+  ASSERT_EQ(sh(on("single") + "zesim capture"), 0);
+  EXPECT_THAT(out, HasSubstr("\ndriver_release: 25.18\n"));
+  folder.write("m.yaml", "version: 1\ndriver_release: 26.31\ndevices: [{name: gpu0, model: arc-b580, pcie_width: 4, "
+                         "max_group_size: 256, host_atomics: false, timestamp_bits: 40}]");
+  ASSERT_EQ(sh(on("m.yaml") + "zesim capture"), 0);
+  EXPECT_TRUE(topology::sameMachine(topology::parse(out, "capture"), topology::load(folder.path() + "/m.yaml"))) << out;
 }
 
 TEST_F(ProofCommand, CaptureKeepsToAMaskAndDoesNotTakeTilesForCards) {

@@ -1,4 +1,6 @@
 #include "mockdriver/api/simulation.h"
+#include "mockdriver/topology/reader.h"
+#include "mockdriver/topology/writer.h"
 #include "proof/generate/cases.h"
 #include "proof/generate/machines.h"
 #include "proof/run/inspection.h"
@@ -60,6 +62,16 @@ TEST(Properties, MachinesOfEveryKindAreGenerated) {
   EXPECT_EQ(sizes.size(), 16U);
   EXPECT_EQ(*sizes.rbegin(), 16U);
   EXPECT_EQ(traits.size(), 8U);
+}
+
+TEST(Properties, CasesVaryTheReleaseAndAreWrittenWithIt) {
+  std::set<std::string_view> releases;
+  for (uint64_t number = 1; number <= 30; ++number) {
+    const topology::Topology machine = generateCase(seed, number, {}).machine;
+    releases.insert(machine.release.name);
+    EXPECT_TRUE(topology::sameMachine(topology::parse(topology::write(machine), "case.yaml"), machine)) << number;
+  }
+  EXPECT_TRUE(releases.contains("25.18") && releases.contains("26.31") && releases.size() > 2);
 }
 
 /// Allocates and frees at random on one small card, beside a sum of its own.

@@ -7,8 +7,8 @@ zesim_gtest(simulator_test
           memory_test.cpp ordering_test.cpp race_test.cpp sharing_test.cpp vector_clock_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(shared_ledger_test SOURCES shared_ledger_test.cpp LIBRARIES zesim_node LABELS sanitize)
-zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp sysman_test.cpp
-  LIBRARIES simulator_fixture LABELS sanitize)
+zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp generation_test.cpp sysman_health_test.cpp
+  sysman_test.cpp LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(entry_points_test SOURCES entry_points_test.cpp LIBRARIES zesim_api ze_sim)
 target_compile_definitions(entry_points_test PRIVATE ZESIM_CONFORMANCE_PAGE="${PROJECT_SOURCE_DIR}/docs/conformance.md")
 zesim_gtest(simulator_thread_test SOURCES export_test.cpp thread_test.cpp

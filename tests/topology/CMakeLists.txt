@@ -1,4 +1,5 @@
-zesim_gtest(topology_test SOURCES reader_test.cpp writer_test.cpp LIBRARIES zesim_topology LABELS sanitize)
+zesim_gtest(topology_test SOURCES reader_test.cpp release_test.cpp writer_test.cpp
+  LIBRARIES zesim_topology LABELS sanitize)
 
 find_package(nlohmann_json REQUIRED)
 find_path(ZESIM_VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)

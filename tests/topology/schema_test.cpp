@@ -156,6 +156,7 @@ TEST_F(Schema, AcceptsEveryShippedFile) {
       continue;
     Json document = loadYaml(entry.path());
     if (entry.path().parent_path().filename() == "models") {
+      document.erase("from_release"); // only a model has it
       document.update({{"name", "a"}, {"model", entry.path().stem()}});
       document = {{"version", 1}, {"devices", Json::array({document})}};
     }

@@ -34,8 +34,8 @@ Kernel::Kernel(Core& core, Module& module, std::shared_ptr<kernel::Kernel> code)
     : ContextObject(*module.context), module(share(module)), code(std::move(code)),
       modules(module.modulesUsedBy(*this->code)), core_(core), isSet_(info().parameters.size()) {
   settings.arguments.resize(info().argumentBytes);
-  if (const uint64_t items = itemsIn(info().requiredGroupSize); items != 0 && items <= maxGroupSize())
-    settings.groupSize = info().requiredGroupSize;
+  if (info().requiredGroupSize != kernel::Extent{})
+    setGroupSize(info().requiredGroupSize);
 }
 
 void Kernel::setArgument(uint32_t index, size_t size, const void* value) {

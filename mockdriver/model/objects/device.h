@@ -53,6 +53,9 @@ public:
   std::vector<Device*> devices; ///< top level, in enumeration order
 };
 
+/// The one asked for, or else the cards' default.
+base::Hierarchy effectiveHierarchy(base::Hierarchy requested, std::span<const Card> cards);
+
 /// Makes the driver and device handles that the affinity mask and the hierarchy leave visible.
 std::vector<Driver*> enumerate(const topology::Topology& topology, const base::Options& options, std::span<Card> cards,
                                HandleTable& handles);

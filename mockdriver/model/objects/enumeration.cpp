@@ -13,13 +13,6 @@ namespace {
 
 using base::Hierarchy;
 
-Hierarchy effectiveHierarchy(Hierarchy requested, std::span<const Card> cards) {
-  if (requested != Hierarchy::Default)
-    return requested;
-  const bool flat = std::ranges::any_of(cards, [](const Card& card) { return card.properties->flatHierarchy; });
-  return flat ? Hierarchy::Flat : Hierarchy::Composite;
-}
-
 std::optional<uint32_t> parseIndex(std::string_view text) {
   text = trim(text);
   uint32_t index = 0;
@@ -89,6 +82,13 @@ void addDevices(Driver& driver, Card& card, const std::vector<uint32_t>& tiles, 
 }
 
 } // namespace
+
+Hierarchy effectiveHierarchy(Hierarchy requested, std::span<const Card> cards) {
+  if (requested != Hierarchy::Default)
+    return requested;
+  const bool flat = std::ranges::any_of(cards, [](const Card& card) { return card.properties->flatHierarchy; });
+  return flat ? Hierarchy::Flat : Hierarchy::Composite;
+}
 
 std::vector<Driver*> enumerate(const topology::Topology& topology, const base::Options& options, std::span<Card> cards,
                                HandleTable& handles) {

@@ -44,8 +44,13 @@ SysmanDriver& makeSysman(const topology::Topology& topology, std::span<Card> car
   SysmanDriver& driver = handles.add(std::make_shared<SysmanDriver>());
   for (Card& card : cards) {
     SysmanDevice& device = handles.add(std::make_shared<SysmanDevice>(driver.core, card));
-    for (const uint32_t tile : device.whole.tiles)
+    const bool correctsErrors = card.properties->ecc || card.properties->memoryType == topology::MemoryType::Hbm2;
+    for (const uint32_t tile : device.whole.tiles) {
       device.memory.push_back(&handles.add(std::make_shared<MemoryModule>(card, tile)));
+      if (correctsErrors)
+        for (const bool correctable : {true, false})
+          device.errorSets.push_back(&handles.add(std::make_shared<ErrorSet>(card, tile, correctable)));
+    }
     driver.devices.push_back(&device);
   }
 

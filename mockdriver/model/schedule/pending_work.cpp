@@ -150,6 +150,8 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
     core_.ledger.countWork(stream.device.place());
     core_.observer->starting(command);
     operation->run(command);
+    if (meter)
+      meter(command);
   }
   passArrowsOn(command);
   core_.observer->finished(command);
@@ -236,6 +238,15 @@ void PendingWork::abandonAll() {
     stream.holders.clear();
     remove(stream.pending.front());
   }
+}
+
+void PendingWork::loseWorkOf(Stream& stream) {
+  for (Command& command : stream.pending) {
+    command.clock.lost |= !command.running;
+    command.waitsPassed = command.recorded.waits.size();
+  }
+  parkOrWake(stream);
+  ++version_;
 }
 
 void PendingWork::leaveAllToParent() {

@@ -51,6 +51,11 @@ public:
   void abandonAll();
   /// Likewise in the child of a fork. There, waits for that work pass, and all that went before counts as settled.
   void leaveAllToParent();
+  /// The stream's commands that have not started will wait for no event, and run as lost work.
+  void loseWorkOf(Stream& stream);
+
+  /// If set, it is told of each operation that has run.
+  std::function<void(const Command&)> meter;
 
   Search newSearch() { return {.id = ++lastSearch_}; }
   /// Starts a new search in place of one whose find has run since, from where that left off. So a long chain of lists

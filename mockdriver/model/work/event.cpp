@@ -103,7 +103,8 @@ void signalFromHost(Scheduler& scheduler, Event& event) {
         ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
         {.rule = Rule::InvalidState,
          .message = fmt::format("the host cannot signal {}, which became counter-based when an in-order immediate "
-                                "list of {} signalled it", event.name(), event.signal->signalledOn->name),
+                                "list of {} signalled it",
+                                event.name(), event.signal->signalledOn->name),
          .object = &event,
          .hint = "zeEventHostReset makes it a pool event again"});
   scheduler.signalFromHost(*event.signal);
@@ -122,8 +123,9 @@ void resetFromHost(Scheduler& scheduler, Event& event) {
 }
 
 ze_kernel_timestamp_result_t timestampsOf(Signal& signal, const Device& device) {
-  const ze_kernel_timestamp_data_t ticks{ticksOf(device, signal.state().startNs, kernelTimestampBits),
-                                         ticksOf(device, signal.state().endNs, kernelTimestampBits)};
+  const uint32_t bits = device.properties().kernelTimestampBits;
+  const ze_kernel_timestamp_data_t ticks{ticksOf(device, signal.state().startNs, bits),
+                                         ticksOf(device, signal.state().endNs, bits)};
   return {.global = ticks, .context = ticks};
 }
 

@@ -61,9 +61,8 @@ void resetFromHost(Scheduler& scheduler, Event& event);
 /// When the event's command started and ended, in ticks of the device that ran it.
 ze_kernel_timestamp_result_t timestampsOf(Signal& signal, const Device& device);
 
-inline constexpr uint32_t timestampBits = 36, kernelTimestampBits = 32;
 inline uint64_t ticksOf(const Device& device, uint64_t timeNs, uint32_t bits) {
-  return timeNs / device.properties().timerResolutionNs & ((uint64_t{1} << bits) - 1);
+  return timeNs / device.properties().timerResolutionNs & UINT64_MAX >> (64 - bits);
 }
 
 } // namespace zesim::model

@@ -168,7 +168,8 @@ public:
 
 private:
   void write(const Command& command, bool) const override {
-    const uint64_t ticks = ticksOf(command.stream->device, command.startNs, timestampBits);
+    const Device& device = command.stream->device;
+    const uint64_t ticks = ticksOf(device, command.startNs, device.properties().timestampBits);
     std::memcpy(destination_, &ticks, sizeof ticks);
   }
 
