@@ -30,6 +30,7 @@ void zeCommandListCreateImmediate(Machine& machine, ze_context_handle_t context,
   list.inOrder = (desc->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER) != 0;
   list.stream = stream;
   stream->name = list.name();
+  stream->relaxed = stream->device.properties().relaxedOrdering;
   handle = list.as<ze_command_list_handle_t>();
 }
 

@@ -30,9 +30,18 @@ std::string describeGoal(const HostWait& wait) {
   return wait.stream ? "the work on " + wait.stream->name : "the work that uses " + wait.memory->name();
 }
 
+bool isInCpuCopy(const HostWait& wait) {
+  const bool copies = wait.site.function == Function::zeCommandListAppendMemoryCopy ||
+                      wait.site.function == Function::zeCommandListAppendMemoryCopyFromContext;
+  return copies && !(wait.stream && wait.stream->synchronous);
+}
+
 std::string describeState(const Command& command) {
   if (command.running)
     return "is running";
+  if (const Command* stall = command.blockerInRing(); stall && stall->stream != command.stream)
+    return fmt::format("is queued behind a wait of {}, which was submitted earlier to the same engine",
+                       stall->stream->name);
   for (size_t i = command.waitsPassed; i < command.recorded.waits.size(); ++i)
     if (const EventUse& wait = command.recorded.waits[i]; !wait.signal->hasReached(wait.submission))
       return "waits for " + describeEvent(wait);
@@ -46,7 +55,10 @@ std::string describeState(const Command& command) {
 std::vector<base::Note> describeWaits(const Machine& machine) {
   std::vector<base::Note> notes;
   for (const HostWait* wait : machine.scheduler.waits.blocked())
-    notes.push_back({"host", fmt::format("{} waits for {}", describe(wait->site), describeGoal(*wait))});
+    notes.push_back(
+        {"host",
+         fmt::format("{} waits for {}{}", describe(wait->site), describeGoal(*wait),
+                     isInCpuCopy(*wait) ? "; the driver makes a small copy of malloc memory inside the append" : "")});
 
   auto streams = machine.scheduler.work.busyStreams();
   std::ranges::sort(streams, {}, [](const std::shared_ptr<Stream>& stream) { return stream->pending.front().id; });

@@ -2,6 +2,8 @@
 
 // All that the driver sees of libze_sim_kernel.so. The two are built together, so this is not a stable interface.
 
+#include "mockdriver/base/pulse.h"
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -113,6 +115,7 @@ struct Launch {
   Checks checks;
   /// Once true, the launch ends at the next work-group or the next turn of a loop that polls memory.
   const std::atomic<bool>* abandon = nullptr;
+  base::Pulse* pulse = nullptr;
 };
 
 struct Outcome {

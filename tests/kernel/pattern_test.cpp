@@ -143,7 +143,7 @@ TEST_P(Pattern, ReusesAClosedList) {
   }
   barrier(list);
   zeCommandListClose(list);
-  EXPECT_EQ(gpu.rules(), ifFaulty("invalid-state, invalid-state"));
+  EXPECT_EQ(gpu.rules(), ifFaulty("invalid-state"));
 }
 
 TEST_P(Pattern, WaitsForASubmissionThatFailed) {
@@ -155,7 +155,7 @@ TEST_P(Pattern, WaitsForASubmissionThatFailed) {
   gpu.failCall(Function::zeCommandQueueExecuteCommandLists, 1, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
   if (execute(queue, list, fence) == ZE_RESULT_SUCCESS || faulty)
     zeFenceHostSynchronize(fence, forever);
-  EXPECT_EQ(gpu.rules(), ifFaulty("deadlock"));
+  EXPECT_EQ(gpu.rules(), ifFaulty("suspicious"));
 }
 
 TEST_P(Pattern, NeverDestroysInternalEvents) {

@@ -23,6 +23,14 @@ void makeTransitive(std::vector<Actions>& before) {
         earlier |= before[via];
 }
 
+Actions with(const std::vector<Actions>& before, const Actions& actions) {
+  Actions all = actions;
+  for (size_t action = 0; action < before.size(); ++action)
+    if (actions[action])
+      all |= before[action];
+  return all;
+}
+
 } // namespace
 
 std::vector<size_t> membersOf(const Actions& actions) {
@@ -70,6 +78,7 @@ void History::close() {
   Actions stuck;
   before_.resize(size());
   perhapsBefore_.resize(size());
+  needed_.resize(size());
   for (size_t action = 0; action < size(); ++action) {
     before_[action] = actions_[action].after;
     for (const size_t signal : actions_[action].signals) {
@@ -79,22 +88,24 @@ void History::close() {
         stuck.set(action);
     }
     perhapsBefore_[action] = before_[action] | actions_[action].perhapsAfter;
+    needed_[action] = before_[action] | actions_[action].behind;
   }
   makeTransitive(before_);
   makeTransitive(perhapsBefore_);
+  makeTransitive(needed_);
   for (size_t action = 0; action < size(); ++action)
-    if (precedes(action, action))
+    if (needed_[action][action])
       stuck.set(action);
   for (size_t action = 0; action < size(); ++action)
-    blocked_[action] = stuck[action] || (before_[action] & stuck).any();
+    blocked_[action] = stuck[action] || (needed_[action] & stuck).any();
 }
 
 Actions History::upTo(const Actions& actions) const {
-  Actions all = actions;
-  for (size_t action = 0; action < size(); ++action)
-    if (actions[action])
-      all |= before_[action];
-  return all;
+  return with(before_, actions);
+}
+
+Actions History::neededBy(const Actions& actions) const {
+  return with(needed_, actions);
 }
 
 Actions History::writersOf(Location location) const {

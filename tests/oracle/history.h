@@ -23,6 +23,7 @@ struct Action {
   bool isAtomic = false;
   Actions after;               ///< what it directly follows
   Actions perhapsAfter;        ///< what zesim may also take it to follow
+  Actions behind;              ///< earlier waits on its engine: it cannot run before them, yet is not ordered by them
   std::vector<size_t> signals; ///< that it waits for
 };
 
@@ -44,6 +45,8 @@ public:
 
   /// The actions, and all that must happen before any of them.
   Actions upTo(const Actions& actions) const;
+  /// Likewise with the waits that any of them is behind.
+  Actions neededBy(const Actions& actions) const;
   /// Those that cannot happen unless the host does more: they wait for a signal that nothing gives, or for themselves.
   const Actions& blocked() const { return blocked_; }
   /// The others that touch a byte of the action's, where one of the two writes it.
@@ -64,7 +67,7 @@ private:
 
   std::vector<Action> actions_;
   std::vector<std::optional<size_t>> signallers_;
-  std::vector<Actions> before_, perhapsBefore_, conflicts_;
+  std::vector<Actions> before_, perhapsBefore_, needed_, conflicts_;
   Actions blocked_, faulty_;
 };
 

@@ -15,8 +15,8 @@ size_t Oracle::addHostAction(Action action) {
 
 /// Under `late`, a wait runs what it needs, and first any earlier transfer that may race with one of those.
 void Oracle::letRun(const Actions& goal) {
-  Actions wanted = history_.upTo(goal);
-  for (Actions known; known != wanted; wanted = history_.upTo(wanted)) {
+  Actions wanted = history_.neededBy(goal);
+  for (Actions known; known != wanted; wanted = history_.neededBy(wanted)) {
     known = wanted;
     for (const size_t transfer : membersOf(known & transfers_ & ~seen_)) {
       const Actions near = regions_[transfer] ? transfers_ : history_.conflictsOf(transfer) | regions_;
@@ -84,7 +84,7 @@ void Oracle::take(const HostReset& step) {
   if (!signaller || history_.blocked()[*signaller])
     return;
   for (const size_t waiter : membersOf(users)) // one that has begun to wait may have seen the event already
-    require((history_[waiter].after & history_.blocked()).any());
+    require(((history_[waiter].after | history_[waiter].behind) & history_.blocked()).any());
   const size_t next = history_.newSignal();
   history_.redirectWaits(users, event.signal, next);
   event.signal = next;

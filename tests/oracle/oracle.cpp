@@ -10,6 +10,8 @@ Oracle::Oracle() {
   for (size_t buffer = 0; buffer < buffers.size(); ++buffer)
     if (buffers[buffer].aliasOf)
       buffers_[buffer].life = BufferState::Life::Unopened;
+  for (size_t list = 0; list < lists.size(); ++list)
+    lists_[list].ring = lists[list].card * engineCount + lists[list].engine;
   const size_t start = addHostAction({});
   for (size_t event = 0; event < eventCount; ++event) {
     events_[event].signal = history_.newSignal();

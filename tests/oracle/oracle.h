@@ -56,10 +56,11 @@ private:
     std::bitset<lists.size()> recordedIn;
   };
   struct ListState {
-    Actions submitted; ///< to it, or from it if it is a regular list
-    Actions holders;   ///< what the next command follows in any case
-    Actions fenced;    ///< the end of the latest submission with the queue's fence
-    Actions end;       ///< the last command of a regular list's latest run
+    std::optional<size_t> ring; ///< none for the host
+    Actions submitted;          ///< to it, or from it if it is a regular list
+    Actions holders;            ///< what the next command follows in any case
+    Actions fenced;             ///< the end of the latest submission with the queue's fence
+    Actions end;                ///< the last command of a regular list's latest run
     std::vector<Command> recorded;
     bool hasBarrierOrWait = false; ///< since its last copy on the CPU
     bool closed = false;
@@ -127,6 +128,7 @@ private:
   std::array<BufferState, buffers.size()> buffers_;
   std::array<ListState, lists.size()> lists_;
   std::array<EventState, eventCount> events_;
+  std::array<Actions, 2 * engineCount> waitsInRing_;
 
   // What each action is. A marker is a command that touches no memory.
   Actions markers_, transfers_, regions_, kernels_, hiddenKernels_, hostWrites_, hostSignals_;

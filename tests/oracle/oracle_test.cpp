@@ -21,6 +21,7 @@ constexpr std::string_view rareSituations[] = {
     "a blocking free under a blocked hidden kernel",
     "a blocking free under pending work",
     "a changed source",
+    "a command behind another list's blocked wait",
     "a conflict that a later signal orders",
     "a conflict through an alias",
     "a copy on the CPU that overtakes its list",

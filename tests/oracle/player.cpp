@@ -12,9 +12,10 @@ using Kind = Command::Kind;
 constexpr size_t reservationSize = pageCount * pageSize;
 
 const topology::Topology& machine() {
-  static const topology::Topology parsed = topology::parse("{version: 1, devices: [{name: gpu, model: arc-a770, count: "
-                                                           "2}], links: [{between: [gpu0, gpu1], atomics: true}]}",
-                                                           "oracle.yaml");
+  static const topology::Topology parsed =
+      topology::parse("{version: 1, devices: [{name: gpu, model: arc-a770, count: "
+                      "2, compute_engines: 4}], links: [{between: [gpu0, gpu1], atomics: true}]}",
+                      "oracle.yaml");
   return parsed;
 }
 
@@ -44,7 +45,8 @@ ze_result_t copyRows(ze_command_list_handle_t list, char* to, const char* from, 
 } // namespace
 
 Player::Player(const report::Options& options)
-    : gpu_(machine(), options), ownList_(gpu_.immediateList(0, {.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS})) {}
+    : gpu_(machine(), options),
+      ownList_(gpu_.immediateList(0, {.index = engineCount - 1, .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS})) {}
 
 void Player::initialise(char* memory, size_t storage, size_t size) {
   static std::map<size_t, std::string> contents;
@@ -104,16 +106,18 @@ ze_command_list_handle_t Player::list(size_t index) {
     return handle;
   if (wanted.kind == List::Kind::Regular)
     handle = gpu_.regularList(wanted.card, 0, wanted.inOrder ? uint32_t{ZE_COMMAND_LIST_FLAG_IN_ORDER} : 0);
-  else if (wanted.kind == List::Kind::Synchronous)
-    handle = gpu_.immediateList(wanted.card, {.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS});
   else
-    handle = wanted.inOrder ? gpu_.inOrderList(wanted.card) : gpu_.outOfOrderList(wanted.card);
+    handle = gpu_.immediateList(wanted.card,
+                                {.index = static_cast<uint32_t>(wanted.engine),
+                                 .flags = wanted.inOrder ? uint32_t{ZE_COMMAND_QUEUE_FLAG_IN_ORDER} : 0,
+                                 .mode = wanted.kind == List::Kind::Synchronous ? ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS
+                                                                                : ZE_COMMAND_QUEUE_MODE_DEFAULT});
   return handle;
 }
 
 ze_command_queue_handle_t Player::queue(size_t index) {
   if (!queues_[index]) {
-    queues_[index] = gpu_.queue(lists[index].card);
+    queues_[index] = gpu_.queue(lists[index].card, 0, static_cast<uint32_t>(lists[index].engine));
     fences_[index] = gpu_.fence(queues_[index]);
   }
   return queues_[index];
@@ -121,7 +125,8 @@ ze_command_queue_handle_t Player::queue(size_t index) {
 
 ze_event_handle_t Player::event(size_t index) {
   if (!events_[index])
-    events_[index] = isCounterBased(index) ? gpu_.counterEvent() : gpu_.event(isScoped(index) ? ZE_EVENT_SCOPE_FLAG_HOST : 0);
+    events_[index] =
+        isCounterBased(index) ? gpu_.counterEvent() : gpu_.event(isScoped(index) ? ZE_EVENT_SCOPE_FLAG_HOST : 0);
   return events_[index];
 }
 
@@ -230,8 +235,9 @@ ze_result_t Player::call(const HostWrite& step) {
 
 ze_result_t Player::call(const HostRead& step) {
   const char* from = pointer(step.from);
-  bytesRead_ = buffers[step.from.buffer].hostCanAccess() ? std::string(from, step.size) : gpu_.read(from, step.size);
-  return ZE_RESULT_SUCCESS;
+  const bool isDirect = buffers[step.from.buffer].hostCanAccess();
+  bytesRead_ = isDirect ? std::string(from, step.size) : std::string(step.size, '?');
+  return isDirect ? ZE_RESULT_SUCCESS : test::copy(ownList_, bytesRead_.data(), from, step.size);
 }
 
 ze_result_t Player::call(const Free& step) {

@@ -37,25 +37,29 @@ inline constexpr std::array<Buffer, 9> buffers{{{"device0", Buffer::Kind::Device
                                                 {"reservedA", Buffer::Kind::Reservation},
                                                 {"reservedB", Buffer::Kind::Reservation}}};
 
+/// Compute engines of each card. The last is kept for setting memory up and reading it.
+inline constexpr size_t engineCount = 4;
+
 /// A command list or a queue.
 struct List {
   enum class Kind { Immediate, Synchronous, Queue, Regular };
   const char* name;
   Kind kind;
   size_t card = 0;
+  size_t engine = 0; ///< of its card
   bool inOrder = false;
   size_t queue = 0; ///< on which a regular list is executed
 };
-inline constexpr std::array<List, 10> lists{{{"inOrder0", List::Kind::Immediate, 0, true},
-                                             {"inOrder1", List::Kind::Immediate, 1, true},
-                                             {"outOfOrder0", List::Kind::Immediate, 0},
+inline constexpr std::array<List, 10> lists{{{"inOrder0", List::Kind::Immediate, 0, 0, true},
+                                             {"inOrder1", List::Kind::Immediate, 1, 0, true},
+                                             {"outOfOrder0", List::Kind::Immediate, 0, 1},
                                              {"outOfOrder1", List::Kind::Immediate, 1},
-                                             {"synchronous0", List::Kind::Synchronous, 0},
+                                             {"synchronous0", List::Kind::Synchronous, 0, 2},
                                              {"queue0", List::Kind::Queue, 0},
-                                             {"queue1", List::Kind::Queue, 1},
-                                             {"regularInOrder0", List::Kind::Regular, 0, true, 5},
-                                             {"regular0", List::Kind::Regular, 0, false, 5},
-                                             {"regular1", List::Kind::Regular, 1, false, 6}}};
+                                             {"queue1", List::Kind::Queue, 1, 1},
+                                             {"regularInOrder0", List::Kind::Regular, 0, 0, true, 5},
+                                             {"regular0", List::Kind::Regular, 0, 0, false, 5},
+                                             {"regular1", List::Kind::Regular, 1, 1, false, 6}}};
 
 inline constexpr size_t eventCount = 8;
 constexpr bool isCounterBased(size_t event) {

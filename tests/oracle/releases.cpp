@@ -21,7 +21,7 @@ bool Oracle::release(const Actions& users, const Actions& certainUsers, std::str
 /// Likewise for commands of a list. Barriers and waits that need nothing but each other are innocent.
 bool Oracle::releaseList(const Actions& commands, const ListState& stream, std::string_view situation) {
   const Actions trailing = stream.submitted & markers_ & ~history_.blocked();
-  const Actions needed = history_.upTo(commands) & ~seen_;
+  const Actions needed = history_.neededBy(commands) & ~seen_;
   if (!includes(trailing, needed))
     return release(needed, commands & ~trailing, situation);
   reach("a list with only markers left", needed.any());
@@ -34,7 +34,7 @@ void Oracle::take(const Renew& step) {
   ListState& state = lists_[step.list];
   if (releaseList(state.submitted, list.kind == List::Kind::Regular ? lists_[list.queue] : state, "a list in use"))
     return;
-  state = {};
+  state = {.ring = state.ring};
   for (BufferState& buffer : buffers_)
     buffer.recordedIn.reset(step.list);
 }

@@ -187,6 +187,12 @@ size_t Oracle::add(Action action, ListState& stream, bool followsEarlier, bool h
   require(history_.size() < maxActions);
   action.after = seen_ | (followsEarlier ? stream.submitted : stream.holders);
   action.perhapsAfter = perhapsSeen_;
+  if (stream.ring) {
+    action.behind = waitsInRing_[*stream.ring] & ~seen_;
+    waitsInRing_[*stream.ring][history_.size()] = !action.signals.empty();
+    reach("a command behind another list's blocked wait",
+          (action.behind & ~stream.submitted & history_.blocked()).any());
+  }
   const size_t number = history_.add(std::move(action));
   seenAtSubmission_[number] = seen_;
   markers_[number] = history_[number].stores.empty();

@@ -4,7 +4,8 @@ target_link_libraries(simulator_fixture PUBLIC zesim_api GTest::gtest)
 
 zesim_gtest(simulator_test
   SOURCES alias_test.cpp command_test.cpp deadlock_test.cpp device_test.cpp function_names_test.cpp ledger_test.cpp
-          memory_test.cpp ordering_test.cpp race_test.cpp sharing_test.cpp vector_clock_test.cpp
+          memory_test.cpp ordering_test.cpp race_test.cpp ring_test.cpp sharing_test.cpp time_out_test.cpp
+          vector_clock_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(shared_ledger_test SOURCES shared_ledger_test.cpp LIBRARIES zesim_node LABELS sanitize)
 zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp generation_test.cpp sysman_health_test.cpp

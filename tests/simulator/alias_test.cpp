@@ -140,7 +140,7 @@ TEST_F(Views, ASourceMayChangeBeforeASubmissionThatTheCopyWaitsFor) {
   ze_event_handle_t ready = gpu.event();
   EXPECT_OK(copy(one, gpu.deviceMemory(0), memory, 1, nullptr, {ready}));
   ++memory[0];
-  EXPECT_OK(barrier(other, ready));
+  EXPECT_OK(barrier(gpu.inOrderList(1), ready));
   finishBoth();
   EXPECT_EQ(gpu.rules(), "");
 }

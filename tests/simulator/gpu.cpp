@@ -96,8 +96,8 @@ ze_command_list_handle_t Gpu::regularList(size_t device, uint32_t ordinal, ze_co
   return list;
 }
 
-ze_command_queue_handle_t Gpu::queue(size_t device, uint32_t ordinal) {
-  const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = ordinal};
+ze_command_queue_handle_t Gpu::queue(size_t device, uint32_t ordinal, uint32_t index) {
+  const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = ordinal, .index = index};
   ze_command_queue_handle_t made = nullptr;
   EXPECT_OK(zeCommandQueueCreate(context, devices.at(device), &desc, &made));
   return made;

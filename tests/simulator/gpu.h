@@ -47,7 +47,7 @@ public:
   ze_command_list_handle_t outOfOrderList(size_t device = 0);
   ze_command_list_handle_t immediateList(size_t device, ze_command_queue_desc_t desc);
   ze_command_list_handle_t regularList(size_t device = 0, uint32_t ordinal = 0, ze_command_list_flags_t flags = 0);
-  ze_command_queue_handle_t queue(size_t device = 0, uint32_t ordinal = 0);
+  ze_command_queue_handle_t queue(size_t device = 0, uint32_t ordinal = 0, uint32_t index = 0);
   ze_fence_handle_t fence(ze_command_queue_handle_t queue);
 
   ze_event_pool_handle_t eventPool(uint32_t count, ze_event_pool_flags_t flags = 0, uint32_t counterFlags = 0);

@@ -52,5 +52,14 @@ TEST(KernelName, ASizeOfZeroAsksForTheSizeAndWritesNothing) {
   EXPECT_STREQ(name, "test");
 }
 
+TEST(TimeOut, CountsNeitherTheCompilerNorTheHostsTimeForAKernel) {
+  KernelGpu gpu("single");
+  const std::span count = gpu.zeros(1);
+  ze_command_list_handle_t list = gpu.inOrderList();
+  EXPECT_OK(gpu.append(list, gpu.kernel(increment()), line(4096, 256), {count}));
+  EXPECT_OK(zeCommandListHostSynchronize(list, 2'000'000));
+  EXPECT_EQ(count[0], 4096U * 256);
+}
+
 } // namespace
 } // namespace zesim::test

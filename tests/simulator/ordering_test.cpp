@@ -263,13 +263,14 @@ TEST(ConvertedEvent, FollowsItsLatestSignallerAndRefusesTheHosts) {
 TEST(Fences, ThatAreNotSubmittedAreNotReadyAtOnce) {
   WriterAndReader work(0);
   ze_fence_handle_t fence = work.gpu.fence(work.queue);
-  EXPECT_RESULT(zeFenceHostSynchronize(fence, forever), NOT_READY);
+  EXPECT_RESULT(zeFenceHostSynchronize(fence, forever / 2), NOT_READY);
+  EXPECT_EQ(work.gpu.rules(), "");
   EXPECT_OK(zeCommandListClose(work.writer));
   EXPECT_OK(execute(work.queue, work.writer, fence));
   EXPECT_OK(zeFenceHostSynchronize(fence, forever));
   EXPECT_OK(zeFenceReset(fence));
   EXPECT_RESULT(zeFenceHostSynchronize(fence, forever), NOT_READY);
-  EXPECT_EQ(work.gpu.rules(), "");
+  EXPECT_EQ(work.gpu.rules(), "suspicious");
 }
 
 } // namespace

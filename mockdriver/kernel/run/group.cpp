@@ -89,6 +89,8 @@ void Group::arrangeMemory() {
 }
 
 void Group::start(uint64_t number) {
+  if (base::Pulse* pulse = run_->launch.pulse)
+    pulse->advanced();
   number_ = number;
   const uint64_t row = number < groupCount[0] ? 0 : number / groupCount[0];
   groupId[0] = number - row * groupCount[0];
@@ -110,6 +112,8 @@ Group::Progress Group::advance() {
     skip_ = yielded ? Finished | AtBarrier : Finished;
     polls += yielded ? 1 : 0;
   }
+  if (base::Pulse* pulse = run_->launch.pulse)
+    pulse->polled();
   return Progress::Waiting;
 }
 

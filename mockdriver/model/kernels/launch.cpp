@@ -138,7 +138,8 @@ private:
                                                          .arguments = part.settings.arguments,
                                                          .memory = &memory,
                                                          .checks = checksOf(core),
-                                                         .abandon = &core.stopping});
+                                                         .abandon = &core.stopping,
+                                                         .pulse = &command.pulse});
       if (!ended.printed.empty()) {
         std::fwrite(ended.printed.data(), 1, ended.printed.size(), stdout);
         std::fflush(stdout);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "mockdriver/base/pulse.h"
 #include "mockdriver/model/memory/operand.h"
+#include "mockdriver/model/schedule/ring.h"
 #include "mockdriver/model/schedule/signal.h"
 
 #include <chrono>
@@ -63,6 +65,8 @@ struct Command {
       : recorded(std::move(recorded)), stream(&stream), list(std::move(list)) {}
 
   void pin(Pinnable& target, Pin::Use use = Pin::Use::Names, Range addresses = base::everywhere);
+  /// The oldest earlier command whose waits keep the engine from reaching this one; null if there is none.
+  Command* blockerInRing() const;
 
   RecordedCommand recorded;
   Stream* stream;
@@ -71,8 +75,14 @@ struct Command {
   uint64_t lastAllocation = 0;  ///< memory with a higher serial did not exist when it was submitted
   StreamPosition position;
   VectorClock clock; ///< what precedes it, as far as that has finished
-  /// When it runs even if nothing waits for it.
-  std::chrono::steady_clock::time_point due = std::chrono::steady_clock::time_point::max();
+  std::chrono::steady_clock::time_point submittedAt;
+
+  uint64_t stallsBefore = 0; ///< how many had entered its ring
+  bool isStall = false;
+  bool mayBeStuck = false; ///< when it was submitted, it may have needed something that was still to come
+
+  base::Pulse pulse;
+  std::chrono::steady_clock::time_point lastAdvance; ///< as far as a timed wait has seen
 
   /// What its operands led to at submission. A kernel adds the bytes that it touched, if they were watched.
   std::vector<Access> accesses;
@@ -103,6 +113,7 @@ public:
   uint32_t ordinal, index;
   std::string name; ///< its queue's or list's
   bool synchronous = false;
+  bool relaxed = false;      ///< its waits step aside in the ring
   bool closed = false;       ///< its queue or list is gone
   bool leftToParent = false; ///< it had work at a fork, and this child has not yet waited for it
 
@@ -112,9 +123,10 @@ public:
   std::deque<Command*> followers, holders; ///< the pending commands with each flag
   VectorClock gate;                        ///< up to the end of the last holder that finished
   VectorClock done;                        ///< up to the end of everything that finished
+  Ring* ring = nullptr;                    ///< null if the host runs its commands
   uint64_t* engineFreeAtNs = nullptr;      ///< shared by the streams of one engine
 
-  /// Moves it to the end of a list: that of the awake streams, a signal's `parked`, or its own `idle`.
+  /// Moves it to the end of a list: that of the awake streams, a signal's or stall's `parked`, or its own `idle`.
   void moveTo(std::list<Stream*>& list) { list.splice(list.end(), *std::exchange(listedIn, &list), place); }
   std::list<Stream*> idle{this};
   std::list<Stream*>* listedIn = &idle;
@@ -122,6 +134,11 @@ public:
   size_t busyIndex = 0;
   bool finishedUnseen = false; ///< it has finished work since the host last learned of all
 };
+
+inline Command* Command::blockerInRing() const {
+  const Ring* ring = stream->ring;
+  return ring && ring->passed < stallsBefore ? ring->stalls.front().command : nullptr;
+}
 
 inline void Command::pin(Pinnable& target, Pin::Use use, Range addresses) {
   pins.emplace_back(target, *this, stream->device.card, use, addresses);

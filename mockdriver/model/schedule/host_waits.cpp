@@ -1,6 +1,7 @@
 #include "mockdriver/model/schedule/host_waits.h"
 
 #include "mockdriver/host/threads.h"
+#include "mockdriver/model/schedule/time_out.h"
 
 #include <fmt/core.h>
 
@@ -127,6 +128,9 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
   const Clock::time_point timeUp =
       forever ? Clock::time_point::max() : Clock::now() + std::chrono::nanoseconds(timeoutNs);
   const Clock::time_point deadline = timeoutNs == 0 ? timeUp + pollDelay : timeUp; // for commands that it starts
+  std::optional<TimeOut> timeOut;
+  if (!forever && timeoutNs != 0)
+    timeOut.emplace(work_, std::chrono::nanoseconds(timeoutNs));
 
   Search search;
   while (!isOver(wait)) {
@@ -136,20 +140,23 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
       continue;
     }
     Command* needed = work_.resume(search);
-    if (needed || (needed = runnableFor(wait, search))) {
+    if (needed || (needed = runnableFor(wait, search)))
       needed = &work_.yieldToConflicts(*needed, search);
+    if (needed && (!timeOut || timeOut->covers(*needed))) {
       if (forever)
         executor_.runHere(*needed);
       else
-        executor_.start(*needed, deadline);
-      if (!forever && !isOver(wait) && Clock::now() >= deadline + pollDelay)
+        executor_.start(*needed, timeOut ? std::min(deadline, Clock::now() + standstillTick) : deadline);
+      if (timeoutNs == 0 && !isOver(wait) && Clock::now() >= deadline + pollDelay)
         return ZE_RESULT_NOT_READY;
       continue;
     }
 
     core_.observer->stillBusy();
     const Clock::time_point now = Clock::now();
-    if (now >= timeUp)
+    const bool stays =
+        timeOut && !needed && search.blockedByRunning && timeOut->staysFor(*search.blockedByRunning, now);
+    if (now >= timeUp && !stays)
       return ZE_RESULT_NOT_READY;
     if (forever && !search.blockedByRunning && !search.blockedByOtherProcess) {
       if (mayGiveUp(wait) && (gaveUpAt_ == work_.version() || isAtStandstill(wait, now))) {
@@ -161,7 +168,8 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
         return ZE_RESULT_ERROR_DEVICE_LOST;
       }
     }
-    executor_.sleepUntil(std::min(timeUp, search.blockedByOtherProcess ? now + sharedEventTick : now + standstillTick));
+    const Clock::time_point nextLook = search.blockedByOtherProcess ? now + sharedEventTick : now + standstillTick;
+    executor_.sleepUntil(now < timeUp ? std::min(timeUp, nextLook) : nextLook);
   }
   return ZE_RESULT_SUCCESS;
 }

@@ -35,7 +35,7 @@ void passArrowsOn(Command& command) {
 
 } // namespace
 
-void PendingWork::open(Stream& stream) {
+void PendingWork::open(Stream& stream, Taker taker) {
   if (retired_.empty()) {
     stream.last = {.stream = static_cast<uint32_t>(settled_.size())};
     settled_.push_back(0);
@@ -45,7 +45,10 @@ void PendingWork::open(Stream& stream) {
     retired_.pop_back();
   }
   open_[stream.last.stream] = &stream;
-  stream.engineFreeAtNs = &engineFreeAtNs_[{&stream.device, stream.ordinal, stream.index}];
+  Engine& engine = engines_[{&stream.device, stream.ordinal, stream.index}];
+  stream.engineFreeAtNs = &engine.freeAtNs;
+  if (taker != Taker::Host)
+    stream.ring = taker == Taker::Engine ? &engine.ring : &engine.lowPriorityRing;
 }
 
 void PendingWork::close(Stream& stream) {
@@ -89,6 +92,9 @@ Command& PendingWork::add(Stream& stream, RecordedCommand&& recorded, std::share
 
   for (EventUse& wait : command.recorded.waits)
     wait.submission = wait.signal->currentSubmission();
+  enterRing(command);
+  if (command.recorded.reset)
+    ++command.recorded.reset.signal->pendingResets;
   if (Signal* signal = command.recorded.signal.signal.get()) {
     ++signal->submissions;
     command.amongSignallers = signal->signallers.insert(signal->signallers.end(), &command);
@@ -132,6 +138,15 @@ bool PendingWork::findsPlainMemory(const Command& command) {
   });
 }
 
+std::pair<uint64_t, uint64_t> PendingWork::timesOf(const Command& command) const {
+  if (command.endNs != 0)
+    return {command.startNs, command.endNs};
+  // Only work occupies an engine: a wait that was run early must not delay other streams.
+  const Operation* operation = command.recorded.operation.get();
+  const uint64_t startNs = std::max(command.clock.timeNs, operation ? *command.stream->engineFreeAtNs : 0);
+  return {startNs, startNs + std::max(emptyCommandNs, operation ? operation->durationNs(command) : 0)};
+}
+
 void PendingWork::run(Command& command, bool hostMayWatch) {
   Stream& stream = *command.stream;
   Card& card = stream.device.card;
@@ -141,9 +156,7 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   command.clock.lost |= card.isLost();
   command.clock.forget(settled_);
 
-  // Only work occupies an engine: a wait that was run early must not delay other streams.
-  command.startNs = operation ? std::max(command.clock.timeNs, *stream.engineFreeAtNs) : command.clock.timeNs;
-  command.endNs = command.startNs + std::max(emptyCommandNs, operation ? operation->durationNs(command) : 0);
+  std::tie(command.startNs, command.endNs) = timesOf(command);
   if (operation)
     *stream.engineFreeAtNs = command.endNs;
   if (operation && !command.clock.lost && findsPlainMemory(command)) {
@@ -205,6 +218,8 @@ void PendingWork::handOn(Command& command) {
 }
 
 void PendingWork::remove(Command& command) {
+  if (command.recorded.reset)
+    --command.recorded.reset.signal->pendingResets;
   if (Signal* signal = command.recorded.signal.signal.get()) {
     signal->signallers.erase(command.amongSignallers);
     sharedSignallers_.erase(command.id);
@@ -232,6 +247,9 @@ void PendingWork::remove(Command& command) {
 }
 
 void PendingWork::abandonAll() {
+  for (const std::shared_ptr<Stream>& stream : busy_)
+    while (stream->ring && !stream->ring->stalls.empty())
+      passStall(*stream->ring);
   while (!busy_.empty()) {
     Stream& stream = *busy_.back();
     stream.followers.clear();

@@ -29,8 +29,8 @@ struct Search {
   std::vector<Step> trail; ///< the blocked commands that led to the one found, from the goal on
 
   // Why it found none.
-  bool blockedByRunning = false;      ///< on a command that another thread runs
-  bool blockedByOtherProcess = false; ///< on an event that another process may signal
+  Command* blockedByRunning = nullptr; ///< on this command, which another thread runs; valid until the lock is dropped
+  bool blockedByOtherProcess = false;  ///< on an event that another process may signal
 };
 
 /// Pending commands and what orders them, with the virtual clock. It knows what can run; the scheduler decides when.
@@ -38,7 +38,9 @@ class PendingWork {
 public:
   explicit PendingWork(Memory& memory) : core_(memory.core), memory_(memory) {}
 
-  void open(Stream& stream);
+  /// Who takes a stream's commands. Each engine has a ring, and compute queues of low priority get another.
+  enum class Taker { Engine, EngineAtLowPriority, Host };
+  void open(Stream& stream, Taker taker = Taker::Engine);
   /// The stream takes no more commands. Those pending still run.
   void close(Stream& stream);
 
@@ -89,6 +91,8 @@ public:
   /// Changes whenever a wait might have become able to end.
   uint64_t version() const { return version_; }
 
+  /// When a command that can run, or is running, starts and ends in virtual time.
+  std::pair<uint64_t, uint64_t> timesOf(const Command& command) const;
   /// The host's virtual time. Every reading is later than the one before.
   uint64_t readClockNs();
   uint64_t hostTimeNs() const { return host_.timeNs; }
@@ -97,6 +101,8 @@ private:
   uint64_t nextCommandId() const { return lastCommand_ + 1; }
   void pinNeeds(Command& command);
   bool findsPlainMemory(const Command& command);
+  void enterRing(Command& command);
+  void passStall(Ring& ring);
   bool passWaits(Command& command);
   bool canRun(Command& command);
   Command* runnableFrom(Search::Step step, Search& search);
@@ -129,7 +135,11 @@ private:
   std::vector<Stream*> open_;           ///< by stream number; null once retired
   std::vector<uint64_t> settled_;       ///< by stream number
   std::vector<StreamPosition> retired_; ///< stream numbers to use again, with their last positions
-  std::map<std::tuple<const Device*, uint32_t, uint32_t>, uint64_t> engineFreeAtNs_;
+  struct Engine {
+    uint64_t freeAtNs = 0;
+    Ring ring, lowPriorityRing;
+  };
+  std::map<std::tuple<const Device*, uint32_t, uint32_t>, Engine> engines_;
 };
 
 } // namespace zesim::model

@@ -39,8 +39,7 @@ void Scheduler::submit(Stream& stream, RecordedCommand&& recorded, std::shared_p
   core.lock.assertHeld();
   Command& command = work.add(stream, std::move(recorded), std::move(list));
   const bool urgent = work.sharedSignallers().contains(command.id);
-  if (core.options.grace != 0ms)
-    command.due = Clock::now() + core.options.grace;
+  command.submittedAt = Clock::now();
   if (urgent || core.options.grace != 0ms)
     executor_.wakeTicker(urgent);
 } catch (const std::exception& error) { // the call must not fail and leave its command queued
@@ -82,7 +81,7 @@ Command* Scheduler::overdue(Clock::time_point now, Search& search) {
     if (Command* runnable = work.runnableFor(*entry.second, search))
       return runnable;
   Command* oldest = work.anyRunnable(nullptr);
-  return oldest && oldest->due <= now ? oldest : nullptr;
+  return oldest && core.options.grace != 0ms && now - oldest->submittedAt >= core.options.grace ? oldest : nullptr;
 }
 
 std::optional<Clock::duration> Scheduler::tick() {

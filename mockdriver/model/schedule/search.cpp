@@ -61,8 +61,36 @@ bool conflicts(const Access& access, const Command& other) {
   });
 }
 
+bool isSureToPass(const EventUse& wait) {
+  Signal& signal = *wait.signal;
+  return signal.pendingResets == 0 &&
+         (signal.hasReached(wait.submission) || (!signal.signallers.empty() && !signal.signallers.back()->mayBeStuck));
+}
+
 } // namespace
 
+void PendingWork::enterRing(Command& command) {
+  const Stream& stream = *command.stream;
+  if (!stream.ring)
+    return;
+  const std::vector<EventUse>& waits = command.recorded.waits;
+  command.stallsBefore = stream.ring->entered();
+  command.mayBeStuck = stream.relaxed || !stream.ring->stalls.empty() || !std::ranges::all_of(waits, isSureToPass);
+  command.isStall = command.mayBeStuck && !stream.relaxed && !waits.empty();
+  if (command.isStall)
+    stream.ring->stalls.push_back({&command});
+}
+
+void PendingWork::passStall(Ring& ring) {
+  Ring::Stall& stall = ring.stalls.front();
+  stall.command->isStall = false;
+  while (!stall.parked.empty())
+    stall.parked.front()->moveTo(awake_);
+  ring.stalls.pop_front();
+  ++ring.passed;
+}
+
+/// For a command that nothing holds back in its stream or ring.
 bool PendingWork::passWaits(Command& command) {
   for (; command.waitsPassed < command.recorded.waits.size(); ++command.waitsPassed) {
     const EventUse& wait = command.recorded.waits[command.waitsPassed];
@@ -77,17 +105,23 @@ bool PendingWork::passWaits(Command& command) {
     if (core_.options.trace && signal.lastCommand != 0)
       command.waitedFor.push_back(signal.lastCommand);
   }
+  if (command.isStall)
+    passStall(*command.stream->ring);
   return true;
 }
 
 bool PendingWork::canRun(Command& command) {
-  return !command.running && !blockerInStream(command) && passWaits(command) && !hangs(command);
+  return !command.running && !blockerInStream(command) && !command.blockerInRing() && passWaits(command) &&
+         !hangs(command);
 }
 
-/// Nothing if neither its stream nor an event holds it back. The step has no command if no pending one would help.
+/// Nothing if no stream, ring or event holds it back. The step has no command if no pending one would help.
 std::optional<Step> PendingWork::firstObstacleTo(Command& command, Search& search) {
   if (Command* blocker = blockerInStream(command))
     return command.recorded.followsEarlier ? firstOn(*command.stream, command.position.number - 1) : Step{blocker};
+  while (Command* stall = command.blockerInRing())
+    if (blockerInStream(*stall) || !passWaits(*stall))
+      return Step{stall};
   if (!passWaits(command))
     return firstSignallerOf(*command.recorded.waits[command.waitsPassed].signal, search);
   return std::nullopt;
@@ -101,7 +135,7 @@ Command* PendingWork::runnableFrom(Step step, Search& search) {
       search.trail.pop_back();
     } else if (Command& command = *step.command; std::exchange(command.lastSearch, search.id) != search.id) {
       if (command.running) {
-        search.blockedByRunning = true;
+        search.blockedByRunning = &command;
       } else if (const std::optional<Step> obstacle = firstObstacleTo(command, search)) {
         step.holder = command.recorded.holdsLater ? command.position : StreamPosition{};
         search.trail.push_back(std::exchange(step, *obstacle));
@@ -193,9 +227,12 @@ Command* PendingWork::anyRunnable(const Dice& dice) {
   return chosen;
 }
 
-/// Parks the stream if its first command holds back the rest, and waits for a signal that only this process gives.
+/// Parks the stream if its first command is behind a stall; or holds back the rest, and waits for a signal that only
+/// this process gives.
 void PendingWork::parkOrWake(Stream& stream) {
   const Command& front = stream.pending.front();
+  if (front.blockerInRing())
+    return stream.moveTo(stream.ring->stalls[front.stallsBefore - stream.ring->passed - 1].parked);
   std::list<Stream*>* list = &awake_;
   for (size_t i = front.waitsPassed; front.recorded.holdsLater && i < front.recorded.waits.size(); ++i)
     if (const EventUse& wait = front.recorded.waits[i]; !wait.signal->hasReached(wait.submission)) {

@@ -41,6 +41,7 @@ struct Signal {
 
   bool counts = false;
   uint64_t submissions = 0, completions = 0;
+  size_t pendingResets = 0;
   const Card* signalledOn = nullptr; ///< where a counter lives
   std::list<Command*> signallers;    ///< pending commands that will signal it, oldest first
   std::list<Stream*> parked;         ///< streams on which nothing can run until it is signalled

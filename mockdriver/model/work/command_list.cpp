@@ -60,7 +60,9 @@ std::shared_ptr<Stream> openStream(Scheduler& scheduler, Context& context, Devic
                                                  device.name(), desc.index, engines)});
   auto stream = std::make_shared<Stream>(context, device, desc.ordinal, desc.index);
   stream->synchronous = desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
-  scheduler.work.open(*stream);
+  const bool isLow =
+      desc.priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW && device.queueGroups[desc.ordinal].computes;
+  scheduler.work.open(*stream, isLow ? PendingWork::Taker::EngineAtLowPriority : PendingWork::Taker::Engine);
   return stream;
 }
 
@@ -159,7 +161,7 @@ ze_result_t CommandList::runOnHost(std::shared_ptr<const Operation> operation, c
   const auto host = std::make_shared<Stream>(*context, device, ordinal, stream->index);
   host->name = stream->name;
   host->synchronous = true;
-  scheduler_.work.open(*host);
+  scheduler_.work.open(*host, PendingWork::Taker::Host);
   scheduler_.submit(*host, std::move(command));
   scheduler_.work.close(*host);
   return scheduler_.submitted(*host);
@@ -193,7 +195,10 @@ ze_result_t CommandList::appendReset(Event& event) {
                            .object = &event});
   checkEvent(event);
   event.preventConversion();
-  add({.label = "reset", .reset = {event.shared_from_this(), event.signal}, .followsEarlier = stallsFor(event), .holdsLater = true},
+  add({.label = "reset",
+       .reset = {event.shared_from_this(), event.signal},
+       .followsEarlier = stallsFor(event),
+       .holdsLater = true},
       {});
   return finishAppend();
 }
@@ -270,10 +275,11 @@ void CommandList::checkDeviceHasLeft() const {
     const StreamPosition position = pin.user.position;
     return position.stream == end_.stream && position.number == end_.number && pin.forbidsRelease();
   });
-  core_.releasing({.object = this,
-                   .action = "executed again",
-                   .user = userOf(end),
-                   .hint = "submission rewrites the end of a list: wait for its last run first, or record a second list"});
+  core_.releasing(
+      {.object = this,
+       .action = "executed again",
+       .user = userOf(end),
+       .hint = "submission rewrites the end of a list: wait for its last run first, or record a second list"});
 }
 
 void CommandList::submitTo(Stream& target) {

@@ -30,7 +30,14 @@ ze_result_t execute(Scheduler& scheduler, Queue& queue, std::span<CommandList* c
 }
 
 ze_result_t waitFor(Scheduler& scheduler, Fence& fence, uint64_t timeoutNs) {
-  return fence.signal->isUnused() ? ZE_RESULT_NOT_READY : scheduler.waits.wait(fence, fence.signal, timeoutNs);
+  if (!fence.signal->isUnused())
+    return scheduler.waits.wait(fence, fence.signal, timeoutNs);
+  if (timeoutNs == waitForever)
+    scheduler.core.report({.rule = Rule::Suspicious,
+      .message = fmt::format("a wait for {} ends at once with NOT_READY, because no submission is to signal it", fence.name()),
+      .object = &fence,
+      .hint = "for the first round of a loop, create it with ZE_FENCE_FLAG_SIGNALED"});
+  return ZE_RESULT_NOT_READY;
 }
 
 void checkFenceIdle(Scheduler& scheduler, Fence& fence, std::string_view action) {
