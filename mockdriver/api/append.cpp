@@ -19,7 +19,8 @@ ze_result_t appendCopy(Machine& machine, CommandList& list, const void* destinat
   requirePointer(machine, destination, "dstptr");
   requirePointer(machine, source, "srcptr");
   std::shared_ptr<model::Operation> copy = makeCopy(list, {destination}, {source}, {size}, sourceContext);
-  return copy && isCpuCopy(list, *copy) ? list.runOnHost(std::move(copy), events) : list.append(std::move(copy), events);
+  return copy && isCpuCopy(list, *copy) ? list.runOnHost(std::move(copy), events)
+                                        : list.append(std::move(copy), events);
 }
 
 ze_result_t zeCommandListAppendMemoryCopy(Machine& machine, ze_command_list_handle_t handle, void* destination,
@@ -41,8 +42,7 @@ ze_result_t zeCommandListAppendMemoryCopyFromContext(Machine& machine, ze_comman
                    {.rule = Rule::WrongContext,
                     .message = fmt::format("{} belongs to another driver handle than {}", context.name(), list.name()),
                     .object = &context});
-  return appendCopy(machine, list, destination, source, size, context,
-                    eventsOf(machine, signal, waitCount, waits));
+  return appendCopy(machine, list, destination, source, size, context, eventsOf(machine, signal, waitCount, waits));
 }
 
 model::Layout layoutOf(const void* base, const ze_copy_region_t& region, uint64_t rowPitch, uint64_t slicePitch) {
@@ -68,8 +68,8 @@ ze_result_t zeCommandListAppendMemoryCopyRegion(Machine& machine, ze_command_lis
   requirePointer(machine, destination, "dstptr");
   requirePointer(machine, source, "srcptr");
   return list.append(makeCopy(list, layoutOf(destination, *to, toPitch, toSlicePitch),
-                    layoutOf(source, *from, fromPitch, fromSlicePitch), extent, *list.context),
-                    eventsOf(machine, signal, waitCount, waits));
+                              layoutOf(source, *from, fromPitch, fromSlicePitch), extent, *list.context),
+                     eventsOf(machine, signal, waitCount, waits));
 }
 
 ze_result_t zeCommandListAppendMemoryFill(Machine& machine, ze_command_list_handle_t handle, void* destination,
@@ -97,6 +97,7 @@ void acceptHint(Machine& machine, ze_command_list_handle_t list, const void* poi
 
 void zeCommandListAppendMemoryPrefetch(Machine& machine, ze_command_list_handle_t list, const void* pointer, size_t) {
   acceptHint(machine, list, pointer);
+  checkPrefetch(machine.get<CommandList>(list), pointer);
 }
 
 void zeCommandListAppendMemAdvise(Machine& machine, ze_command_list_handle_t list, ze_device_handle_t device,

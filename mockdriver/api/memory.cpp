@@ -1,5 +1,4 @@
-#include "mockdriver/api/arguments.h"
-#include "mockdriver/model/memory/ipc.h"
+#include "mockdriver/api/ipc.h"
 #include "mockdriver/model/work/release.h"
 
 #include <fmt/core.h>
@@ -12,6 +11,9 @@ namespace {
 using model::Allocation;
 using model::Context;
 using model::Device;
+
+/// ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, which older headers lack.
+const auto addressNotFound = static_cast<ze_result_t>(0x78000021);
 
 /// The extension chains of an allocation's descriptors; either may be absent.
 struct Descriptors {
@@ -124,20 +126,25 @@ void zeMemGetAllocProperties(Machine& machine, ze_context_handle_t context, cons
   properties.pageSize = allocation->type == ZE_MEMORY_TYPE_HOST ? host::pageSize : model::AddressSpace::granule;
   if (device)
     *device = allocation->device ? allocation->device->as<ze_device_handle_t>() : nullptr;
-  if (auto* file = findExtension<ze_external_memory_export_fd_t>(
-          properties, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD))
-    file->fd = exportDescriptor(machine.memory, *allocation);
+  auto* query = findExtension<ze_external_memory_export_fd_t>(
+      properties, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
+  if (query && allocation->type == ZE_MEMORY_TYPE_SHARED) // no finding: this too is how libraries classify a pointer
+    throw model::Refusal{ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
+  if (query)
+    lendDescriptor(machine, exportable(machine.memory, *allocation), *query);
 }
 
 ze_result_t zeMemGetAddressRange(Machine& machine, ze_context_handle_t context, const void* pointer, void** base,
                                  size_t* size) {
   const Allocation* allocation = classify(machine, context, pointer);
   if (!allocation)
-    return ZE_RESULT_ERROR_UNKNOWN;
+    return machine.topology.release.knowsAddressNotFound() ? addressNotFound : ZE_RESULT_ERROR_UNKNOWN;
+  const model::Range range =
+      allocation->isMapping() ? static_cast<const model::Mapping*>(allocation)->whole : allocation->range;
   if (base)
-    *base = allocation->pointer();
+    *base = reinterpret_cast<void*>(range.begin);
   if (size)
-    *size = allocation->range.size();
+    *size = range.size();
   return ZE_RESULT_SUCCESS;
 }
 

@@ -31,3 +31,7 @@ ze_result_t zexCounterBasedEventCreate2(ze_context_handle_t context, ze_device_h
 ze_result_t zexDriverGetHostPointerBaseAddress(ze_driver_handle_t driver, void* pointer, void** base);
 ze_result_t zexDriverImportExternalPointer(ze_driver_handle_t driver, void* pointer, size_t size);
 ze_result_t zexDriverReleaseImportedPointer(ze_driver_handle_t driver, void* pointer);
+ze_result_t zexMemGetIpcHandles(ze_context_handle_t context, const void* pointer, uint32_t* count,
+                                ze_ipc_mem_handle_t* handles);
+ze_result_t zexMemOpenIpcHandles(ze_context_handle_t context, ze_device_handle_t device, uint32_t count,
+                                 ze_ipc_mem_handle_t* handles, ze_ipc_memory_flags_t flags, void** pointer);

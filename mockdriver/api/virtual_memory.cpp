@@ -30,7 +30,7 @@ void zePhysicalMemCreate(Machine& machine, ze_context_handle_t context, ze_devic
 }
 
 void zePhysicalMemDestroy(Machine& machine, ze_context_handle_t context, ze_physical_mem_handle_t memory) {
-  destroyPhysicalMemory(machine, machine.get<Context>(context), machine.get<PhysicalMemory>(memory));
+  destroyPhysicalMemory(machine.memory, machine.get<Context>(context), machine.get<PhysicalMemory>(memory));
 }
 
 /// The start address is a hint that the driver may ignore, and this one does.

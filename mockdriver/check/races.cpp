@@ -21,35 +21,11 @@ bool conflict(Mode a, Mode b) {
   return (writes(a) || writes(b)) && !(isAtomic(a) && isAtomic(b));
 }
 
-/// The pieces that lie at least partly within the bounds; without pieces, the bounds.
-std::span<const Range> piecesIn(const Range& bounds, const Pieces& pieces) {
-  if (!pieces)
-    return {&bounds, 1};
-  return {std::ranges::upper_bound(*pieces, bounds.begin, {}, &Range::end),
-          std::ranges::lower_bound(*pieces, bounds.end, {}, &Range::begin)};
-}
-
 std::string_view verb(Mode mode) {
   return !writes(mode) ? "reads" : isAtomic(mode) ? "atomically updates" : "writes";
 }
 
 } // namespace
-
-std::optional<uint64_t> Races::firstOverlap(const Record& a, const Record& b) {
-  const Range both = a.offsets.within(b.offsets);
-  const uint64_t toOffsetsOfA = a.offsets.begin - a.bounds.begin, toOffsetsOfB = b.offsets.begin - b.bounds.begin;
-  const Range boundsOfA = both.movedBy(-toOffsetsOfA), boundsOfB = both.movedBy(-toOffsetsOfB);
-  std::span<const Range> ofA = piecesIn(boundsOfA, a.pieces), ofB = piecesIn(boundsOfB, b.pieces);
-  while (!ofA.empty() && !ofB.empty()) {
-    const Range left = ofA.front().within(boundsOfA).movedBy(toOffsetsOfA);
-    const Range right = ofB.front().within(boundsOfB).movedBy(toOffsetsOfB);
-    if (left.overlaps(right))
-      return std::max(left.begin, right.begin);
-    std::span<const Range>& behind = left.end <= right.end ? ofA : ofB;
-    behind = behind.subspan(1);
-  }
-  return std::nullopt;
-}
 
 bool Races::subtract(Record& earlier, const Record& later) {
   if (!later.pieces)
@@ -109,7 +85,8 @@ void Races::check(const Command& command, const Access& access) {
       later.pieces = earlier.pieces;
     if (!conflict(earlier.mode, later.mode))
       return false;
-    if (const std::optional<uint64_t> offset = firstOverlap(earlier, later))
+    if (const std::optional<uint64_t> offset = firstOverlap({earlier.bounds, earlier.offsets, earlier.pieces},
+                                                            {later.bounds, later.offsets, later.pieces}))
       report(earlier, later, access.view, *offset);
     return false;
   };

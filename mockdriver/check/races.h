@@ -32,8 +32,6 @@ private:
     const model::Device* device;
   };
 
-  /// The lowest offset that both touch.
-  static std::optional<uint64_t> firstOverlap(const Record& a, const Record& b);
   /// May take from `earlier` the bytes that `later` touched. Returns whether none are left.
   static bool subtract(Record& earlier, const Record& later);
   void check(const model::Command& command, const model::Access& access);

@@ -76,9 +76,11 @@ std::string describe(const Machine& machine, const Call& call) {
 }
 
 std::string describe(const Allocation& allocation) {
+  std::string owner;
+  if (const Card* card = allocation.owner())
+    owner = " of " + (card == &allocation.device->card ? allocation.device->name() : card->name);
   return fmt::format("{}, {} of {}{}, {} at {}", allocation.name(), formatBytes(allocation.range.size()),
-                     nature(allocation), allocation.device ? " of " + allocation.device->name() : "",
-                     allocation.origin.came, locateOnce(allocation.created.stack).place);
+                     nature(allocation), owner, allocation.origin.came, locateOnce(allocation.created.stack).place);
 }
 
 std::string describe(const Object& object) {

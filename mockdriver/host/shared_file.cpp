@@ -1,5 +1,7 @@
 #include "mockdriver/host/shared_file.h"
 
+#include "mockdriver/host/identity.h"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -7,10 +9,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <utility>
+
 namespace zesim::host {
 namespace {
 
-constexpr uint64_t magic = 0x3230'6d69'7365'7a00;
+constexpr uint64_t magic = 0x3330'6d69'7365'7a00;
 
 /// Tells a lack of resources from a file that is not there.
 int unlessExhausted(int fd) {
@@ -26,11 +30,16 @@ int duplicateOf(int fd) {
   return unlessExhausted(copy);
 }
 
+bool leadsTo(int fd, uint64_t inode) {
+  struct stat status{};
+  return fstat(fd, &status) == 0 && (inode == 0 || status.st_ino == inode);
+}
+
 /// A new descriptor for the file, or -1.
 int reopen(const FileReference& reference) {
-  struct stat status{};
-  if (fstat(reference.fd, &status) == 0 && (reference.inode == 0 || status.st_ino == reference.inode))
+  if (leadsTo(reference.fd, reference.inode))
     return duplicateOf(reference.fd);
+  struct stat status{};
   const std::string path = fmt::format("/proc/{}/fd/{}", reference.owner, reference.ownersFd);
   if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_ino == reference.inode)
     return unlessExhausted(::open(path.c_str(), O_RDWR | O_CLOEXEC));
@@ -53,6 +62,10 @@ FileReference FileReference::to(int fd) {
   return {.fd = fd, .owner = getpid(), .ownersFd = fd, .inode = status.st_ino};
 }
 
+bool FileReference::hasOwnDescriptor() const {
+  return (owner != getpid() || fd != ownersFd) && leadsTo(fd, inode);
+}
+
 SharedFile::SharedFile(int fd, uint64_t fileSize, uint64_t inode)
     : fd_(fd), fileSize_(fileSize), inode_(inode),
       mapping_(static_cast<std::byte*>(mmap(nullptr, fileSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0))) {
@@ -65,6 +78,8 @@ SharedFile::SharedFile(int fd, uint64_t fileSize, uint64_t inode)
 SharedFile::~SharedFile() {
   munmap(mapping_, fileSize_);
   close(fd_);
+  if (lent_ >= 0 && leadsTo(lent_, inode_))
+    close(lent_);
 }
 
 std::shared_ptr<SharedFile> SharedFile::create(Holds holds, uint64_t size, uint64_t capacity) {
@@ -81,6 +96,7 @@ std::shared_ptr<SharedFile> SharedFile::create(Holds holds, uint64_t size, uint6
   file->header().magic = magic;
   file->header().holds = holds;
   file->header().size = size;
+  thisProcess().describe().copy(file->header().maker, sizeof(Header::maker) - 1);
   return file;
 }
 
@@ -99,11 +115,18 @@ std::shared_ptr<SharedFile> SharedFile::open(const FileReference& reference) {
   return std::make_shared<SharedFile>(fd, static_cast<uint64_t>(status.st_size), status.st_ino);
 }
 
-int SharedFile::duplicate() const {
+FileReference SharedFile::reference() const {
+  return FileReference::to(lent_ >= 0 && leadsTo(lent_, inode_) ? lent_ : fd_);
+}
+
+int SharedFile::lend() {
+  if (lent_ >= 0 && leadsTo(lent_, inode_))
+    return lent_;
   const int copy = duplicateOf(fd_);
   if (copy < 0)
     throw std::runtime_error("the program has closed the descriptor of an IPC handle");
-  return copy;
+  // Handles that are out already name the first descriptor.
+  return lent_ = lent_ < 0 ? std::exchange(fd_, copy) : copy;
 }
 
 void SharedFile::mapAt(void* address, uint64_t size, uint64_t offset, Permission permission) const {

@@ -11,6 +11,8 @@ namespace zesim::host {
 struct FileReference {
   /// Any number may be passed.
   static FileReference to(int fd);
+  /// Whether `fd` is a descriptor for the file that does not depend on the owner's: it was sent, or inherited.
+  bool hasOwnDescriptor() const;
 
   int fd = -1;    ///< the receiver may replace this by its own descriptor
   int unused = 0; ///< keeps `fd` readable as 64 bits
@@ -25,17 +27,21 @@ struct FileReference {
 /// Whatever needs a descriptor or a mapping throws std::bad_alloc if the process has none left.
 class SharedFile {
 public:
-  enum class Holds : uint32_t { Memory, Events, PhysicalMemory };
+  enum class Holds : uint32_t { Memory, Events, PhysicalMemory, Counter };
 
   struct Header {
     uint64_t magic;
     Holds holds;
     std::atomic<uint32_t> withdrawn; ///< its maker has freed or destroyed what it holds
+    std::atomic<uint32_t> exporters; ///< processes that have IPC handles for it out
+    std::atomic<uint32_t> putBack;   ///< there were such handles, and there are none now
     uint64_t size;                   ///< of the contents
     uint64_t storage;                ///< of memory: its StorageId
     uint32_t type;                   ///< of memory: a ze_memory_type_t
-    uint32_t card;                   ///< of device memory
+    uint32_t card, tiles;            ///< of device memory: a node::Place
+    uint64_t payer;                  ///< of device memory: a node::ProcessId
     uint32_t poolFlags;              ///< of events
+    char maker[96];                  ///< the process, for findings
   };
 
   /// `capacity` is at least `size`, in whole pages.
@@ -49,9 +55,9 @@ public:
   SharedFile(const SharedFile&) = delete;
   SharedFile& operator=(const SharedFile&) = delete;
 
-  FileReference reference() const { return FileReference::to(fd_); }
-  /// A descriptor for the caller to close.
-  int duplicate() const;
+  FileReference reference() const;
+  /// The descriptor in `reference`, for the program to use. It ends with this object, unless the program closes it.
+  int lend();
   uint64_t inode() const { return inode_; }
   Header& header() const { return *reinterpret_cast<Header*>(mapping_ + capacity()); }
   std::byte* contents() const { return mapping_; }
@@ -63,7 +69,7 @@ public:
   void takeOver(std::byte* pages, uint64_t size) const;
 
 private:
-  int fd_;
+  int fd_, lent_ = -1;
   uint64_t fileSize_, inode_;
   std::byte* mapping_;
 };

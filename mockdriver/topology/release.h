@@ -19,8 +19,8 @@ struct DriverRelease {
   bool cachesPeerAnswersBothWays() const { return build >= 34303; }
   /// From 26.01, zeMemGetAddressRange of an unknown pointer gives ADDRESS_NOT_FOUND and not UNKNOWN.
   bool knowsAddressNotFound() const { return build >= 36711; }
-  /// From 26.27, physical device memory has one mapping at a time.
-  bool refusesSecondMapping() const { return build >= 39122; }
+  /// From 26.27, physical device memory has one mapping at a time, and maps and unmaps must keep to whole pages.
+  bool checksMappings() const { return build >= 39122; }
 
   bool operator==(const DriverRelease&) const = default;
 };

@@ -49,9 +49,15 @@ bool isAbout(const report::Finding& finding, const Mistake& mistake) {
   return std::ranges::count(mistake.rules, ruleName(finding.rule)) != 0;
 }
 
+/// The programs map memory twice and unmap parts, as the default release lets them, to make aliases.
+bool warnsOfNewerDrivers(const report::Finding& finding) {
+  return finding.rule == report::Rule::Suspicious && render(finding, false).find("26.27") != std::string::npos;
+}
+
 std::string falseAlarm(const std::vector<report::Finding>& findings, const Expectation& expected) {
   for (const report::Finding& finding : findings)
-    if (std::ranges::none_of(expected.mistakes, [&](const Mistake& mistake) { return isAbout(finding, mistake); }))
+    if (!warnsOfNewerDrivers(finding) &&
+        std::ranges::none_of(expected.mistakes, [&](const Mistake& mistake) { return isAbout(finding, mistake); }))
       return fmt::format("{}: {}", ruleName(finding.rule), finding.message);
   return "";
 }

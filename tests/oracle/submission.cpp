@@ -70,7 +70,7 @@ void Oracle::requireWellFormed(const Command& command, const List& list) const {
   storesOf(command);
   for (const Address& address : addressesOf(command)) {
     const Buffer& buffer = buffers[address.buffer];
-    require(!command.isKernel() || buffer.kind != Buffer::Kind::Plain);
+    require(command.kind == Kind::Copy || buffer.kind != Buffer::Kind::Plain);
     // Indirect-access flags do not cover a peer's memory.
     require(command.kind != Kind::HiddenKernel || buffer.kind == Buffer::Kind::Host || buffer.card == list.card);
   }

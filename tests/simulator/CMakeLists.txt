@@ -7,6 +7,8 @@ zesim_gtest(simulator_test
           memory_test.cpp ordering_test.cpp race_test.cpp ring_test.cpp sharing_test.cpp time_out_test.cpp
           vector_clock_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
+zesim_gtest(simulator_memory_test SOURCES ipc_test.cpp operand_test.cpp LIBRARIES simulator_fixture LABELS sanitize)
+zesim_newer_tests(simulator_memory_test newer_memory_test.cpp)
 zesim_gtest(shared_ledger_test SOURCES shared_ledger_test.cpp LIBRARIES zesim_node LABELS sanitize)
 zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp generation_test.cpp sysman_health_test.cpp
   sysman_test.cpp LIBRARIES simulator_fixture LABELS sanitize)

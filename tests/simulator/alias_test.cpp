@@ -72,11 +72,11 @@ TEST_F(Views, RacesGoByPhysicalOffsets) {
   EXPECT_OK(fill(one, both, 'a', page));
   EXPECT_OK(fill(other, second, 'b', page));
   finishBoth();
-  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_EQ(errorsOf(gpu), "");
   EXPECT_OK(fill(one, both, 'a', page + 1));
   EXPECT_OK(fill(other, second, 'b', 1));
   finishBoth();
-  EXPECT_EQ(gpu.rules(), "race");
+  EXPECT_EQ(errorsOf(gpu), "race");
 }
 
 TEST_F(Views, RowsRaceOnlyWhereTheyMeetAcrossMappings) {
@@ -86,13 +86,13 @@ TEST_F(Views, RowsRaceOnlyWhereTheyMeetAcrossMappings) {
   char *alias = pages.map(4, 1, high), *source = gpu.deviceMemory(0);
   const ze_copy_region_t region{.width = 8, .height = 4}; // the last two rows start `high`
   for (const size_t size : {8U, 9U}) {
-    EXPECT_EQ(gpu.rules(), "");
+    EXPECT_EQ(errorsOf(gpu), "");
     EXPECT_OK(
         zeCommandListAppendMemoryCopyRegion(one, rows, &region, 16, 0, source, &region, 8, 0, nullptr, 0, nullptr));
     EXPECT_OK(fill(other, alias + 8, 'b', size));
     finishBoth();
   }
-  EXPECT_EQ(gpu.rules(), "race");
+  EXPECT_EQ(errorsOf(gpu), "race");
   EXPECT_TRUE(contains(gpu.text(), "from offset 16"));
 }
 
@@ -170,9 +170,9 @@ TEST_F(Views, OneOfTwoMappingsCanGoWhileTheOtherIsInUse) {
   EXPECT_OK(fill(one, pages.map(0, 1, memory), 'a', 1));
   pages.map(1, 1, memory);
   pages.unmap(1, 1);
-  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_EQ(errorsOf(gpu), "");
   EXPECT_OK(zePhysicalMemDestroy(gpu.context, memory));
-  EXPECT_EQ(gpu.rules(), "in-use");
+  EXPECT_EQ(errorsOf(gpu), "in-use");
   EXPECT_OK(finish(one));
   EXPECT_EQ(gpu.bytesInUse(gpu.devices[0]), page);
   pages.unmap(0, 1);
@@ -187,10 +187,10 @@ TEST_F(Views, ASplitLeavesPendingWorkWithThePagesThatItTouches) {
   EXPECT_OK(fill(other, base + 2 * page, 'b', 1));
   pages.unmap(0, 1);
   pages.unmap(3, 1);
-  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_EQ(errorsOf(gpu), "");
   pages.unmap(1, 1);
   finishBoth();
-  EXPECT_EQ(gpu.rules(), "in-use, race");
+  EXPECT_EQ(errorsOf(gpu), "in-use, race");
   EXPECT_EQ(gpu.read(base + 2 * page, 1), "b");
 }
 
@@ -214,9 +214,9 @@ TEST_F(Views, ARecordedListWritesWhatIsMappedAtEachExecution) {
   EXPECT_EQ(gpu.read(pages.map(4, 1, third), 2), std::string("r\0", 2));
   EXPECT_EQ(gpu.read(pages.map(5, 2, first) + page - 1, 2), std::string(2, '\0'));
   EXPECT_OK(execute(queue, list));
-  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_EQ(errorsOf(gpu), "");
   pages.unmap(1, 1);
-  EXPECT_EQ(gpu.rules(), "in-use");
+  EXPECT_EQ(errorsOf(gpu), "in-use");
 }
 
 TEST_F(Views, ARecordedListIsJudgedAtEachExecution) {
@@ -229,7 +229,7 @@ TEST_F(Views, ARecordedListIsJudgedAtEachExecution) {
   EXPECT_RESULT(run(list), INVALID_ARGUMENT);
   pages.map(1, 1, pages.physical(1, 1));
   EXPECT_RESULT(run(list), OUT_OF_DEVICE_MEMORY);
-  EXPECT_EQ(gpu.rules(), "invalid-argument, use-after-free, peer-unreachable");
+  EXPECT_EQ(errorsOf(gpu), "invalid-argument, use-after-free, peer-unreachable");
 }
 
 TEST_F(Views, ARecordedListKeepsNoPhysicalMemory) {
@@ -289,7 +289,9 @@ TEST_P(PlainMemory, MayHaveAHoleBetweenRows) {
 }
 
 TEST_P(PlainMemory, IsCheckedAgainBeforeTheCommandRuns) {
-  EXPECT_OK(fill(list, plain, 'x', size));
+  char* source = gpu.hostMemory(size);
+  source[0] = 'x';
+  EXPECT_OK(copy(list, plain, source, size));
   ASSERT_EQ(mprotect(middle, 4096, PROT_READ), 0);
   EXPECT_OK(finish(list));
   EXPECT_EQ(gpu.rules(), "invalid-argument");

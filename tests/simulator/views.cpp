@@ -19,6 +19,14 @@ ze_result_t freeWith(Gpu& gpu, void* memory, ze_driver_memory_free_policy_ext_fl
   return zeMemFreeExt(gpu.context, &desc, memory);
 }
 
+std::string errorsOf(const Gpu& gpu) {
+  std::string names;
+  for (const report::Finding& finding : gpu.findings())
+    if (severityOf(finding.rule) == report::Severity::Error)
+      names.append(names.empty() ? "" : ", ").append(ruleName(finding.rule));
+  return names;
+}
+
 Reserved::Reserved(Gpu& gpu, size_t pages) : gpu_(gpu) {
   void* reserved = nullptr;
   EXPECT_OK(zeVirtualMemReserve(gpu.context, nullptr, pages * page, &reserved));

@@ -14,6 +14,9 @@ ze_result_t freeWith(Gpu& gpu, void* memory, ze_driver_memory_free_policy_ext_fl
 inline constexpr auto blockingFree = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
 inline constexpr auto deferredFree = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE;
 
+/// Like Gpu::rules, without the warnings that a second mapping or an unmap of a part draws.
+std::string errorsOf(const Gpu& gpu);
+
 inline constexpr size_t page = 64 * KiB;
 
 /// Reserved addresses. All arguments count in pages.

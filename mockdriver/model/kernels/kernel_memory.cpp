@@ -1,6 +1,7 @@
 #include "mockdriver/model/kernels/kernel_memory.h"
 
 #include "mockdriver/model/kernels/kernel.h"
+#include "mockdriver/model/memory/ipc.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -108,6 +109,7 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
     return {};
   }
 
+  checkOwnerKeeps(core_, *allocation, command_.id, "kernel", command_.recorded.site);
   // The kernel keeps the window until it ends. An argument has already pinned a whole allocation, but no whole mapping.
   const Range range = allocation->range;
   const Pin::Use use = writes(access) ? Pin::Use::Writes : Pin::Use::Reads;

@@ -19,6 +19,18 @@ constexpr bool writes(AccessMode mode) {
 /// Exact addresses, ascending and disjoint, where they are fewer than their bounds. Null stands for all of those.
 using Pieces = std::shared_ptr<const std::vector<Range>>;
 
+/// The pieces that lie at least partly within the bounds; without pieces, the bounds.
+std::span<const Range> piecesIn(const Range& bounds, const Pieces& pieces);
+
+/// What an access touches of a storage.
+struct Touched {
+  Range bounds;  ///< addresses
+  Range offsets; ///< of the bounds
+  const Pieces& pieces;
+};
+/// The lowest offset that both touch. Their offsets must overlap.
+std::optional<uint64_t> firstOverlap(const Touched& a, const Touched& b);
+
 /// Bytes that one submission of a command touches, through one view or in plain host memory.
 struct Access {
   /// `view` is null for plain host memory.
@@ -28,6 +40,8 @@ struct Access {
         mapping_(view && view->isMapping() ? view->shared_from_this() : nullptr) {}
 
   bool hostCanAccess() const { return !view || view->hostCanAccess(); }
+  Touched touched() const { return {bounds, bytes.offsets, pieces}; }
+  uint64_t offsetOf(uintptr_t address) const { return address - bounds.begin + bytes.offsets.begin; }
 
   Allocation* view;
   AccessMode mode;

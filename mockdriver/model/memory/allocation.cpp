@@ -5,8 +5,8 @@
 namespace zesim::model {
 
 Allocation::Allocation(Memory& memory, const Origin& origin, Context& context, ze_memory_type_t type, Device* device)
-    : serial(memory.newSerial()), origin(origin), type(type), device(device), context(share(context)), created(here()),
-      memory_(memory) {}
+    : serial(memory.newSerial()), origin(origin), type(type), device(device), card(device ? &device->card : nullptr),
+      context(share(context)), created(here()), memory_(memory) {}
 
 void Allocation::alias(std::shared_ptr<Storage> of, uint64_t from) {
   of->aliases.push_back(this);

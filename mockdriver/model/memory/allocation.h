@@ -42,9 +42,9 @@ struct Allocation : Pinnable, std::enable_shared_from_this<Allocation> {
 
   std::string name() const { return "memory#" + std::to_string(serial); }
   /// The card whose memory this is; null for memory that every card reaches.
-  Card* owner() const { return device ? &device->card : nullptr; }
+  Card* owner() const { return card; }
   /// Whether it is the memory of another card than this one.
-  bool isRemoteFrom(const Card& card) const { return owner() && owner() != &card; }
+  bool isRemoteFrom(const Card& other) const { return card && card != &other; }
   bool hostCanAccess() const { return type != ZE_MEMORY_TYPE_DEVICE; }
   bool isReservation() const { return &origin == &origins::reservation; }
   bool isMapping() const { return holder != this; }
@@ -76,6 +76,7 @@ struct Allocation : Pinnable, std::enable_shared_from_this<Allocation> {
   const Origin& origin;
   const ze_memory_type_t type;
   Device* const device;
+  Card* card; ///< the device's, unless that only stands in for the card of imported memory
   const std::shared_ptr<Context> context;
 
   Range range;
@@ -104,6 +105,7 @@ struct Mapping final : Allocation {
   using Allocation::Allocation;
 
   std::shared_ptr<const PhysicalMemory> physical;
+  Range whole; ///< as the program mapped it, before any split
 };
 
 /// Virtual addresses. Only its mappings can be accessed.

@@ -84,7 +84,7 @@ std::shared_ptr<Storage> Memory::storageIn(std::shared_ptr<host::SharedFile> fil
   if (const auto known = shared_.find(id); known != shared_.end() && !known->second.expired())
     return known->second.lock();
   auto storage = std::make_shared<Storage>(core, id);
-  storage->file = std::move(file);
+  storage->borrow(std::move(file));
   remember(storage);
   return storage;
 }
@@ -113,6 +113,10 @@ std::vector<Allocation*> Memory::liveAllocations() const {
   std::erase_if(live, [](const Allocation* allocation) { return allocation->freed; });
   std::ranges::sort(live, {}, &Allocation::serial);
   return live;
+}
+
+bool Memory::isImportedHostRange(Range range) const {
+  return std::ranges::any_of(importedHostRanges, [&](Range imported) { return imported.covers(range); });
 }
 
 void Memory::forked() {

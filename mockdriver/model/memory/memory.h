@@ -32,6 +32,8 @@ public:
   std::shared_ptr<Storage> newStorage();
   /// Puts the allocation's storage in a file, if it is not in one.
   void share(Allocation& allocation);
+  /// Lets `storageIn` find a storage that has a file.
+  void remember(const std::shared_ptr<Storage>& storage);
   /// The one storage that stands for the file's bytes in this process.
   std::shared_ptr<Storage> storageIn(std::shared_ptr<host::SharedFile> file);
 
@@ -43,6 +45,8 @@ public:
 
   uint64_t newSerial() { return ++lastSerial_; }
   uint64_t lastSerial() const { return lastSerial_; }
+
+  bool isImportedHostRange(Range range) const;
 
   /// In the child of a fork.
   void forked();
@@ -57,7 +61,6 @@ private:
   friend struct Allocation;
 
   void release(Allocation& allocation);
-  void remember(const std::shared_ptr<Storage>& storage);
 
   uint64_t lastSerial_ = 0;
   StorageId lastStorage_; ///< starts at random, so that processes do not collide

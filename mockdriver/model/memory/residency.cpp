@@ -14,7 +14,7 @@ std::vector<Allocation*> viewsIn(Memory& memory, Context& context, Device& devic
   memory.core.checkMembership(context, device);
   range.end = std::max(range.end, range.begin + 1);
   if (!memory.addresses.isOurs(range.begin)) {
-    if (std::ranges::any_of(memory.importedHostRanges, [&](Range imported) { return imported.covers(range); }))
+    if (memory.isImportedHostRange(range))
       return {};
     memory.core.refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                        {.rule = Rule::InvalidArgument, .message = "residency applies only to memory from the driver"});

@@ -22,6 +22,13 @@ Misuse crowdedOut(const Core& core, const Card& card, node::Place place) {
 
 } // namespace
 
+node::Place placeOf(const host::SharedFile& file) {
+  node::Place place;
+  place.card = file.header().card;
+  place.mask = file.header().tiles;
+  return place;
+}
+
 uint64_t virtualPageSize(uint64_t size) {
   constexpr uint64_t largePage = 2 * MiB;
   return size >= largePage ? largePage : smallVirtualPage;
@@ -49,9 +56,31 @@ void Storage::backPromise() {
 
 void Storage::refund() {
   const bool wasInUse = charge_ && charge_->isBacked();
+  if (wasInUse && file)
+    core_.ledger.recall(id);
   charge_.reset();
   if (wasInUse && core_.observer)
     core_.observer->usageChanged(*card_);
+}
+
+std::shared_ptr<host::SharedFile> Storage::newFile(host::SharedFile::Holds holds, uint64_t size,
+                                                   ze_memory_type_t type) const {
+  auto made = host::SharedFile::create(holds, size, base::roundUp(size, virtualPageSize(size)));
+  host::SharedFile::Header& header = made->header();
+  header.storage = id;
+  header.type = type;
+  if (charge_) {
+    header.card = charge_->place.card;
+    header.tiles = charge_->place.mask;
+    header.payer = core_.ledger.self();
+  }
+  return made;
+}
+
+void Storage::borrow(std::shared_ptr<host::SharedFile> lent) {
+  file = std::move(lent);
+  if (const host::SharedFile::Header& header = file->header(); header.payer != 0)
+    loan_ = std::make_unique<node::Loan>(core_.ledger, header.payer, id, placeOf(*file), header.size);
 }
 
 void Storage::share(const Allocation& owner) {
@@ -60,11 +89,7 @@ void Storage::share(const Allocation& owner) {
   ZESIM_ASSERT(owner.storage.get() == this && owner.origin.ownsBytes);
   const uint64_t size = owner.range.size();
   const uint64_t pages = base::roundUp(size, host::pageSize);
-  auto shared =
-      host::SharedFile::create(host::SharedFile::Holds::Memory, size, base::roundUp(size, virtualPageSize(size)));
-  shared->header().storage = id;
-  shared->header().type = owner.type;
-  shared->header().card = owner.owner() ? owner.owner()->index : 0;
+  auto shared = newFile(host::SharedFile::Holds::Memory, size, owner.type);
 
   if (!mayHoldData) {
     shared->mapAt(owner.backing, pages, 0, host::Permission::ReadWrite);

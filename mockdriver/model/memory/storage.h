@@ -26,6 +26,10 @@ public:
   }
   void refund();
 
+  /// An empty file whose header says what these bytes are.
+  std::shared_ptr<host::SharedFile> newFile(host::SharedFile::Holds holds, uint64_t size, ze_memory_type_t type) const;
+  /// Takes the file of another process's bytes.
+  void borrow(std::shared_ptr<host::SharedFile> lent);
   /// Moves private bytes to a file that other mappings and processes can share. It waits for nobody, and loses no
   /// write. `owner` is the allocation that they were made for.
   void share(const Allocation& owner);
@@ -34,6 +38,7 @@ public:
   std::shared_ptr<host::SharedFile> file; ///< null while the bytes are private
   bool mayHoldData = false;               ///< the host can write them, or a command was given them
   std::vector<const Allocation*> aliases; ///< its views other than the owner, until they are released
+  uint64_t lastCommandBeforeFree = 0;     ///< in this process; the free itself answered for commands up to this one
 
 private:
   void backPromise();
@@ -41,6 +46,7 @@ private:
   Core& core_;
   const Card* card_ = nullptr; ///< of the charge
   std::optional<node::Charge> charge_;
+  std::unique_ptr<node::Loan> loan_;
 };
 
 /// Some bytes, by identity. Plain host memory has no storage, and its addresses stand for offsets.
@@ -52,6 +58,9 @@ struct Bytes {
   const Storage* storage = nullptr;
   Range offsets;
 };
+
+/// Where the device memory in a file lies.
+node::Place placeOf(const host::SharedFile& file);
 
 /// The granularity of physical memory and mappings of that size.
 uint64_t virtualPageSize(uint64_t size);

@@ -11,16 +11,38 @@ namespace {
 
 constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
 
-void requireMultiple(Core& core, uint64_t value, uint64_t page, std::string_view what, ze_result_t result) {
-  if (value % page != 0)
-    core.refuse(result, {.rule = Rule::InvalidArgument,
-                         .message = fmt::format("{} is not a multiple of the page size, {}", what, formatBytes(page))});
+Misuse notMultiple(std::string_view what, uint64_t page) {
+  return {.rule = Rule::InvalidArgument,
+          .message = fmt::format("{} is not a multiple of the page size, {}", what, formatBytes(page))};
 }
 
 void requireWholePages(Core& core, uint64_t size, uint64_t page) {
   if (size == 0)
     core.refuse(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, {.rule = Rule::InvalidArgument, .message = "the size is 0"});
-  requireMultiple(core, size, page, "the size", ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
+  if (size % page != 0)
+    core.refuse(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, notMultiple("the size", page));
+}
+
+/// For what only newer drivers refuse. With an older one it is a warning, and the call goes on.
+void refuseIfChecked(Core& core, ze_result_t result, Misuse misuse) {
+  if (core.topology.release.checksMappings())
+    core.refuse(result, misuse);
+  misuse.rule = Rule::Suspicious;
+  misuse.hint = "Intel's driver refuses this from release 26.27 on";
+  core.report(misuse);
+}
+
+/// Every driver needs small pages. Newer ones want the page that goes with `size`.
+void requireAligned(Core& core, uint64_t value, uint64_t size, std::string_view what) {
+  const uint64_t page = virtualPageSize(size);
+  if (value % smallVirtualPage != 0)
+    core.refuse(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, notMultiple(what, page));
+  if (value % page != 0)
+    refuseIfChecked(core, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, notMultiple(what, page));
+}
+
+bool isMappingOf(const Allocation& view, const PhysicalMemory& physical) {
+  return view.isMapping() && static_cast<const Mapping&>(view).physical.get() == &physical;
 }
 
 bool isLiveReservation(const Allocation* allocation) {
@@ -58,7 +80,8 @@ Mapping& addMapping(Memory& memory, Reservation& reservation, Context& context, 
   const auto mapping =
       std::make_shared<Mapping>(memory, origins::mapping, context,
                                 physical->device ? ZE_MEMORY_TYPE_DEVICE : ZE_MEMORY_TYPE_HOST, physical->device);
-  mapping->range = range;
+  mapping->card = physical->card;
+  mapping->range = mapping->whole = range;
   mapping->holder = &reservation;
   mapping->backing = reservation.translate(range.begin);
   mapping->permission = permission;
@@ -77,6 +100,7 @@ void splitAt(Memory& memory, Reservation& reservation, uintptr_t address) {
   const Range rest{address, head->range.end};
   Mapping& tail = addMapping(memory, reservation, *head->context, rest, head->physical,
                              head->bytesAt(rest).offsets.begin, head->permission);
+  tail.whole = head->whole;
   tail.created = head->created;
   tail.resident = head->resident;
   tail.everResident = head->everResident;
@@ -97,26 +121,28 @@ void unmap(Memory& memory, Reservation& reservation, Mapping& mapping) {
 
 PhysicalMemory& createPhysicalMemory(Memory& memory, Context& context, Device* device, uint64_t size) {
   Core& core = memory.core;
-  requireWholePages(core, size, virtualPageSize(size));
+  requireWholePages(core, size, device ? virtualPageSize(size) : host::pageSize);
   if (device)
     core.checkMembership(context, *device);
   if (device && size > device->memorySize())
     throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
   std::shared_ptr<Storage> storage = memory.newStorage();
-  storage->file = host::SharedFile::create(host::SharedFile::Holds::PhysicalMemory, size, size);
-  storage->file->header().storage = storage->id;
   if (device)
     storage->promise(*device, size);
   storage->back();
+  storage->file = storage->newFile(host::SharedFile::Holds::PhysicalMemory, size,
+                                   device ? ZE_MEMORY_TYPE_DEVICE : ZE_MEMORY_TYPE_HOST);
+  memory.remember(storage);
   return core.handles.add(std::make_shared<PhysicalMemory>(context, device, size, std::move(storage)));
 }
 
-void destroyPhysicalMemory(Core& core, Context& context, PhysicalMemory& physical) {
+void destroyPhysicalMemory(Memory& memory, Context& context, PhysicalMemory& physical) {
+  Core& core = memory.core;
   core.checkMembership(context, physical);
   bool isMapped = false;
   const Command* user = nullptr;
   for (const Allocation* view : physical.storage->aliases)
-    if (view->isMapping() && static_cast<const Mapping*>(view)->physical.get() == &physical) {
+    if (isMappingOf(*view, physical)) {
       isMapped = true;
       user = user ? user : view->user();
     }
@@ -125,6 +151,9 @@ void destroyPhysicalMemory(Core& core, Context& context, PhysicalMemory& physica
     core.report({.rule = Rule::Suspicious,
                  .message = fmt::format("{} is destroyed while it is mapped", physical.name()),
                  .object = &physical});
+  // Nothing pools physical memory, so whoever has opened it keeps its bytes.
+  if (!physical.imported)
+    memory.exports.end(*physical.storage->file);
   core.handles.remove(physical);
 }
 
@@ -151,9 +180,9 @@ void freeAddresses(Memory& memory, Context& context, Range range) {
 void mapMemory(Memory& memory, Context& context, Range range, PhysicalMemory& physical, uint64_t offset,
                ze_memory_access_attribute_t access) {
   Core& core = memory.core;
-  requireWholePages(core, range.size(), smallVirtualPage);
-  requireMultiple(core, range.begin, smallVirtualPage, "the address", ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT);
-  requireMultiple(core, offset, smallVirtualPage, "the offset", ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT);
+  requireWholePages(core, range.size(), virtualPageSize(range.size()));
+  requireAligned(core, range.begin, range.size(), "the address");
+  requireAligned(core, offset, offset, "the offset");
   Reservation& reservation = requireReservation(memory, context, range);
   core.checkMembership(context, physical);
   if (offset > physical.size || range.size() > physical.size - offset)
@@ -163,6 +192,13 @@ void mapMemory(Memory& memory, Context& context, Range range, PhysicalMemory& ph
   if (const auto taken = reservation.mappingsIn(range); !taken.empty())
     core.refuse(invalid,
                 {.rule = Rule::InvalidState, .message = "the range is already mapped", .memory = taken[0].get()});
+  const std::vector<const Allocation*>& views = physical.storage->aliases;
+  const auto mapsIt = [&](const Allocation* view) { return isMappingOf(*view, physical); };
+  if (const auto first = physical.device ? std::ranges::find_if(views, mapsIt) : views.end(); first != views.end())
+    refuseIfChecked(core, invalid,
+                    {.rule = Rule::InvalidState,
+                     .message = fmt::format("{} is device memory, and is mapped a second time", physical.name()),
+                     .memory = *first});
 
   const host::SharedFile& file = *physical.storage->file;
   file.mapAt(reservation.translate(range.begin), range.size(), offset, Permission::ReadWrite);
@@ -174,10 +210,24 @@ void mapMemory(Memory& memory, Context& context, Range range, PhysicalMemory& ph
 }
 
 void unmapMemory(Memory& memory, Context& context, Range range) {
-  requireWholePages(memory.core, range.size(), host::pageSize);
+  Core& core = memory.core;
+  requireWholePages(core, range.size(), host::pageSize);
   Reservation& reservation = requireReservation(memory, context, range);
-  for (const std::shared_ptr<Mapping>& mapping : reservation.mappingsIn(range))
-    if (range.contains(mapping->range.begin))
+  if (const uint64_t page = virtualPageSize(range.size()); range.size() % page != 0)
+    refuseIfChecked(core, ZE_RESULT_ERROR_UNSUPPORTED_SIZE, notMultiple("the size", page));
+  else if (range.begin % page != 0)
+    refuseIfChecked(core, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, notMultiple("the address", page));
+
+  const std::vector<std::shared_ptr<Mapping>> touched = reservation.mappingsIn(range);
+  const bool skipsParts = core.topology.release.checksMappings();
+  const auto cut = std::ranges::find_if(touched, [&](const auto& mapping) { return !range.covers(mapping->whole); });
+  if (cut != touched.end())
+    core.report({.rule = Rule::Suspicious,
+                 .message = fmt::format("the unmapped range covers only a part of {}", (*cut)->name()),
+                 .memory = cut->get(),
+                 .hint = "from release 26.27 on, Intel's driver leaves all of such a mapping in place"});
+  for (const std::shared_ptr<Mapping>& mapping : touched)
+    if (skipsParts ? range.covers(mapping->whole) : range.contains(mapping->range.begin))
       unmap(memory, reservation, *mapping);
 }
 

@@ -10,22 +10,25 @@ public:
   static constexpr Kind kind{"physical-memory"};
 
   PhysicalMemory(Context& context, Device* device, uint64_t size, std::shared_ptr<Storage> storage)
-      : ContextObject(context), device(device), size(size), storage(std::move(storage)) {}
+      : ContextObject(context), device(device), card(device ? &device->card : nullptr), size(size),
+        storage(std::move(storage)) {}
 
   Device* const device; ///< null for host memory
+  Card* card;           ///< as for an Allocation
+  bool imported = false;
   const uint64_t size;
   const std::shared_ptr<Storage> storage;
 };
 
 PhysicalMemory& createPhysicalMemory(Memory& memory, Context& context, Device* device, uint64_t size);
-void destroyPhysicalMemory(Core& core, Context& context, PhysicalMemory& physical);
+void destroyPhysicalMemory(Memory& memory, Context& context, PhysicalMemory& physical);
 
 Allocation& reserveAddresses(Memory& memory, Context& context, uint64_t size);
 void freeAddresses(Memory& memory, Context& context, Range range);
 
 void mapMemory(Memory& memory, Context& context, Range range, PhysicalMemory& physical, uint64_t offset,
                ze_memory_access_attribute_t access);
-/// Unmaps every mapping that starts in the range.
+/// Unmaps the mappings that start in the range. Newer drivers leave one that reaches beyond it.
 void unmapMemory(Memory& memory, Context& context, Range range);
 
 /// Applies to the pages that the range touches. A mapping that reaches beyond them is split.

@@ -34,8 +34,11 @@ Allocation& requireFreeable(Memory& memory, const Context& context, const void* 
     core.report(
         misuseOf(allocation, Rule::SiblingContext,
                  fmt::format("belongs to {} but is freed through {}", allocation.context->name(), context.name())));
+  // MPI libraries close a window at its offset, and an opened handle is never pooled, so that works.
   if (address != allocation.range.begin)
-    core.report(misuseOf(allocation, Rule::InvalidFree, "is freed through a pointer into its middle"));
+    core.report(&allocation.origin == &origins::opened
+                    ? misuseOf(allocation, Rule::Suspicious, "is closed through a pointer into its middle")
+                    : misuseOf(allocation, Rule::InvalidFree, "is freed through a pointer into its middle"));
   return allocation;
 }
 
@@ -91,6 +94,9 @@ void freeMemory(Memory& memory, Scheduler& scheduler, Context& context, const vo
     if (allocation.freed) // by another thread
       memory.core.refuse(invalid, misuseOf(allocation, Rule::InvalidFree, "is freed twice"));
   }
+  if (Storage& storage = *allocation.storage; allocation.origin.ownsBytes && !storage.aliases.empty())
+    for (const std::shared_ptr<Stream>& stream : scheduler.work.busyStreams())
+      storage.lastCommandBeforeFree = std::max(storage.lastCommandBeforeFree, stream->pending.back().id);
   memory.free(allocation);
 }
 

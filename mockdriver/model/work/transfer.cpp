@@ -1,6 +1,9 @@
 #include "mockdriver/model/work/transfer.h"
 
+#include "mockdriver/model/memory/ipc.h"
 #include "support/text.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
@@ -33,10 +36,25 @@ void damage(std::byte* bytes, uint64_t size) {
     bytes[i] ^= std::byte{0x10};
 }
 
+/// Only a copy pins malloc memory for the device.
+void requireSharedSystemMemory(const CommandList& list, std::string_view command) {
+  if (!list.device.properties().sharedSystemMemory)
+    list.memory.core.refuse(
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        {.rule = Rule::InvalidArgument,
+         .message = fmt::format("a {} names memory that is not from the driver, and {} has no shared system memory",
+                                command, list.device.name()),
+         .hint = "allocate it with zeMemAllocHost or zeMemAllocShared"});
+}
+
 /// An operation that writes `size` bytes, and needs no lock to do it.
 class Transfer : public Operation {
 public:
   void run(Command& command) const final {
+    for (const Access& access : command.accesses)
+      if (access.view)
+        checkOwnerKeeps(core_, *access.view, command.id, name, command.recorded.site);
+    check(command);
     const Card& card = command.stream->device.card;
     const bool corrupts = std::ranges::any_of(command.accesses, [&](const Access& access) {
       return access.view && access.view->isRemoteFrom(card) &&
@@ -74,12 +92,12 @@ protected:
     return addOperand(list, *list.context, AccessMode::Write, bounds);
   }
 
+  /// For what shows only once the addresses have been resolved. Runs under the lock.
+  virtual void check(const Command&) const {}
   /// `corrupts`: the bytes cross a link that damages them.
   virtual void write(const Command& command, bool corrupts) const = 0;
 
   uint64_t size_;
-
-private:
   Core& core_;
 };
 
@@ -117,6 +135,23 @@ private:
         visit(row, slice);
   }
 
+  /// A copy of bytes onto themselves is harmless.
+  void check(const Command& command) const override {
+    const bool sameShape = (extent_.height == 1 || to_.rowPitch == from_.rowPitch) &&
+                           (extent_.depth == 1 || to_.slicePitch == from_.slicePitch);
+    const uintptr_t to = operands[0].bounds.begin, from = operands[1].bounds.begin;
+    for (const Access& written : command.accesses)
+      for (const Access& read : command.accesses)
+        if (writes(written.mode) && !writes(read.mode) && written.bytes.overlaps(read.bytes) &&
+            !(sameShape && written.offsetOf(to) == read.offsetOf(from)) &&
+            firstOverlap(read.touched(), written.touched()))
+          return core_.report({.rule = Rule::InvalidArgument,
+                               .message = "the source and the destination of a copy overlap",
+                               .memory = written.view,
+                               .hint = "a device copies in parallel, unlike memmove; go through a second buffer",
+                               .at = command.recorded.site});
+  }
+
   void write(const Command&, bool corrupts) const override {
     forEachRow([&](uint64_t row, uint64_t slice) {
       std::byte* to = destination_ + slice * to_.slicePitch + row * to_.rowPitch;
@@ -136,7 +171,10 @@ class Fill : public Transfer {
 public:
   Fill(const CommandList& list, Range range, std::span<const std::byte> pattern)
       : Transfer(list, "fill", range.size()), pattern_(pattern.begin(), pattern.end()),
-        destination_(addDestination(list, range)) {}
+        destination_(addDestination(list, range)) {
+    if (!operands[0].holder && !list.memory.isImportedHostRange(range))
+      requireSharedSystemMemory(list, "fill");
+  }
 
 private:
   void write(const Command&, bool corrupts) const override {
@@ -214,6 +252,15 @@ std::shared_ptr<Operation> makeCopy(const CommandList& list, Layout destination,
 std::shared_ptr<Operation> makeFill(const CommandList& list, void* destination, uint64_t size,
                                     std::span<const std::byte> pattern) {
   return size == 0 ? nullptr : std::make_shared<Fill>(list, rangeAt(destination, size), pattern);
+}
+
+void checkPrefetch(const CommandList& list, const void* pointer) {
+  Memory& memory = list.memory;
+  if (!memory.addresses.isOurs(reinterpret_cast<uintptr_t>(pointer)))
+    return requireSharedSystemMemory(list, "prefetch");
+  if (!checkContext(memory.core, requireAllocation(memory, rangeAt(pointer, 1), "the prefetched memory"),
+                    *list.context))
+    throw Refusal{ZE_RESULT_ERROR_INVALID_ARGUMENT};
 }
 
 std::shared_ptr<Operation> makeTimestampWrite(const CommandList& list, uint64_t* destination) {

@@ -23,6 +23,9 @@ std::shared_ptr<Operation> makeCopy(const CommandList& list, Layout destination,
 std::shared_ptr<Operation> makeFill(const CommandList& list, void* destination, uint64_t size,
                                     std::span<const std::byte> pattern);
 
+/// A prefetch moves nothing here, but the driver must know its pointer.
+void checkPrefetch(const CommandList& list, const void* pointer);
+
 std::shared_ptr<Operation> makeTimestampWrite(const CommandList& list, uint64_t* destination);
 
 /// Writes each event's timestamps at its offset from `destination`.
