@@ -18,6 +18,7 @@ endfunction()
 
 zesim_benchmark(calls)
 zesim_benchmark(footprint)
+zesim_benchmark(ranks zesim_report)
 zesim_benchmark(properties zesim_proof)
 set_target_properties(zesim_bench_properties PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}) # for kernels
 add_dependencies(zesim_bench_properties zesim_products)

@@ -7,6 +7,7 @@ add_executable(zesim
   capture.cpp
   command.cpp
   commands.cpp
+  crowding.cpp
   doctor.cpp
   env.cpp
   execution.cpp

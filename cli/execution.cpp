@@ -1,5 +1,6 @@
 #include "cli/execution.h"
 
+#include "cli/crowding.h"
 #include "cli/output.h"
 #include "cli/phrases.h"
 #include "mockdriver/topology/faults.h"
@@ -96,7 +97,8 @@ Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topolo
   if (!everyProcessCanRead(source)) {
     source = journal.directory() + "/machine.yaml";
     writeFile(source, topology::write(machine));
-    permissions(source, std::filesystem::perms::group_read | std::filesystem::perms::others_read, std::filesystem::perm_options::add);
+    permissions(source, std::filesystem::perms::group_read | std::filesystem::perms::others_read,
+                std::filesystem::perm_options::add);
   }
   Launch own = launch;
   own.options.journalDirectory = journal.directory();
@@ -110,12 +112,14 @@ Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topolo
                                 .environment = own.environment(source),
                                 .timeoutSeconds = launch.timeoutSeconds,
                                 .quiet = launch.quiet,
-                                .onTimeOut = [&] {
-                                  journal.announceTimeUp();
-                                  return !launch.quiet;
-                                },
- .isPrinting = [&] { return journal.isBeingExplained(); }});
+                                .onTimeOut =
+                                    [&] {
+                                      journal.announceTimeUp();
+                                      return !launch.quiet;
+                                    },
+                                .isPrinting = [&] { return journal.isBeingExplained(); }});
   run.record = journal.read();
+  findCrowding(machine, own.options, run.record);
   judge(run, launch, machine);
   return run;
 }

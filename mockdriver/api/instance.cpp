@@ -50,7 +50,7 @@ void Instance::forked() {
   sink->forked();
   callCounts = sink->callCounts();
   checker->forked();
-  machine.forked();
+  machine.forked(report::ledgerFile(machine.options)); // if the run is isolated, the child may get a machine of its own
 }
 
 } // namespace zesim::api

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,10 +15,20 @@
 // A seat is a lock on one byte that belongs to an open file. A lock that belongs to the process would end when the
 // program closed any descriptor of the file, and kill(pid, 0) takes a zombie or a reused id for the process.
 namespace zesim::host {
+namespace {
+
+uint64_t inodeOf(int fd) {
+  struct stat status{};
+  fstat(fd, &status);
+  return status.st_ino;
+}
+
+} // namespace
 
 RunFile::RunFile(std::string path, size_t size, size_t limit) : path_(std::move(path)), limit_(limit) {
   const Visit visit(*this);
   visit.grow(size);
+  inode_ = inodeOf(visit.fd_);
   fchmod(visit.fd_, 0666); // a process of the run may be another user's; the folder keeps strangers out
   void* mapped = mmap(nullptr, limit, PROT_READ | PROT_WRITE, MAP_SHARED, visit.fd_, 0);
   if (mapped == MAP_FAILED)
@@ -47,6 +58,10 @@ RunFile::Visit::Visit(const RunFile& file)
     fd_ = open(file.path_.c_str(), O_RDWR | O_CLOEXEC | O_CREAT, 0666);
     openError_ = errno;
   }
+  if (fd_ >= 0 && file.data_ && inodeOf(fd_) != file.inode_) { // the program removed it, and all seats would seem free
+    close(std::exchange(fd_, -1));
+    openError_ = ENOENT;
+  }
 }
 
 RunFile::Visit::~Visit() {
@@ -59,6 +74,8 @@ void RunFile::Visit::fail(int error) const {
 }
 
 void RunFile::Visit::grow(size_t size) const {
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) // or SIGXFSZ would end the program
+    fail(EFBIG);
   // With the blocks reserved, a full disk is an error here and not a SIGBUS later.
   int error = EINTR;
   while (error == EINTR)

@@ -58,6 +58,7 @@ public:
 private:
   std::string path_;
   size_t limit_;
+  uint64_t inode_ = 0;
   std::byte* data_ = nullptr;
   void* anchor_ = nullptr; ///< a mapping that alone keeps the seat's open file, and so its lock
 };

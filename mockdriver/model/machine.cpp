@@ -23,9 +23,9 @@ SysmanDriver& Machine::sysman() {
   return *sysman_;
 }
 
-void Machine::forked() {
+void Machine::forked(const std::string& ledgerFile) {
   try {
-    ledger.forked();
+    ledger.forked(ledgerFile);
   } catch (const std::runtime_error& error) {
     observer->failed(std::string("a forked process cannot share the machine: ") + error.what());
   }

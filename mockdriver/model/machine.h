@@ -17,7 +17,7 @@ public:
   SysmanDriver& sysman();
 
   /// In the child of a fork.
-  void forked();
+  void forked(const std::string& ledgerFile);
 
   Fabric fabric{topology, handles};
   Memory memory{*this};

@@ -14,13 +14,13 @@ namespace {
 using topology::CardIndex;
 
 /// A process of the run may set a topology of its own, and is then on another machine.
-size_t fingerprintOf(const topology::Topology& topology) {
+std::string suffixFor(const topology::Topology& topology) {
   std::string text;
   for (const topology::Card& card : topology.cards)
     text += fmt::format("{} {} {} {}\n", card.name, card.model, card.properties.tiles, card.properties.memory);
   for (const topology::DeviceFault& fault : topology.faults.devices)
     text += fmt::format("{} {} {}\n", fault.card, static_cast<int>(fault.behaviour), fault.after);
-  return std::hash<std::string>()(text);
+  return fmt::format("-{:x}", std::hash<std::string>()(text));
 }
 
 Tenant thisTenant() {
@@ -34,7 +34,8 @@ std::string Tenant::describe() const {
   return fmt::format("{}pid {}", rank ? fmt::format("rank {}, ", *rank) : "", pid);
 }
 
-Ledger::Ledger(const topology::Topology& topology, const std::string& path) {
+Ledger::Ledger(const topology::Topology& topology, const std::string& path)
+    : suffix_(path.empty() ? "" : suffixFor(topology)) {
   own_.reserve(topology.cards.size());
   for (const topology::Card& card : topology.cards) {
     ZESIM_ASSERT(card.properties.tiles <= maxTiles);
@@ -42,7 +43,7 @@ Ledger::Ledger(const topology::Topology& topology, const std::string& path) {
   }
   for (const topology::DeviceFault& fault : topology.faults.devices)
     own_.at(fault.card).hasFault = true;
-  open(path.empty() ? path : fmt::format("{}-{:x}", path, fingerprintOf(topology)));
+  open(path + suffix_);
 }
 
 Ledger::~Ledger() = default;
@@ -61,7 +62,7 @@ void Ledger::join() {
   book_->row(row_).id = self_ = Book::newId(row_);
 }
 
-void Ledger::forked() {
+void Ledger::forked(const std::string& path) {
   roams_ = true; // it works where its parent chose to, so it is no rank that chose badly
   home_.reset();
   if (!book_->file()) {
@@ -70,7 +71,10 @@ void Ledger::forked() {
   }
   book_->file()->forked();
   try {
-    join();
+    if (path + suffix_ == book_->file()->path())
+      join();
+    else
+      open(path + suffix_);
   } catch (const std::runtime_error&) {
     open({});
     throw;

@@ -62,8 +62,9 @@ public:
   bool lives(ProcessId process) const;
   /// Of the shared file; empty if there is none.
   std::string path() const;
-  /// In the child of a fork, which pays for nothing that it inherits. If it throws, the ledger has become private.
-  void forked();
+  /// In the child of a fork, which pays for nothing that it inherits. Another `path` than the parent's
+  /// gives it another machine. If it throws, the ledger has become private.
+  void forked(const std::string& path);
 
   /// Of all processes. Costs a system call for each.
   uint64_t bytesInUse(topology::CardIndex card, uint32_t tile) const;
@@ -132,6 +133,7 @@ private:
   void settleAt(Place place);
   void roam();
 
+  std::string suffix_; ///< of the file, for these cards
   std::vector<OwnCard> own_;
   std::unique_ptr<Book> book_;
   CardState* cards_ = nullptr; ///< in the book

@@ -83,6 +83,8 @@ std::string kernelCacheDirectory() {
   return home.empty() ? "" : home + "/.cache/zesim/kernels";
 }
 
+} // namespace
+
 std::string ledgerFile(const Options& options) {
   std::string path = options.journalDirectory + "/ledger";
   if (options.isolated)
@@ -92,8 +94,6 @@ std::string ledgerFile(const Options& options) {
     }
   return path;
 }
-
-} // namespace
 
 std::string_view scheduleName(Schedule schedule) {
   return scheduleNames[static_cast<size_t>(schedule)];

@@ -15,6 +15,8 @@ Options optionsFromEnvironment();
 Options inheritedOptions();
 /// Just the journalDirectory, which can be had even where the rest is wrong.
 std::string journalDirectoryFromEnvironment();
+/// The ledger of the calling process, in a run with a journalDirectory.
+std::string ledgerFile(const Options& options);
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 /// The variables that give a child process these options; an empty value stands for an unset variable. The kernel

@@ -39,3 +39,11 @@ target_compile_definitions(process_test PRIVATE
   ZESIM_LIBRARY="$<TARGET_FILE:ze_sim>"
   ZESIM_ONEAPI_DIR="${ZESIM_ONEAPI_DIR}")
 add_dependencies(process_test zesim ze_sim guest guest_address guest_thread peer_swap peer_fixed)
+
+add_executable(tenants tenants.cpp)
+target_compile_options(tenants PRIVATE -O0 -g)
+target_link_libraries(tenants PRIVATE zesim_level_zero_headers ${ZESIM_SYSTEM_LOADER})
+set_target_properties(tenants PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+zesim_gtest(one_machine_test SOURCES one_machine_test.cpp)
+target_compile_definitions(one_machine_test PRIVATE ZESIM_TEST_PATH="$<TARGET_FILE_DIR:zesim>:$<TARGET_FILE_DIR:tenants>")
+add_dependencies(one_machine_test zesim ze_sim tenants)

@@ -164,7 +164,7 @@ TEST_F(SharedLedger, AForkedChildPaysOnlyForItsOwn) {
   ASSERT_TRUE(inherited->back());
   {
     const Child child([&](const auto& ready) {
-      ledger.forked();
+      ledger.forked(path);
       Charge own(ledger, first, 5);
       std::ignore = own.back();
       inherited.reset();
