@@ -26,3 +26,4 @@ foreach(program corpus corpus_debug device_globals)
 endforeach()
 
 include(Runs.cmake)
+include(Idioms.cmake)

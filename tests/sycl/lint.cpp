@@ -10,5 +10,6 @@
 #include "tests/sycl/corpus/stencils.cpp"
 #include "tests/sycl/device_globals.cpp"
 #include "tests/sycl/edge_cases.cpp"
+#include "tests/sycl/idioms/compare.cpp"
 #include "tests/sycl/sections.cpp"
 #include "tests/sycl/tour.cpp"

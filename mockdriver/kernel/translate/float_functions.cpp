@@ -24,7 +24,9 @@ Scalar clamp(Operands x) {
   return least({greatest(x), x[2]});
 }
 Scalar squareRoot(Operands x) {
-  return intrinsic("llvm.sqrt", x);
+  // Without the fence, LLVM's code generator drops `x < 0 ? NAN : sqrt(x)` for the host's NaN, which is negative.
+  const Scalar root = intrinsic("llvm.sqrt", {resizeFloat(x[0], std::max<unsigned>(x[0].type.bits, 32))});
+  return resizeFloat(intrinsic("llvm.arithmetic.fence", {root}), x[0].type.bits);
 }
 Scalar inverseRoot(Operands x) {
   return x[0].real(1) / squareRoot(x);

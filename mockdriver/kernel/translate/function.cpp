@@ -172,9 +172,9 @@ void Translator::call(const Instruction& instruction) {
   const Symbol named{&unit_, instruction[2]};
   const Symbol callee = translation_.plan != nullptr ? translation_.plan->definitionOf(named) : named;
   const std::string& linkName = unit_.decorations(named.id).linkName;
-  // DPC++ links in a stand-in that only sets a flag. A GPU's compiler replaces that too.
-  if (unit_.name(named.id) == assertFailName || linkName == assertFailName)
-    return callProvided(instruction, std::string(assertFailName));
+  for (const std::string& name : {unit_.name(named.id), linkName})
+    if (const std::optional<std::string> provided = replacementFor(name))
+      return callProvided(instruction, *provided);
   ++facts_.calls[named.id];
   if (callee.unit->function(callee.id).body.empty() && isProvidedImport(linkName))
     return callProvided(instruction, linkName);

@@ -10,6 +10,7 @@
 namespace zesim::kernel {
 namespace {
 
+constexpr std::string_view assertFailName = "__devicelib_assert_fail";
 constexpr std::string_view toBfloat16 = "__devicelib_ConvertFToBF16INTEL";
 constexpr std::string_view fromBfloat16 = "__devicelib_ConvertBF16ToFINTEL";
 
@@ -38,10 +39,12 @@ std::optional<uint32_t> asOpenCl(std::string_view stem) {
                                                                                                       : std::nullopt;
 }
 
-/// Like minnum and maxnum, but a NaN wins.
+/// Like minnum and maxnum, but a NaN wins, and -0 is less than +0.
 template <bool largest>
 Scalar propagating(Operands x) {
-  return select(isNan(x[0]) | isNan(x[1]), x[0] + x[1], intrinsic(largest ? "llvm.maxnum" : "llvm.minnum", x));
+  const Scalar ofEqual = bitCast(binary(largest ? LLVMAnd : LLVMOr, bitsOf(x[0]), bitsOf(x[1])), x[0].type);
+  const Scalar ofOthers = intrinsic(largest ? "llvm.maxnum" : "llvm.minnum", x);
+  return select(isNan(x[0]) | isNan(x[1]), x[0] + x[1], select(compare(LLVMRealOEQ, x[0], x[1]), ofEqual, ofOthers));
 }
 
 template <bool isSigned>
@@ -73,6 +76,25 @@ constexpr OtherIntrinsic otherIntrinsics[] = {
     {"expect", 1, [](Operands x) { return x[0]; }},
 };
 
+/// For each llvm.*.with.overflow: the operation, and the test of its operands and its wrapped result.
+struct CheckedOperation {
+  std::string_view stem;
+  LLVMOpcode opcode;
+  Scalar (*overflows)(Scalar a, Scalar b, Scalar result);
+};
+
+constexpr CheckedOperation checkedOperations[] = {
+    {"uadd", LLVMAdd, [](Scalar a, Scalar, Scalar sum) { return compare(LLVMIntULT, sum, a); }},
+    {"sadd", LLVMAdd, [](Scalar a, Scalar b, Scalar sum) { return isNegative((a ^ sum) & (b ^ sum)); }},
+    {"usub", LLVMSub, [](Scalar a, Scalar b, Scalar) { return compare(LLVMIntULT, a, b); }},
+    {"ssub", LLVMSub, [](Scalar a, Scalar b, Scalar difference) { return isNegative((a ^ b) & (a ^ difference)); }},
+    {"umul", LLVMMul, [](Scalar a, Scalar b, Scalar) { return ~isZero(multiplyHigh(a, b, false)); }},
+    {"smul", LLVMMul,
+     [](Scalar a, Scalar b, Scalar low) {
+       return compare(LLVMIntNE, multiplyHigh(a, b, true), resize(isNegative(low), low.type.bits, true));
+     }},
+};
+
 bool hasNoEffect(std::string_view stem) {
   return stem == "assume" || stem == "lifetime" || stem == "dbg" || stem == "sideeffect" || stem == "donothing";
 }
@@ -86,6 +108,32 @@ bool isProvidedImport(const std::string& name) {
          name == fromBfloat16;
 }
 
+std::optional<std::string> replacementFor(const std::string& name) {
+  if (name == assertFailName) // DPC++ links in a stand-in that only sets a flag
+    return name;
+  // The SPIR-V translator writes spirv.llvm_fshl_i32 for llvm.fshl.i32, and so on. Its own reader goes by the name, so
+  // faults in the bodies go unnoticed. Its llvm_* functions, without the prefix, are plain code to every reader.
+  constexpr std::string_view prefix = "spirv.";
+  if (!name.starts_with("spirv.llvm_"))
+    return std::nullopt;
+  std::string intrinsicName = name.substr(prefix.size());
+  std::ranges::replace(intrinsicName, '_', '.');
+  return intrinsicName;
+}
+
+/// The result is a structure of the wrapped values and the flags.
+void Translator::withOverflow(const Instruction& instruction, std::string_view stem) {
+  const auto* checked = std::ranges::find(checkedOperations, stem, &CheckedOperation::stem);
+  if (checked == std::end(checkedOperations))
+    unsupported("the function llvm.{}.with.overflow", stem);
+  const auto wrapped = [&](Operands x) { return binary(checked->opcode, x[0], x[1]); };
+  Scalars leaves = componentwise(instruction, 3, 2, wrapped);
+  const Scalars flags =
+      componentwise(instruction, 3, 2, [&](Operands x) { return checked->overflows(x[0], x[1], wrapped(x)); });
+  leaves.insert(leaves.end(), flags.begin(), flags.end());
+  define(instruction, std::move(leaves));
+}
+
 void Translator::callProvided(const Instruction& instruction, const std::string& name) {
   const auto argument = [&](size_t index) { return scalar(instruction[3 + index]); };
   if (name == assertFailName) {
@@ -96,12 +144,14 @@ void Translator::callProvided(const Instruction& instruction, const std::string&
     return define(instruction, {floatToBfloat16(load(singleType, argument(0)))});
   if (name == fromBfloat16)
     return define(instruction, {bfloat16ToFloat(load(int16Type, argument(0)))});
-  if (!name.starts_with("llvm.") || name.find(".with.overflow.") != std::string::npos)
+  if (!name.starts_with("llvm."))
     unsupported("the function {}", name);
 
   const std::string_view stem = intrinsicStem(name);
   if (hasNoEffect(stem))
     return;
+  if (name.find(".with.overflow.") != std::string::npos)
+    return withOverflow(instruction, stem);
   if (stem == "memcpy" || stem == "memmove")
     return move(argument(0), argument(1), argument(2));
   if (stem == "memset")

@@ -11,7 +11,8 @@ namespace zesim::kernel {
 using spirv::Id;
 using spirv::Instruction;
 
-inline constexpr std::string_view assertFailName = "__devicelib_assert_fail";
+/// The provided import that a GPU's compiler calls in place of the function of this name, whatever its body.
+std::optional<std::string> replacementFor(const std::string& name);
 
 /// What the translators of a kernel's functions share.
 struct Translation {
@@ -115,6 +116,7 @@ private:
   void openClTwoResults(const Instruction& instruction, uint32_t which);
   void print(const Instruction& instruction);
   void callProvided(const Instruction& instruction, const std::string& name);
+  void withOverflow(const Instruction& instruction, std::string_view stem);
 
   Translation& translation_;
   Builder& builder_;

@@ -1,0 +1,108 @@
+// Pieces of C++ that optimisers recognise, or that differ between processors. Each is the body of a function of a, b
+// and c, which are of type T. All are defined for every operand, and have one right result.
+#pragma once
+
+namespace zesim::sycltest {
+
+/// T has W bits, and lies between MIN and MAX. U and S are its unsigned and signed forms. x, y and z are a, b and c as
+/// unsigned numbers that do not promote to int, and n is z modulo W.
+inline constexpr const char* integerIdioms[] = {
+    "return x + y * z;",
+    "return (x - y) ^ ~z;",
+    "return b == 0 || (a == MIN && b == T(-1)) ? c : a / b;",
+    "return b == 0 || (a == MIN && b == T(-1)) ? c : a % b;",
+    "return x + T(a / 7) + T(b % 10) + T(c / 16);",
+    "return y == 0 ? 0 : x / y + (x % y != 0);",
+    "return y != 0 && x > U(-1) / y;",
+    "return x != 0 && U(x * y) / x != y ? z : x * y;",
+    "return U(x + (y | 1)) < x ? U(-1) : x + (y | 1);", // DPC++ 2025.3 writes SPIR-V that saturates on adding 0
+    "return x > y ? x - y : 0;",
+    "T r; return __builtin_add_overflow(a, b, &r) ? c : r;",
+    "T r; return __builtin_sub_overflow(a, b, &r) ? c : r;",
+    "T r; return __builtin_mul_overflow(a, b, &r) ? c : r;",
+    "T r; const bool over = __builtin_mul_overflow(a, T(3), &r); return r ^ over;",
+    "int32_t r; return __builtin_add_overflow(int32_t(a), uint32_t(b), &r) ? c : r;",
+    "S r; return __builtin_add_overflow(S(a), S(b), &r) ? (U(-1) >> 1) + (S(a) < 0) : r;",
+    "return std::clamp<int64_t>(int64_t(int32_t(a)) - int32_t(b), INT32_MIN, INT32_MAX);",
+    "return x << n;",
+    "return a >> n;",
+    "return std::rotl(U(x), int(n));",
+    "return std::rotr(U(x), int(z & 255) - 128);",
+    "return n == 0 ? x : x << n | y >> (W - n);",
+    "return n == 0 ? y : y >> n | x << (W - n);",
+    "return x << 5 | y >> (W - 5);",
+    "return x & ((decltype(x)(1) << n) - 1);",
+    "return S(x << n) >> n;",
+    "return std::popcount(U(x)) + __builtin_parityll(y);",
+    "return std::countl_zero(U(x)) * 100 + std::countr_zero(U(y));",
+    "return std::has_single_bit(U(x)) ? y : std::bit_floor(U(x));",
+    "return __builtin_ffsll(int64_t(x)) + __builtin_clrsbll(b);",
+    "return __builtin_bswap64(x) >> (64 - W);",
+    "return (x & 0xFF) << 24 | (x & 0xFF00) << 8 | (x >> 8 & 0xFF00) | (x >> 24 & 0xFF);",
+    "return __builtin_bitreverse64(x) >> (64 - W);",
+    "return __builtin_bitreverse8(x) | __builtin_bitreverse16(y) << 8;",
+    "int count = 0; for (U rest = x; rest != 0; rest &= rest - 1) ++count; return count;",
+    "int length = 0; for (U rest = x; rest != 0; rest >>= 1) ++length; return length;",
+    "uint64_t sum = y; for (unsigned i = 0; i < (x & 31); ++i) sum += i * i + z; return sum;",
+    "return S(a) < 0 ? 0 - x : x;",
+    "return a > b ? x - y : y - x;",
+    "return (a > b) - (a < b);",
+    "return std::max(std::min(a, b), c);",
+    "return std::midpoint(a, b);",
+    "return std::gcd(U(x), U(y));",
+    "return uint64_t(uint32_t(x)) * uint32_t(y) >> 32;",
+    "return int64_t(int32_t(a)) * int32_t(b) >> 32;",
+    "return (a < b) ^ (b <= c) ^ (x == z) << 1;",
+    "return x - 10 < 90 || y == 127 || y == 64 || y == 3;",
+    "switch (x & 7) { case 0: return 11; case 1: return 5; case 2: return 72; case 5: return 9; } return y;",
+    "struct { S low : 3; U high : 5; } bits{S(a), U(b)}; ++bits.high; return bits.low * 37 + bits.high;",
+    "T all[9] = {a, b, c}; __builtin_memset(all, int(y), z % sizeof all); return all[x % 9];",
+    "T all[6] = {a, b, c, MIN, MAX}; __builtin_memcpy(all + 3, all, z % (3 * sizeof a)); return all[x % 6];",
+    "typedef U V __attribute__((ext_vector_type(4))); const V v = {U(a), U(b), U(c), 1}, w = v.wzyx * v;"
+    " return (w < v ? w : v >> 1)[z & 3];",
+    "typedef T V __attribute__((ext_vector_type(4))); const V v = {a, b, c, MAX};"
+    " return __builtin_reduce_max(v) ^ __builtin_reduce_xor(__builtin_elementwise_sub_sat(v, v.yzwx));",
+};
+
+/// T is float or double, U is the unsigned integer of its size, and n is some 64-bit integer.
+inline constexpr const char* floatIdioms[] = {
+    "return a + b;",
+    "return a * b - c;",
+    "return a / b;",
+    "return a / 3 + b * T(0.25) + (c + 0);",
+    "return -(a - b);",
+    "return 0 - a;",
+    "return __builtin_elementwise_fma(a, b, c);",
+    "return __builtin_elementwise_sqrt(a);",
+    "return a < b ? a : b;",
+    "return !(a >= b) ? c : a;",
+    "return a < 0 ? -a : a;",
+    "return std::min(std::max(a, T(-1)), T(255));",
+    "return __builtin_elementwise_min(a, b) + 0;", // which zero is the lesser is left open
+    "return __builtin_elementwise_max(a, b) + 0;",
+    "return __builtin_elementwise_copysign(a, b);",
+    "return __builtin_elementwise_floor(a);",
+    "return __builtin_elementwise_ceil(a);",
+    "return __builtin_elementwise_trunc(a);",
+    "return __builtin_elementwise_round(a);",
+    "return __builtin_elementwise_rint(a);",
+    "return __builtin_isnan(a) + 2 * __builtin_isinf(b) + 4 * __builtin_isnormal(c) + 8 * __builtin_isfinite(a);",
+    "return __builtin_fpclassify(0, 1, 2, 3, 4, a) + 8 * !!__builtin_signbit(b);",
+    "return __builtin_isunordered(a, b) + 2 * __builtin_islessgreater(a, c) + 4 * (b != c) + 8 * (a == 0);",
+    "return std::bit_cast<T>(U(std::bit_cast<U>(a) ^ U(1) << (8 * sizeof a - 1)));",
+    "return std::bit_cast<T>(U(std::bit_cast<U>(a) + 1));",
+    "return T(float(a)) - T(double(b) * c);",
+    "return T(_Float16(float(a)));",
+    "return T(_Float16(_Float16(float(a)) * _Float16(float(b))));",
+    "return T(n);",
+    "return T(int64_t(n));",
+    "return T(uint32_t(n)) - T(int16_t(n));",
+    "return a > -1 && a < T(0x1p64) ? T(uint64_t(a) % 1000003) : b;",
+    "return a >= T(-0x1p63) && a < T(0x1p63) ? T(int64_t(a) % 1000003) : b;",
+    "return a > -1 && a < T(0x1p32) ? T(uint32_t(a) % 1009) : b;",
+    "return a >= T(-0x1p31) && a < T(0x1p31) ? T(int32_t(a)) : b;",
+    "return a > 0 ? (a < 255 ? uint8_t(a) : 255) : 0;",
+    "T sum = a; for (unsigned i = 0; i < n % 7 && sum < c; ++i) sum = sum * b + 1; return sum;",
+};
+
+} // namespace zesim::sycltest
