@@ -68,8 +68,8 @@ ze_result_t zeModuleCreate(Machine& machine, ze_context_handle_t contextHandle, 
 
   std::unique_ptr<kernel::Module> code;
   try {
+    const kernel::Library& library = model::kernelLibrary(machine);
     code = machine.lock.without([&] {
-      const kernel::Library& library = model::kernelLibrary();
       return format == ZE_MODULE_FORMAT_NATIVE ? library.load(sources[0].spirv, target)
                                                : library.build(sources, target);
     });

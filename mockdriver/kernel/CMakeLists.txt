@@ -28,7 +28,8 @@ add_library(zesim_kernel_objects OBJECT
   translate/float_functions.cpp translate/function.cpp translate/groups.cpp translate/imports.cpp
   translate/integer_functions.cpp translate/memory.cpp translate/opencl.cpp translate/source_lines.cpp
   translate/translate.cpp translate/values.cpp
-  widen/accesses.cpp widen/control.cpp widen/divergence.cpp widen/suspension.cpp widen/values.cpp)
+  widen/accesses.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp widen/polling.cpp
+  widen/suspension.cpp widen/values.cpp)
 target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})
 llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes nativecodegen)

@@ -105,7 +105,9 @@ struct GroupState {
   SiteWindow* windows = nullptr;       ///< one for each site
   Batch* batches = nullptr;
   Batch* batchesEnd = nullptr;
-  std::byte* frames = nullptr; ///< Code::frameBytes for each batch
+  std::byte* frames = nullptr; ///< Code::frameBytes for each batch, or for all in turn if none suspends
+  /// Room for any site's operands. It is not on the stack, since a batch may keep its address while it is suspended.
+  uint64_t* operands = nullptr;
   /// `lanes` holds operand after operand, Code::width values each; results replace the first. Returns 0 on a fault.
   uint32_t (*serve)(GroupState* group, const Batch* batch, uint32_t site, uint32_t mask, uint64_t* lanes) = nullptr;
 };

@@ -210,7 +210,7 @@ public:
   virtual std::unique_ptr<Module> build(std::span<const Source> sources, const Target& target) const = 0;
   virtual std::unique_ptr<Module> load(std::span<const std::byte> nativeBinary, const Target& target) const = 0;
 
-  /// The driver calls these around a fork. Between them, no other thread can load or release code.
+  /// The driver calls these around a fork. Between them, no other thread builds, compiles or releases code.
   virtual void beforeFork() const = 0;
   virtual void afterFork(bool inChild) const = 0;
 

@@ -1,5 +1,6 @@
 #include "mockdriver/kernel/kernel.h"
 
+#include "mockdriver/kernel/compiler_at_work.h"
 #include "mockdriver/kernel/jit/cache.h"
 #include "mockdriver/kernel/jit/compiler.h"
 #include "mockdriver/kernel/jit/loader.h"
@@ -65,6 +66,7 @@ private:
   const Compiled& compiledFor(Variant variant) {
     if (const Compiled* compiled = find(variant))
       return *compiled;
+    const CompilerAtWork atWork;
     const std::lock_guard lock(mutex_);
     if (const Compiled* compiled = find(variant))
       return *compiled;

@@ -1,3 +1,4 @@
+#include "mockdriver/kernel/compiler_at_work.h"
 #include "mockdriver/kernel/jit/loader.h"
 #include "mockdriver/kernel/kernel.h"
 #include "mockdriver/kernel/records.h"
@@ -16,19 +17,6 @@ struct Specialisation {
   uint64_t id;
   uint64_t value;
 };
-
-/// Whether a function's body or a variable's initial value refers to the function or variable.
-bool isUsed(const Part& part, spirv::Id id) {
-  for (const auto& [function, facts] : part.facts)
-    if (facts.calls.contains(id) || facts.variables.contains(id))
-      return true;
-  bool pointedAt = false;
-  for (const auto& [holder, window] : part.variables)
-    if (const spirv::Constant* initialiser = part.unit.variable(holder).initialiser)
-      spirv::forEachScalar(*initialiser, 0,
-                           [&](const spirv::Constant& scalar, uint64_t) { pointedAt |= scalar.variable == id; });
-  return pointedAt;
-}
 
 class LinkedModule final : public Module {
 public:
@@ -156,7 +144,7 @@ private:
   std::vector<std::string> missingFrom(const Program& program) const {
     return linkNames([&](const Part& part, spirv::Id id) {
       return isLinkedImport(part.unit, id) && !program.findExport(part.unit.decorations(id).linkName) &&
-             isUsed(part, id);
+             part.used.contains(id);
     });
   }
 
@@ -184,6 +172,7 @@ private:
 class ModuleLibrary final : public Library {
 public:
   std::unique_ptr<Module> build(std::span<const Source> sources, const Target& target) const override {
+    const CompilerAtWork atWork;
     return std::make_unique<LinkedModule>(sources, target);
   }
 
@@ -201,10 +190,14 @@ public:
     return build(sources, target);
   }
 
-  void beforeFork() const override { lockLinker(); }
+  void beforeFork() const override {
+    CompilerAtWork::beforeFork();
+    lockLinker();
+  }
 
   void afterFork(bool inChild) const override {
     unlockLinker();
+    CompilerAtWork::afterFork(inChild);
     if (inChild)
       forgetHelpers();
   }

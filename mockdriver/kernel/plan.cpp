@@ -67,18 +67,18 @@ private:
   }
 
   void addVariable(Symbol symbol) {
-    if (!variables_.insert(symbol).second)
-      return;
     const spirv::GlobalVariable& variable = symbol.unit->variable(symbol.id);
     const bool isLocal = variable.kind == spirv::GlobalVariable::Kind::Local;
-    (isLocal ? plan_.locals : plan_.variables).push_back(symbol);
+    std::vector<Symbol>& list = isLocal ? plan_.locals : plan_.variables;
+    if (!plan_.indices.try_emplace(symbol, list.size()).second)
+      return;
+    list.push_back(symbol);
     plan_.info.localBytes += isLocal ? variable.type->size : 0;
   }
 
   const Program& program_;
   KernelPlan& plan_;
   std::map<Symbol, uint64_t> sizes_; ///< zero while the function is being visited
-  std::set<Symbol> variables_;
 };
 
 void layOutParameters(const spirv::Unit& unit, const spirv::Function& function, KernelInfo& info) {

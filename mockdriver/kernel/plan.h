@@ -30,6 +30,7 @@ struct KernelPlan {
   std::map<Symbol, Symbol> definitions; ///< of the imports that a module exports
   std::vector<Symbol> variables;        ///< in the order of GroupState::variables
   std::vector<Symbol> locals;           ///< numbered from 0 in Region::Local; Local parameters follow them
+  std::map<Symbol, size_t> indices;     ///< in whichever of those two lists has it
   bool usesSubGroups = false;
 
   Symbol definitionOf(Symbol symbol) const {

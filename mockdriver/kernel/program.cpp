@@ -18,6 +18,20 @@ std::vector<uint64_t> sizesOfConstants(const spirv::Unit& unit) {
   return sizes;
 }
 
+std::set<spirv::Id> usedIn(const spirv::Unit& unit, const std::map<spirv::Id, FunctionFacts>& functions) {
+  std::set<spirv::Id> used;
+  for (const auto& [function, facts] : functions) {
+    for (const auto& [callee, calls] : facts.calls)
+      used.insert(callee);
+    used.insert(facts.variables.begin(), facts.variables.end());
+  }
+  for (const auto& [id, variable] : unit.variables())
+    if (variable.initialiser != nullptr)
+      spirv::forEachScalar(*variable.initialiser, 0,
+                           [&](const spirv::Constant& scalar, uint64_t) { used.insert(scalar.variable); });
+  return used;
+}
+
 template <typename Wanted>
 void writeInitialisers(const Program& program, const Part& part, const Wanted& wanted) {
   for (const auto& [id, place] : part.variables) {
@@ -39,7 +53,7 @@ void writeInitialisers(const Program& program, const Part& part, const Wanted& w
 
 Part::Part(const Source& source) try
     : spirv(source.spirv.begin(), source.spirv.end()), unit(source), facts(checkFunctions(unit)),
-      constants(sizesOfConstants(unit)), digest(digestOf(asText(spirv))) {
+      used(usedIn(unit, facts)), constants(sizesOfConstants(unit)), digest(digestOf(asText(spirv))) {
   for (const auto& [id, value] : unit.specialisations())
     digest += fmt::format(" {}={}", id, value);
   auto next = constants.windows().begin();

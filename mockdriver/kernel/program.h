@@ -12,6 +12,7 @@ struct Part {
   const std::vector<std::byte> spirv;
   const spirv::Unit unit;
   const std::map<spirv::Id, FunctionFacts> facts; ///< of the functions that have a body
+  const std::set<spirv::Id> used; ///< the functions and variables that a body or an initial value refers to
   const ConstantPool constants;
   std::string digest;                    ///< of the SPIR-V and its specialisations
   std::map<spirv::Id, Window> variables; ///< the Constant ones at once, the Device ones once they are placed

@@ -26,6 +26,14 @@ if(ZESIM_CLANG AND ZESIM_LLVM_SPIRV)
       list(APPEND modules ${module})
     endforeach()
   endforeach()
+
+  include(HelperKernels.cmake)
+  set(helpers ${CMAKE_CURRENT_BINARY_DIR}/helpers.llvm)
+  zesim_write_helper_kernels(${helpers}.ll)
+  add_custom_command(OUTPUT ${helpers}.spv DEPENDS ${helpers}.ll
+    COMMAND ${ZESIM_CLANG} --target=spir64 -Xclang -disable-llvm-passes -c -emit-llvm ${helpers}.ll -o ${helpers}.bc
+    COMMAND ${ZESIM_LLVM_SPIRV} --spirv-allow-unknown-intrinsics=llvm. ${helpers}.bc -o ${helpers}.spv)
+  list(APPEND modules ${helpers}.spv)
 endif()
 add_custom_target(kernel_test_modules DEPENDS ${modules})
 
@@ -35,9 +43,9 @@ target_compile_definitions(kernel_fixture PRIVATE OPENCL_MODULES="$<$<BOOL:${mod
 target_link_libraries(kernel_fixture PUBLIC simulator_fixture PRIVATE ${ZESIM_SPIRV_TOOLS_LIBRARY})
 add_dependencies(kernel_fixture ze_sim_kernel kernel_test_modules)
 
-zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp language_test.cpp module_test.cpp pattern_test.cpp
-            spin_test.cpp LIBRARIES kernel_fixture LABELS sanitize threads)
-zesim_gtest(kernel_results_test SOURCES control_flow_test.cpp numbers_test.cpp LIBRARIES kernel_fixture
+zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp guest_test.cpp language_test.cpp module_test.cpp
+            pattern_test.cpp spin_test.cpp LIBRARIES kernel_fixture LABELS sanitize threads)
+zesim_gtest(kernel_results_test SOURCES control_flow_test.cpp helper_test.cpp numbers_test.cpp LIBRARIES kernel_fixture
             LABELS sanitize threads)
 
 # Links only with the asan preset.

@@ -11,7 +11,6 @@ namespace zesim::test {
 namespace {
 
 constexpr unsigned variableCount = 6;
-constexpr uint32_t fuel = 40; // blocks that a work-item may run
 constexpr uint32_t tableSize = 256;
 
 enum class Op { Add, Subtract, Xor, AddConstant, Scale, Halve, Divide, Look, Count };
@@ -27,11 +26,13 @@ struct Block {
   unsigned tested;
   uint32_t bit;
   std::array<unsigned, 2> next; ///< one past the last block is the exit
+  bool startsAtBarrier = false;
 };
 
 struct Program {
   std::vector<Block> blocks;
   bool endsAtBarrier = false;
+  uint32_t fuel = 40; ///< blocks that a work-item may run
 };
 
 Program randomProgram(uint32_t seed) {
@@ -55,6 +56,27 @@ Program randomProgram(uint32_t seed) {
   return program;
 }
 
+/// Small programs in a row, long enough to be compiled in pieces, with barriers and some loops around several.
+Program longProgram(uint32_t seed) {
+  std::mt19937 random(seed);
+  Program program{.fuel = 600};
+  std::vector<unsigned> starts;
+  while (program.blocks.size() < 130) {
+    const auto start = static_cast<unsigned>(program.blocks.size());
+    starts.push_back(start);
+    for (Block block : randomProgram(static_cast<uint32_t>(random())).blocks) {
+      const auto index = static_cast<unsigned>(program.blocks.size());
+      // Few loops, or no work-item would get far.
+      block.next = {start + block.next[0], std::max(start + block.next[1], random() % 8 == 0 ? 0 : index + 1)};
+      block.startsAtBarrier = seed % 2 == 0 && random() % 16 == 0;
+      program.blocks.push_back(block);
+    }
+    if (random() % 8 == 0)
+      program.blocks.back().next[1] = starts[random() % starts.size()];
+  }
+  return program;
+}
+
 uint32_t tableEntry(uint32_t index) {
   return index * 2654435761U >> 7;
 }
@@ -62,7 +84,7 @@ uint32_t tableEntry(uint32_t index) {
 uint32_t interpret(const Program& program, uint32_t id, uint32_t shared) {
   std::array<uint32_t, variableCount> v{shared, 1, 2, id, id, 3};
   uint32_t steps = 0;
-  for (unsigned at = 0; at < program.blocks.size() && ++steps < fuel;) {
+  for (unsigned at = 0; at < program.blocks.size() && ++steps < program.fuel;) {
     const Block& block = program.blocks[at];
     for (const auto& [op, target, left, right, constant] : block.statements) {
       const uint32_t results[] = {v[left] + v[right],
@@ -93,7 +115,7 @@ public:
       add(fmt::format("%v{0} = OpVariable %private Function\nOpStore %v{0} {1}", index, initial[index]));
     add("OpBranch %b0");
     for (size_t index = 0; index < program.blocks.size(); ++index)
-      write(program.blocks[index], index, program.blocks.size());
+      write(program.blocks[index], index, program);
 
     add(fmt::format("%b{} = OpLabel", program.blocks.size()));
     if (program.endsAtBarrier)
@@ -132,12 +154,14 @@ private:
     return op == Op::Look ? value("OpLoad %i32 " + binary("PtrAccessChain", "%a1", result, "p_i32")) : result;
   }
 
-  void write(const Block& block, size_t index, size_t exit) {
+  void write(const Block& block, size_t index, const Program& program) {
     add(fmt::format("%b{} = OpLabel", index));
     const std::string steps = binary("IAdd", load(variableCount), "%c1");
     add(fmt::format("OpStore %v{} {}", variableCount, steps));
     add(fmt::format("OpBranchConditional {0} %run{1} %b{2}\n%run{1} = OpLabel",
-                    binary("ULessThan", steps, constant(fuel), "bool"), index, exit));
+                    binary("ULessThan", steps, constant(program.fuel), "bool"), index, program.blocks.size()));
+    if (block.startsAtBarrier)
+      add("OpControlBarrier %c2 %c2 %c0");
     for (const Statement& statement : block.statements)
       add(fmt::format("OpStore %v{} {}", statement.target, compute(statement)));
     const std::string clear =
@@ -148,7 +172,7 @@ private:
   unsigned names_ = 0;
 };
 
-TEST(ControlFlow, RandomProgramsAgreeWithAnInterpreter) {
+void expectAsInterpreted(Program (*programFor)(uint32_t seed), uint32_t count) {
   KernelGpu gpu("single");
   std::vector<uint32_t> entries(tableSize);
   for (uint32_t index = 0; index < tableSize; ++index)
@@ -157,8 +181,8 @@ TEST(ControlFlow, RandomProgramsAgreeWithAnInterpreter) {
   // --gtest_shuffle --gtest_repeat=N gives other programs each time.
   const auto first =
       static_cast<uint32_t>(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0) * 1000;
-  for (uint32_t seed = first; seed < first + 120; ++seed) {
-    const Program program = randomProgram(seed);
+  for (uint32_t seed = first; seed < first + count; ++seed) {
+    const Program program = programFor(seed);
     const uint32_t groupSize = std::array{37U, 64U, 7U, 16U, 2U}[seed % 5];
     std::vector<uint32_t> expected(300 / groupSize * groupSize);
     for (uint32_t id = 0; id < expected.size(); ++id)
@@ -168,6 +192,14 @@ TEST(ControlFlow, RandomProgramsAgreeWithAnInterpreter) {
     ASSERT_EQ(gpu.text(), "") << "seed " << seed;
     ASSERT_EQ(valuesOf(results), expected) << "seed " << seed;
   }
+}
+
+TEST(ControlFlow, RandomProgramsAgreeWithAnInterpreter) {
+  expectAsInterpreted(randomProgram, 120);
+}
+
+TEST(ControlFlow, LongProgramsAgreeWithAnInterpreter) {
+  expectAsInterpreted(longProgram, 5);
 }
 
 } // namespace

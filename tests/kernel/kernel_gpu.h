@@ -8,7 +8,8 @@
 
 namespace zesim::test {
 
-/// A file of tests/kernel/opencl, as the build "optimised" or "debug" left it. Empty if it could not be compiled.
+/// A file of tests/kernel/opencl, as the build "optimised" or "debug" left it, or the "helpers" in "llvm". Empty if it
+/// could not be compiled.
 Bytes openClModule(const std::string& name, const std::string& build);
 
 struct LocalBytes {

@@ -2,8 +2,11 @@
 
 #include "tests/kernel/kernel_gpu.h"
 
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <atomic>
+#include <thread>
 
 namespace zesim::test {
 namespace {
@@ -30,7 +33,7 @@ ze_command_list_handle_t startSpinning(KernelGpu& gpu, std::span<uint32_t> flags
 }
 
 TEST(SpinningKernel, IsReleasedByAnotherLaunch) {
-  KernelGpu gpu("single");
+  KernelGpu gpu("laptop");
   const std::span flags = gpu.zeros(2);
   ze_command_list_handle_t list = startSpinning(gpu, flags);
   gpu.run(gpu.kernel(increment()), {}, {flags});
@@ -51,7 +54,7 @@ TEST(SpinningKernel, WorkItemsOfOneGroupTakeTurnsHoweverTheyPoll) {
       OpBranchConditional %waits %poll %end
       %end = OpLabel
       %old = OpAtomicIIncrement %i32 %a0 %c1 %c0)"};
-    KernelGpu gpu("single");
+    KernelGpu gpu("laptop");
     const std::span turns = gpu.zeros(1);
     gpu.run(gpu.kernel(assembly), line(2, 32), {turns});
     EXPECT_EQ(turns[0], 64U) << poll;
@@ -59,10 +62,60 @@ TEST(SpinningKernel, WorkItemsOfOneGroupTakeTurnsHoweverTheyPoll) {
 }
 
 TEST(SpinningKernel, DoesNotKeepItsMachineFromBeingTornDown) {
-  auto gpu = std::make_unique<KernelGpu>("single");
+  auto gpu = std::make_unique<KernelGpu>("laptop");
   ze_command_list_handle_t list = startSpinning(*gpu, gpu->zeros(2));
   EXPECT_RESULT(zeCommandListHostSynchronize(list, 0), NOT_READY);
   gpu.reset(); // would never return
+}
+
+class LoopWithAtomics : public testing::TestWithParam<const char*> {
+protected:
+  void SetUp() override {
+    const Bytes bytes = openClModule("polling", GetParam());
+    if (bytes.empty())
+      GTEST_SKIP() << "OpenCL C needs clang-19, and llvm-spirv-19 or DPC++";
+    module_ = gpu.build(bytes);
+  }
+  void TearDown() override { EXPECT_EQ(gpu.text(), ""); }
+  ze_kernel_handle_t kernel(const std::string& name) { return gpu.kernel(module_, name.c_str()); }
+
+  KernelGpu gpu{"laptop"};
+
+private:
+  ze_module_handle_t module_ = nullptr;
+};
+INSTANTIATE_TEST_SUITE_P(Builds, LoopWithAtomics, testing::Values("optimised", "debug"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(LoopWithAtomics, LetsOthersRunHoweverItsEndDependsOnThem) {
+  for (const std::string way : {"with_a_time_out", "counting_only_sometimes", "behind_a_branch", "through_local_memory",
+                                "through_a_private_array", "through_a_vote", "changing_memory", "swapping"}) {
+    const std::span words = gpu.zeros(3);
+    gpu.run(kernel("wait_" + way), line(70, 32), {words});
+    EXPECT_EQ(words[1], 70U * 32) << way;
+  }
+}
+
+TEST_P(LoopWithAtomics, CanWaitForAsManyWorkGroupsAsTheLimitSays) {
+  const std::span words = gpu.zeros(3);
+  gpu.run(kernel("wait_swapping"), line(1024, 1), {words});
+  EXPECT_EQ(words[1], 1024U);
+}
+
+TEST_P(LoopWithAtomics, RunsInBatchesIfItWaitsForNobody) {
+  for (const std::string name : {"append", "add_by_swapping"}) {
+    const std::span tickets = gpu.zeros(128), words = gpu.zeros(2);
+    gpu.run(kernel(name), line(1, 64), {tickets, words, gpu.array<uint32_t>({2, 5})});
+    EXPECT_EQ(valuesOf(tickets.first(4)), (std::vector<uint32_t>{0, 16, 1, 17})) << name;
+    EXPECT_EQ(valuesOf(words), (std::vector<uint32_t>{128, name == "append" ? 0U : 64 * 14})) << name;
+  }
+}
+
+TEST_P(LoopWithAtomics, KeepsFewWorkGroupsAliveIfItIsOnlyLong) {
+  const uint32_t few = 4 * std::thread::hardware_concurrency();
+  const std::span words = gpu.zeros(3);
+  gpu.run(kernel("long_loop"), line(20 * few, 8), {words});
+  EXPECT_THAT(words[1], testing::AllOf(testing::Ge(1U), testing::Le(few)));
 }
 
 } // namespace

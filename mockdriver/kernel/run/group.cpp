@@ -55,7 +55,8 @@ void Group::arrangeBatches() {
 }
 
 void Group::arrangeMemory() {
-  uint64_t used = code_->frameBytes * batches_.size();
+  const uint64_t liveBatches = code_->suspends ? batches_.size() : 1;
+  uint64_t used = code_->frameBytes * liveBatches;
   const auto place = [&](std::vector<Window>& objects, Region region, uint64_t size) {
     const uint64_t address = objectAddress(region, objects.size());
     used = alignUp(used, storageAlignment);
@@ -75,7 +76,13 @@ void Group::arrangeMemory() {
   }
   privates_.clear();
   for (const uint64_t size : code_->privateSizes)
-    place(privates_, Region::Private, size * code_->width * (code_->suspends ? batches_.size() : 1));
+    place(privates_, Region::Private, size * code_->width * liveBatches);
+
+  const uint64_t operandsOffset = alignUp(used, storageAlignment);
+  uint64_t most = 1;
+  for (const Site& site : code_->sites)
+    most = std::max<uint64_t>(most, site.operands);
+  bytesInUse_ = used = operandsOffset + most * code_->width * sizeof *operands;
 
   if (used + storageAlignment > storageBytes_) {
     storage_ = std::make_unique<std::byte[]>(used + storageAlignment);
@@ -83,6 +90,7 @@ void Group::arrangeMemory() {
   }
   const uint64_t start = alignUp(reinterpret_cast<uintptr_t>(storage_.get()), storageAlignment);
   frames = reinterpret_cast<std::byte*>(start);
+  operands = reinterpret_cast<uint64_t*>(start + operandsOffset);
   for (std::vector<Window>* objects : {&locals_, &privates_})
     for (Window& window : *objects)
       window.offset += start;

@@ -53,6 +53,7 @@ public:
   /// Hands over what was recorded for the launch.
   void leave();
   uint64_t storageBytes() const { return storageBytes_; }
+  uint64_t bytesPerBatch() const { return bytesInUse_ / batches_.size() + sizeof(Batch); }
 
 private:
   /// Leaves a service, and with it the work-group.
@@ -114,8 +115,9 @@ private:
   std::vector<Window> locals_;
   std::vector<Window> privates_;
   std::array<std::vector<Window>, accessKinds> globals_; ///< for each Access, the latest answers of the driver's
-  std::unique_ptr<std::byte[]> storage_;                 ///< frames, local and private memory
+  std::unique_ptr<std::byte[]> storage_;                 ///< frames, local and private memory, and operands
   uint64_t storageBytes_ = 0;
+  uint64_t bytesInUse_ = 0; ///< of the storage, by this launch
 
   std::vector<uint64_t> contributions_;
   bool gathered_ = false;

@@ -1,11 +1,12 @@
+#include "mockdriver/kernel/floating_point.h"
 #include "mockdriver/kernel/run/group.h"
 #include "mockdriver/kernel/run/thread_pool.h"
 #include "support/text.h"
 
 #include <algorithm>
+#include <bit>
 #include <thread>
 #include <utility>
-#include <xmmintrin.h>
 
 namespace zesim::kernel {
 namespace {
@@ -14,18 +15,9 @@ namespace {
 constexpr double workForOneThread = 1 << 20;
 constexpr uint64_t chunksPerThread = 16;
 constexpr uint64_t maxSpareStorage = 16 * MiB;
-
-/// Programs built with fast math flush subnormal numbers to zero on their own threads. Kernels must not inherit that.
-class DefaultFloatingPoint {
-public:
-  DefaultFloatingPoint() { _mm_setcsr(_MM_MASK_MASK | (saved_ & _MM_EXCEPT_MASK)); }
-  ~DefaultFloatingPoint() { _mm_setcsr(saved_); }
-  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-
-private:
-  unsigned saved_ = _mm_getcsr();
-};
+/// To clear this much new memory takes about as long as a batch's part of Group::advance.
+constexpr uint64_t bytesWorthATurn = 32;
+static_assert(std::has_single_bit(maxConcurrentGroups), "the room for work-groups doubles up to it");
 
 /// Kept between launches so that a small launch allocates nothing. Nobody waits for the lock, which a fork could have
 /// left held.
@@ -72,41 +64,75 @@ void runInChunks(Run& run, uint64_t chunk) {
   putBack(std::move(group));
 }
 
-/// A work-group that polls in vain is set aside, since what it waits for may be one that has not started.
-void runPolling(Run& run) {
-  std::vector<std::unique_ptr<Group>> waiting;
-  std::unique_ptr<Group> idle;
-  while (!abandoned(run)) {
-    bool started = false;
-    while (waiting.size() < maxConcurrentGroups && wanted(run, run.nextGroup.load())) {
-      const uint64_t number = run.nextGroup++;
-      if (!wanted(run, number))
+/// One thread's work-groups, for a kernel that polls. One that has polled for a while is set aside, since what it waits
+/// for may be one that has not started. It may also just be long, so room for more is made only while none ends.
+class PollingGroups {
+public:
+  explicit PollingGroups(Run& run) : run_(run) {}
+
+  void runAll() {
+    while (!abandoned(run_)) {
+      fillRoom();
+      if (waiting_.empty() || run_.faultedGroup != Run::noGroup)
         break;
-      started = true;
-      idle = idle != nullptr ? std::move(idle) : takeGroup(run);
-      idle->start(number);
-      if (idle->advance() == Group::Progress::Waiting)
-        waiting.push_back(std::exchange(idle, nullptr));
+      if (advanceEach())
+        continue;
+      if (room_ == maxConcurrentGroups || !wanted(run_, run_.nextGroup))
+        std::this_thread::yield();
+      else if (!advanceOldest())
+        room_ *= 2;
     }
-    if (waiting.empty() || run.faultedGroup != Run::noGroup)
-      break;
-    for (std::unique_ptr<Group>& group : waiting)
+    if (idle_ != nullptr)
+      putBack(std::move(idle_));
+    for (std::unique_ptr<Group>& group : waiting_)
+      putBack(std::move(group));
+  }
+
+private:
+  void fillRoom() {
+    while (waiting_.size() < room_ && wanted(run_, run_.nextGroup)) {
+      const uint64_t number = run_.nextGroup++;
+      if (!wanted(run_, number))
+        break;
+      idle_ = idle_ != nullptr ? std::move(idle_) : takeGroup(run_);
+      idle_->start(number);
+      if (idle_->advance() == Group::Progress::Waiting)
+        waiting_.push_back(std::move(idle_));
+    }
+  }
+
+  /// These two return whether a work-group has ended.
+  bool advanceEach() {
+    for (std::unique_ptr<Group>& group : waiting_)
       if (group->advance() == Group::Progress::Ended)
         putBack(std::exchange(group, nullptr));
-    if (std::erase(waiting, nullptr) == 0 && !started)
-      std::this_thread::yield();
+    return std::erase(waiting_, nullptr) != 0;
   }
-  if (idle != nullptr)
-    putBack(std::move(idle));
-  for (std::unique_ptr<Group>& group : waiting)
-    putBack(std::move(group));
-}
+
+  /// Gives it about the time that it would take to make the memory of twice the room.
+  bool advanceOldest() {
+    for (uint64_t turns = room_ * waiting_[0]->bytesPerBatch() / bytesWorthATurn; turns > 0 && !abandoned(run_);
+         --turns) {
+      if (waiting_[0]->advance() == Group::Progress::Ended) {
+        putBack(std::move(waiting_[0]));
+        waiting_.erase(waiting_.begin());
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Run& run_;
+  std::vector<std::unique_ptr<Group>> waiting_; ///< oldest first
+  std::unique_ptr<Group> idle_;
+  size_t room_ = 1;
+};
 
 void work(Run& run, uint64_t chunk) noexcept {
   const DefaultFloatingPoint floatingPoint;
   try {
     if (run.executable.code.polls)
-      runPolling(run);
+      PollingGroups(run).runAll();
     else
       runInChunks(run, chunk);
   } catch (...) {

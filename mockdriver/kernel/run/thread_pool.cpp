@@ -1,5 +1,10 @@
 #include "mockdriver/kernel/run/thread_pool.h"
 
+#include "mockdriver/base/worker_name.h"
+#include "support/text.h"
+
+#include <pthread.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <csignal>
@@ -9,6 +14,9 @@
 
 namespace zesim::kernel {
 namespace {
+
+/// The process's default is the program's to choose, and may be tiny.
+constexpr size_t stackBytes = 16 * MiB;
 
 class ThreadPool {
 public:
@@ -42,17 +50,19 @@ private:
     for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE})
       sigdelset(&all, fault);
     pthread_sigmask(SIG_BLOCK, &all, &previous);
-    try {
-      for (; threads_ < count; ++threads_)
-        std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {
-      threads_ = count; // the process may have no more; the callers do the work themselves
-    }
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stackBytes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    const auto start = [](void* self) -> void* { static_cast<ThreadPool*>(self)->serve(); };
+    for (pthread_t thread{}; threads_ < count; ++threads_) // if none will start, the callers do the work themselves
+      pthread_create(&thread, &attributes, start, this);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
   [[noreturn]] void serve() {
-    pthread_setname_np(pthread_self(), "zesim kernels");
+    pthread_setname_np(pthread_self(), base::workerThreadName);
     std::unique_lock lock(mutex_);
     while (true) {
       offered_.wait(lock, [&] { return !jobs_.empty(); });
@@ -78,15 +88,17 @@ private:
 /// Never destroyed.
 ThreadPool* const pool = new ThreadPool;
 
+/// Counted as the library is loaded, which no fork can interrupt.
+const unsigned processors = [] {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<unsigned>(CPU_COUNT(&allowed))
+                                                             : std::max(std::thread::hardware_concurrency(), 1U);
+}();
+
 } // namespace
 
 unsigned processorCount() {
-  static const unsigned count = [] {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<unsigned>(CPU_COUNT(&allowed))
-                                                               : std::max(std::thread::hardware_concurrency(), 1U);
-  }();
-  return count;
+  return processors;
 }
 
 void runWithHelpers(unsigned helpers, const std::function<void()>& work) {

@@ -129,6 +129,7 @@ void Unit::declare(const Instruction& instruction, const Source& source) {
   case spv::OpEntryPoint:
     if (instruction[0] != spv::ExecutionModelKernel)
       invalid("the entry point is not a kernel");
+    entryPointsOf_.emplace(instruction[1], entryPoints_.size());
     entryPoints_.push_back({.name = instruction.stringAt(2), .function = instruction[1]});
     return;
   case spv::OpDecorate:
@@ -250,9 +251,8 @@ void Unit::applyExecutionMode(const Instruction& instruction) {
     const bool isId = instruction.opcode == spv::OpExecutionModeId;
     return isId ? static_cast<uint32_t>(integer(instruction[index])) : instruction[index];
   };
-  for (EntryPoint& entry : entryPoints_) {
-    if (entry.function != instruction[0])
-      continue;
+  for (auto [found, end] = entryPointsOf_.equal_range(instruction[0]); found != end; ++found) {
+    EntryPoint& entry = entryPoints_[found->second];
     if (instruction[1] == spv::ExecutionModeLocalSize || instruction[1] == spv::ExecutionModeLocalSizeId)
       entry.requiredGroupSize = {operand(2), operand(3), operand(4)};
     else if (instruction[1] == spv::ExecutionModeLocalSizeHint)

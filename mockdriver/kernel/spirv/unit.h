@@ -157,6 +157,7 @@ private:
   std::map<Id, Function> functions_;
   std::map<Id, GlobalVariable> variables_;
   std::vector<EntryPoint> entryPoints_;
+  std::multimap<Id, size_t> entryPointsOf_; ///< each function, by their indices
   std::map<uint32_t, uint64_t> specialisations_;
   bool hasMemoryModel_ = false;
   bool hasSourceLines_ = false;

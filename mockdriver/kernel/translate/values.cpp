@@ -18,10 +18,6 @@ spirv::Member locate(const spirv::Type& type, std::span<const uint32_t> indices)
   return place;
 }
 
-size_t indexOf(const std::vector<Symbol>& symbols, Symbol symbol) {
-  return static_cast<size_t>(std::ranges::find(symbols, symbol) - symbols.begin());
-}
-
 } // namespace
 
 Translator::Value Translator::value(Id id) {
@@ -67,10 +63,9 @@ Scalar Translator::addressOf(Id variable) {
   const KernelPlan* plan = translation_.plan;
   if (plan == nullptr)
     return builder_.primitive(Primitive::Kind::Variable);
-  if (declared.kind == spirv::GlobalVariable::Kind::Local)
-    return builder_.primitive(Primitive::Kind::Local, indexOf(plan->locals, {&unit_, variable}));
-  return builder_.primitive(Primitive::Kind::Variable,
-                            indexOf(plan->variables, plan->definitionOf({&unit_, variable})));
+  const bool isLocal = declared.kind == spirv::GlobalVariable::Kind::Local;
+  return builder_.primitive(isLocal ? Primitive::Kind::Local : Primitive::Kind::Variable,
+                            plan->indices.at(plan->definitionOf({&unit_, variable})));
 }
 
 void Translator::define(const Instruction& instruction, Scalars leaves) {

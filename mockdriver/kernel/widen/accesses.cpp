@@ -162,9 +162,9 @@ Value* Widener::windowedAccess(const Access& access) {
     Value* everyLane = builder_.getInt32(static_cast<uint32_t>(lowBits(width_)));
     allowed = builder_.CreateAnd(allowed, builder_.CreateICmpEQ(mask_, everyLane));
   }
-  BasicBlock* fast = newBlock();
-  BasicBlock* slow = newBlock();
   BasicBlock* after = newBlock();
+  BasicBlock* slow = newBlock();
+  BasicBlock* fast = newBlock();
   builder_.CreateCondBr(allowed, fast, slow, likely(builder_.getContext()));
 
   builder_.SetInsertPoint(fast);

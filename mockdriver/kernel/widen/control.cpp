@@ -2,9 +2,10 @@
 
 #include "mockdriver/kernel/errors.h"
 #include "mockdriver/kernel/translate/translate.h"
+#include "mockdriver/kernel/widen/pieces.h"
+#include "mockdriver/kernel/widen/polling.h"
 #include "mockdriver/kernel/widen/widener.h"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -17,59 +18,64 @@ namespace {
 /// Above this, vector code takes longer to compile than most launches take to run.
 constexpr unsigned maxWidenedInstructions = 3000;
 constexpr unsigned assumedTripCountBits = 5;
+/// Instructions of the step function: the most that go inside the loop over batches, out of which LLVM would move
+/// more than registers hold, and how many make a piece.
+constexpr unsigned maxInlinedInstructions = 1000;
+constexpr size_t pieceInstructions = 3000;
+/// Of the item function. Pieces are cut between blocks.
+constexpr size_t maxBlockInstructions = 250;
 
-/// What a loop that holds an instruction may be waiting for.
-enum class Polling { None, OtherGroups, AnyWorkItem };
+/// Lanes that contend for one word take a turn each, so a batch makes many times the atomic accesses. The rest of the
+/// kernel must cost this many times more than such loops to make up for that.
+constexpr uint64_t costOfContention = 4;
 
-Polling pollingOf(const Instruction& instruction) {
-  if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
-    const bool isPrivate = isa<AllocaInst>(getUnderlyingObject(load->getPointerOperand()));
-    return load->isVolatile() && !isPrivate ? Polling::AnyWorkItem : Polling::None;
-  }
-  const std::optional<Primitive> primitive = primitiveOf(instruction);
-  if (!primitive || primitive->kind != Primitive::Kind::Service || instruction.use_empty())
-    return Polling::None;
-  if (primitive->service == Service::Atomic)
-    return Polling::AnyWorkItem;
-  return primitive->service == Service::GridBarrier ? Polling::OtherGroups : Polling::None;
+uint64_t costOf(const BasicBlock& block, const LoopInfo& loops) {
+  return uint64_t{block.size()} << assumedTripCountBits * std::min(loops.getLoopDepth(&block), 4U);
 }
 
-/// Makes every loop that may wait for another work-item yield once a turn.
-Polling addYields(Function& item, DominatorTree& dominators, LoopInfo& loops) {
-  Polling strongest = Polling::None;
-  for (const Loop* loop : loops.getLoopsInPreorder()) {
-    if (!loop->isLoopSimplifyForm())
-      unsupported("a loop that has no single way back to its start");
-    Polling polling = Polling::None;
-    for (const BasicBlock* block : loop->blocks())
-      for (const Instruction& instruction : *block)
-        polling = std::max(polling, pollingOf(instruction));
-    strongest = std::max(strongest, polling);
-    if (polling == Polling::None)
-      continue;
-    BasicBlock* latch = SplitBlockPredecessors(loop->getHeader(), {loop->getLoopLatch()}, "", &dominators, &loops);
-    IRBuilder<> builder(latch->getTerminator());
-    builder.CreateCall(
-        item.getParent()->getOrInsertFunction(Primitive{Primitive::Kind::Yield}.name(), builder.getVoidTy()));
+void splitLongBlocks(Function& item) {
+  for (BasicBlock* block : to_vector(make_pointer_range(item))) {
+    const auto body = to_vector(make_pointer_range(make_range(block->getFirstNonPHIIt(), block->end())));
+    for (size_t part = (body.size() - 1) / maxBlockInstructions; part > 0; --part)
+      block->splitBasicBlock(body[part * maxBlockInstructions]);
   }
-  return strongest;
+}
+
+void addYield(const Loop& loop, DominatorTree& dominators, LoopInfo& loops) {
+  BasicBlock* latch = SplitBlockPredecessors(loop.getHeader(), {loop.getLoopLatch()}, "", &dominators, &loops);
+  IRBuilder<> builder(latch->getTerminator());
+  builder.CreateCall(
+      latch->getModule()->getOrInsertFunction(Primitive{Primitive::Kind::Yield}.name(), builder.getVoidTy()));
 }
 
 } // namespace
 
 void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code) {
   Function& item = *unwrap(module)->getFunction(itemFunctionName);
+  splitLongBlocks(item);
   DominatorTree dominators(item);
   LoopInfo loops(dominators);
-  const Polling polling = addYields(item, dominators, loops);
-  code.polls = code.suspends = polling != Polling::None;
+  Polling strongest = Polling::None;
+  uint64_t contended = 0;
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    if (!loop->isLoopSimplifyForm())
+      unsupported("a loop that has no single way back to its start");
+    const Polling polling = pollingOf(*loop, dominators);
+    strongest = std::max(strongest, polling);
+    if (polling > Polling::Contention)
+      addYield(*loop, dominators, loops);
+    else if (polling == Polling::Contention)
+      contended += costOf(*loop->getLoopLatch(), loops);
+  }
+  code.polls = code.suspends = strongest > Polling::Contention;
   for (const BasicBlock& block : item) {
-    code.cost += uint64_t{block.size()} << assumedTripCountBits * std::min(loops.getLoopDepth(&block), 4U);
+    code.cost += costOf(block, loops);
     for (const Instruction& instruction : block)
       code.suspends |= primitiveOf(instruction).value_or(Primitive{}).kind == Primitive::Kind::Barrier;
   }
   // Lanes that run in step cannot wait for each other.
-  const bool singleLane = polling == Polling::AnyWorkItem || item.getInstructionCount() > maxWidenedInstructions;
+  const bool singleLane = strongest == Polling::AnyWorkItem || contended * costOfContention > code.cost ||
+                          item.getInstructionCount() > maxWidenedInstructions;
   code.width = singleLane && !plan.usesSubGroups ? 1 : variant.width;
   Widener(item, loops, plan, code).run();
   loops.releaseMemory();
@@ -80,8 +86,11 @@ Widener::Widener(Function& item, const LoopInfo& loops, const KernelPlan& plan, 
     : item_(item), loops_(loops), plan_(plan), code_(code), width_(code.width), divergence_(item, loops, code.width),
       builder_(item.getContext()) {}
 
+/// It follows the one that is being written. In that order a value's life is one run of blocks, and not a piece for
+/// each access, which register allocation would pay for many times over.
 BasicBlock* Widener::newBlock() {
-  return BasicBlock::Create(builder_.getContext(), "", step_);
+  BasicBlock* current = builder_.GetInsertBlock();
+  return BasicBlock::Create(builder_.getContext(), "", step_, current != nullptr ? current->getNextNode() : nullptr);
 }
 
 AllocaInst* Widener::newVariable(Type* type) {
@@ -93,16 +102,20 @@ void Widener::run() {
   parameters.push_back(builder_.getInt32Ty());
   step_ = Function::Create(FunctionType::get(builder_.getInt32Ty(), parameters, false), GlobalValue::ExternalLinkage,
                            stepFunctionName, item_.getParent());
+  step_->addFnAttr(Attribute::NoUnwind);
+  step_->addFnAttr("no-builtins");
   BasicBlock* entry = newBlock();
+  for (size_t position = 0; position < divergence_.order().size(); ++position)
+    blocks_.push_back({.test = newBlock(), .body = newBlock()});
   finished_ = newBlock();
   faulted_ = newBlock();
   IRBuilder<>(finished_).CreateRet(builder_.getInt32(Finished));
   IRBuilder<>(faulted_).CreateRet(builder_.getInt32(Faulted));
 
   builder_.SetInsertPoint(entry);
-  for (size_t position = 0; position < divergence_.order().size(); ++position) {
-    blocks_.push_back({.test = newBlock(), .body = newBlock(), .mask = newVariable(builder_.getInt32Ty())});
-    builder_.CreateStore(builder_.getInt32(0), blocks_.back().mask);
+  for (Block& block : blocks_) {
+    block.mask = newVariable(builder_.getInt32Ty());
+    builder_.CreateStore(builder_.getInt32(0), block.mask);
   }
   Value* present =
       width_ == 1 ? builder_.getInt32(1) : field(BatchArgument, offsetof(Batch, mask), builder_.getInt32Ty());
@@ -110,6 +123,40 @@ void Widener::run() {
   builder_.CreateBr(blocks_[0].body);
   for (unsigned position = 0; position < blocks_.size(); ++position)
     emitBlock(position);
+  if (step_->getInstructionCount() > maxInlinedInstructions)
+    code_.frameBytes = cutIntoPieces(*step_, chooseCuts());
+}
+
+/// A short loop stays in one piece. A long one gets pieces of its own, so that no piece is left and entered again while
+/// anything that only it knows is live.
+std::vector<BasicBlock*> Widener::chooseCuts() const {
+  std::vector<size_t> before; // for each position and for the end, the instructions so far
+  size_t total = 0;
+  for (const BasicBlock& block : *step_) {
+    if (before.size() < blocks_.size() && &block == blocks_[before.size()].test)
+      before.push_back(total);
+    total += block.size();
+  }
+  before.push_back(total);
+
+  enum Cut { Allowed, Forbidden, Needed };
+  std::vector<Cut> rules(before.size());
+  for (const Loop* loop : loops_.getLoopsInPreorder()) {
+    const size_t start = divergence_.positionOf(loop->getHeader()), end = start + loop->getNumBlocks();
+    if (before[end] - before[start] > pieceInstructions)
+      rules[start] = rules[end] = Needed;
+    else
+      std::fill(&rules[start + 1], &rules[end], Forbidden);
+  }
+  std::vector<BasicBlock*> cuts;
+  for (size_t position = 1, latest = 0; position < blocks_.size(); ++position) {
+    if (rules[position] == Needed ||
+        (rules[position] == Allowed && before[position] - before[latest] > pieceInstructions)) {
+      cuts.push_back(blocks_[position].test);
+      latest = position;
+    }
+  }
+  return cuts;
 }
 
 BasicBlock* Widener::earliestOf(const SparseBitVector<>& positions) const {

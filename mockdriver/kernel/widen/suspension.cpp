@@ -1,5 +1,6 @@
 // Splits the step function at barriers, and loops over a work-group's batches between them.
 
+#include "mockdriver/kernel/widen/pieces.h"
 #include "mockdriver/kernel/widen/widen.h"
 
 #include <llvm/IR/Dominators.h>
@@ -13,10 +14,8 @@ using namespace llvm;
 
 namespace {
 
-constexpr uint64_t frameAlignment = 32;
-
 /// Turns each suspension into a return, and enters the function through a switch on where it last returned.
-void splitAtSuspensions(Function& step) {
+void splitAtSuspensions(Function& step, uint32_t piece) {
   SmallVector<CallInst*> suspensions;
   for (Instruction& instruction : instructions(step))
     if (auto* call = dyn_cast<CallInst>(&instruction);
@@ -27,20 +26,22 @@ void splitAtSuspensions(Function& step) {
 
   BasicBlock* start = &step.getEntryBlock();
   IRBuilder<> builder(BasicBlock::Create(step.getContext(), "", &step, start));
-  SwitchInst* dispatch = builder.CreateSwitch(builder.CreateLShr(step.getArg(StateArgument), resumeShift), start);
+  Value* place = builder.CreateLShr(builder.CreateAnd(step.getArg(StateArgument), lowBits(pieceShift)), resumeShift);
+  SwitchInst* dispatch = builder.CreateSwitch(place, start);
   for (CallInst* call : suspensions) {
     const unsigned number = dispatch->getNumCases() + 1;
     BasicBlock* before = call->getParent();
     dispatch->addCase(builder.getInt32(number), before->splitBasicBlock(call));
     before->getTerminator()->eraseFromParent();
     builder.SetInsertPoint(before);
-    builder.CreateRet(builder.CreateOr(call->getArgOperand(0), number << resumeShift));
+    builder.CreateRet(builder.CreateOr(call->getArgOperand(0), piece << pieceShift | number << resumeShift));
     call->eraseFromParent();
   }
 }
 
-/// Passes every value that is used after a suspension through the batch's frame. Returns the size of that.
-uint64_t saveAcrossSuspensions(Function& step) {
+/// Passes every value that is used after a suspension through the batch's frame, after the `size` bytes that are
+/// taken. Returns the frame's size.
+uint64_t saveAcrossSuspensions(Function& step, uint64_t size) {
   const DominatorTree dominators(step);
   std::vector<std::pair<Instruction*, SmallVector<Use*>>> crossing;
   for (Instruction& instruction : instructions(step)) {
@@ -52,12 +53,9 @@ uint64_t saveAcrossSuspensions(Function& step) {
       crossing.emplace_back(&instruction, std::move(uses));
   }
 
-  uint64_t size = 0;
   IRBuilder<> builder(step.getContext());
   for (const auto& [value, uses] : crossing) {
-    const uint64_t bytes = step.getDataLayout().getTypeStoreSize(value->getType());
-    const uint64_t offset = alignUp(size, std::min(bit_ceil(bytes), frameAlignment));
-    size = offset + bytes;
+    const uint64_t offset = takeFrameSlot(size, step.getDataLayout().getTypeStoreSize(value->getType()));
     const auto slot = [&] {
       return builder.CreateConstGEP1_64(builder.getInt8Ty(), step.getArg(FrameArgument), offset);
     };
@@ -81,8 +79,7 @@ void addLoopOverBatches(Function& step, const Code& code) {
   Type* pointer = builder.getPtrTy();
   Function* pass = Function::Create(FunctionType::get(int32, {pointer, int32}, false), GlobalValue::ExternalLinkage,
                                     passFunctionName, step.getParent());
-  pass->addFnAttr(Attribute::NoUnwind);
-  pass->addFnAttr("no-builtins");
+  pass->setAttributes(step.getAttributes());
   const auto newBlock = [&] { return BasicBlock::Create(step.getContext(), "", pass); };
   const auto at = [&](Value* base, uint64_t offset) {
     return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, offset);
@@ -95,11 +92,7 @@ void addLoopOverBatches(Function& step, const Code& code) {
   BasicBlock* done = newBlock();
 
   builder.SetInsertPoint(entry);
-  uint32_t operands = 1;
-  for (const Site& site : code.sites)
-    operands = std::max(operands, site.operands);
-  AllocaInst* lanes = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), uint64_t{operands} * code.width));
-  lanes->setAlignment(Align(frameAlignment));
+  Value* lanes = member(offsetof(GroupState, operands));
   Value* arguments = member(offsetof(GroupState, arguments));
   Value* windows = member(offsetof(GroupState, windows));
   Value* batches = member(offsetof(GroupState, batches));
@@ -129,7 +122,7 @@ void addLoopOverBatches(Function& step, const Code& code) {
   batch->addIncoming(batches, entry);
   batch->addIncoming(nextBatch, next);
   frame->addIncoming(frames, entry);
-  frame->addIncoming(at(frame, code.frameBytes), next);
+  frame->addIncoming(at(frame, code.suspends ? code.frameBytes : 0), next);
   flags->addIncoming(builder.getInt32(0), entry);
   flags->addIncoming(allFlags, next);
   builder.CreateCondBr(builder.CreateICmpEQ(nextBatch, member(offsetof(GroupState, batchesEnd))), done, head);
@@ -145,8 +138,14 @@ void addLoopOverBatches(Function& step, const Code& code) {
 
 void addPassFunction(LLVMModuleRef module, Code& code) {
   Function& step = *unwrap(module)->getFunction(stepFunctionName);
-  splitAtSuspensions(step);
-  code.frameBytes = saveAcrossSuspensions(step);
+  const uint64_t shared = code.frameBytes;
+  uint32_t pieces = 0;
+  for (Function& function : *step.getParent()) {
+    if (function.empty())
+      continue;
+    splitAtSuspensions(function, &function == &step ? 0 : pieces++);
+    code.frameBytes = std::max(code.frameBytes, saveAcrossSuspensions(function, shared));
+  }
   addLoopOverBatches(step, code);
   step.setLinkage(GlobalValue::InternalLinkage);
   step.addFnAttr(Attribute::AlwaysInline);

@@ -7,6 +7,9 @@
 
 #include <llvm-c/Types.h>
 
+#include <algorithm>
+#include <bit>
+
 namespace zesim::kernel {
 
 /// i32 step(ptr group, ptr batch, ptr arguments, ptr windows, ptr lanes, ptr frame, i32 state)
@@ -20,6 +23,14 @@ enum StepArgument : unsigned {
   FrameArgument,
   StateArgument
 };
+
+inline constexpr uint64_t frameAlignment = 32;
+
+/// Adds room for a value to a frame of `size` bytes, and returns its offset.
+inline uint64_t takeFrameSlot(uint64_t& size, uint64_t bytes) {
+  size = alignUp(size, std::min(std::bit_ceil(bytes), frameAlignment)) + bytes;
+  return size - bytes;
+}
 
 /// void suspend(i32 flag), which stands for a barrier or a yield until addPassFunction.
 inline constexpr const char* suspendFunctionName = "suspend";

@@ -34,6 +34,7 @@ private:
   };
 
   // control.cpp
+  std::vector<llvm::BasicBlock*> chooseCuts() const;
   void emitBlock(unsigned position);
   void emitBranch(unsigned position);
   void emitEdge(unsigned position, const llvm::BasicBlock& successor, llvm::Value* mask);

@@ -6,17 +6,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 namespace zesim::model {
 namespace {
 
-const kernel::Library& loadKernelLibrary() try {
-  static const kernel::Library& library =
-      *reinterpret_cast<decltype(&zesimKernelLibrary)>(host::loadSymbol("libze_sim_kernel.so", "zesimKernelLibrary"))();
-  static constexpr host::ForkHandlers handlers{[] { library.beforeFork(); },
-                                               [](bool inChild) { library.afterFork(inChild); }};
-  onFork(host::ForkStage::Kernels, handlers);
-  return library;
+std::mutex loading;                       ///< a fork waits for it, so that no child has half a library
+const kernel::Library* library = nullptr; ///< guarded by `loading`
+
+void beforeFork() {
+  loading.lock();
+  if (library)
+    library->beforeFork();
+}
+
+void afterFork(bool inChild) {
+  if (library)
+    library->afterFork(inChild);
+  loading.unlock();
+}
+
+const kernel::Library& loadLibrary() try {
+  const std::lock_guard lock(loading);
+  if (!library)
+    library = reinterpret_cast<decltype(&zesimKernelLibrary)>(
+        host::loadSymbol("libze_sim_kernel.so", "zesimKernelLibrary"))();
+  return *library;
 } catch (const std::runtime_error& error) {
   throw kernel::BuildError(
       kernel::BuildError::Kind::Unsupported,
@@ -25,9 +40,10 @@ const kernel::Library& loadKernelLibrary() try {
 
 } // namespace
 
-const kernel::Library& kernelLibrary() {
-  static const kernel::Library& library = loadKernelLibrary();
-  return library;
+const kernel::Library& kernelLibrary(Core& core) {
+  static constexpr host::ForkHandlers handlers{beforeFork, afterFork};
+  onFork(host::ForkStage::Kernels, handlers); // with the machine's lock, so before any fork has passed that stage
+  return *core.lock.without([] { return &loadLibrary(); });
 }
 
 kernel::Target targetOf(const Core& core, const Device& device) {

@@ -40,8 +40,8 @@ private:
   std::vector<std::shared_ptr<Allocation>> variables_; ///< in the order of code->variables()
 };
 
-/// Loads libze_sim_kernel.so if this is the first time. Throws kernel::BuildError if it cannot.
-const kernel::Library& kernelLibrary();
+/// Loads libze_sim_kernel.so if this is the first time, with the lock dropped. Throws kernel::BuildError if it cannot.
+const kernel::Library& kernelLibrary(Core& core);
 
 kernel::Target targetOf(const Core& core, const Device& device);
 /// What the machine's kernels are compiled and launched with.
