@@ -29,6 +29,9 @@ endif()
 if(TARGET kernel_fixture)
   zesim_benchmark(growth_model kernel_fixture zesim_proof)
   set_target_properties(zesim_bench_growth_model PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  zesim_benchmark(growth_kernels ${ZESIM_SPIRV_TOOLS_LIBRARY})
+  target_sources(zesim_bench_growth_kernels PRIVATE ${PROJECT_SOURCE_DIR}/tests/kernel/assembly.cpp)
+  add_dependencies(zesim_bench_growth_kernels ze_sim_kernel)
 endif()
 
 # The peer comes with DPC++, and so does the translator that makes the SPIR-V.
