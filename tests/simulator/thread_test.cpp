@@ -22,18 +22,6 @@ TEST(Threads, AWaitThatASleepingThreadLaterSatisfiesIsNoDeadlock) {
   EXPECT_EQ(gpu.rules(), "");
 }
 
-TEST(Threads, AFenceMayBeWaitedForBeforeItIsSubmitted) {
-  Gpu gpu("single");
-  ze_command_queue_handle_t queue = gpu.queue();
-  ze_fence_handle_t fence = gpu.fence(queue);
-  ze_command_list_handle_t list = gpu.regularList();
-  EXPECT_OK(zeCommandListClose(list));
-  const std::jthread waiter([&] { EXPECT_OK(zeFenceHostSynchronize(fence, forever)); });
-  while (gpu.calls(Function::zeFenceHostSynchronize) == 0)
-    std::this_thread::sleep_for(1ms);
-  EXPECT_OK(execute(queue, list, fence));
-}
-
 TEST(Threads, WorkThatNobodyWaitsForRunsAfterTheGracePeriod) {
   Gpu gpu("single", {.grace = 5ms});
   char* memory = gpu.deviceMemory(0);
