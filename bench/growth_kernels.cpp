@@ -80,27 +80,20 @@ struct Chain {
 std::vector<Chain> chains() {
   const std::string mix = "\n%m{0} = OpIMul %i32 %v{0} %x{0}\n%v{1} = OpBitwiseXor %i32 %m{0} %k{0}";
   const std::string element = "%p{0} = OpPtrAccessChain %p_i32 %in %k{0}\n%x{0} = OpLoad %i32 %p{0}\n";
-  const auto branch = [&](const std::string& tested) {
-    return element + "%t{0} = OpUGreaterThan %bool " + tested + R"( %k{0}
+  const std::string branch = element + R"(%t{0} = OpUGreaterThan %bool %x{0} %k{0}
       OpBranchConditional %t{0} %then{0} %b{1}
       %then{0} = OpLabel
       %q{0} = OpPtrAccessChain %p_i32 %out %k{0}
       OpStore %q{0} %k{0}
       OpBranch %b{1}
-      %b{1} = OpLabel)" +
-           mix;
-  };
-  const Chain branches{"Divergent branches", 15, branch("%x{0}")};
-  const Chain barriers{"Barriers", 15, element + "OpControlBarrier %c2 %c2 %c0" + mix};
+      %b{1} = OpLabel)" + mix;
   return {
-      branches,
-      {"Divergent branches, many", 150, branches.step},
-      {"Divergent branches, with sub-groups", 50, branches.step + "\n%s{0} = OpGroupIAdd %i32 %c3 Reduce %v{0}"},
-      {"Loads", 30, element + mix},
-      {"Loads, many", 300, element + mix},
-      {"Arithmetic", 1000, "%x{0} = OpIAdd %i32 %v{0} %v0" + mix},
-      barriers,
-      {"Barriers, many", 150, barriers.step},
+      {"Divergent branches", 15, branch},
+      {"Divergent branches, many", 150, branch},
+      {"Divergent branches, with sub-groups", 50, branch + "\n%s{0} = OpGroupIAdd %i32 %c3 Reduce %v{0}"},
+      {"Loads", 100, element + mix},
+      {"Arithmetic", 500, "%x{0} = OpIAdd %i32 %v{0} %v0" + mix},
+      {"Barriers", 50, element + "OpControlBarrier %c2 %c2 %c0" + mix},
       {"Early returns", 30, element + R"(%t{0} = OpUGreaterThan %bool %x{0} %k{0}
         OpBranchConditional %t{0} %then{0} %b{1}
         %then{0} = OpLabel
@@ -193,8 +186,7 @@ Cost linkModules(size_t count) {
                                 .declarations = "%g = OpVariable %p_i32 CrossWorkgroup"}));
   return costOf([&] {
     check(device.gpu.moduleTable.pfnDynamicLink(static_cast<uint32_t>(count), modules.data(), nullptr));
-    for (ze_module_handle_t module : modules)
-      device.kernel(module);
+    device.kernel(modules.back());
   });
 }
 
@@ -240,7 +232,7 @@ int main() {
   printGrowth("Cases of a switch", 30, [](size_t count) { return firstLaunch(manyCases(count)); });
   printGrowth("Kernels in a module", 1000, createKernels);
   printGrowth("Modules", 30, launchModules);
-  printGrowth("Linked modules", 50, linkModules);
+  printGrowth("Linked modules", 200, linkModules);
   printGrowth("Work-groups with an atomic in a loop", 100,
               [](size_t groups) { return atomicInLoop(groups, "%turns"); });
   printGrowth("Work-groups with a loop that may poll", 100,

@@ -73,8 +73,11 @@ private:
 
     std::string identity = fmt::format("{} {} {} {} {} {}", plan_.info.name, plan_.info.subGroupSize, variant.width,
                                        variant.wrapsRows, variant.checks.bits, program_->partOf(plan_.entry).digest);
-    for (const std::shared_ptr<Part>& part : program_->parts())
-      identity += "\n" + part->digest;
+    for (const std::shared_ptr<const Exporters>& layer : program_->layers()) {
+      identity += "\n";
+      for (const std::shared_ptr<Part>& part : layer->parts)
+        identity += part->digest + ",";
+    }
     auto compiled = std::make_unique<Compiled>(Compiled{variant, load(variant, identity)});
     compiled->older = std::move(compiled_);
     compiled_ = std::move(compiled);

@@ -23,7 +23,7 @@ public:
   LinkedModule(std::span<const Source> sources, Target target) : target_(std::move(target)) {
     for (const Source& source : sources)
       parts_.push_back(std::make_shared<Part>(source));
-    program_ = std::make_shared<Program>(parts_);
+    program_ = std::make_shared<Program>(Program::Layers{std::make_shared<Exporters>(parts_)});
     for (const std::shared_ptr<Part>& part : parts_) {
       for (const spirv::EntryPoint& entry : part->unit.entryPoints())
         if (entries_.try_emplace(entry.name, part.get(), &entry).second)
@@ -51,19 +51,23 @@ public:
   }
 
   std::vector<std::string> imports() const override {
-    const Program alone(parts_);
+    const Program alone({program_->layers().front()});
     return missingFrom(alone);
   }
 
   std::vector<std::string> unresolved() const override { return missingFrom(*program_); }
 
   void link(std::span<Module* const> modules) override {
-    // Gathered first, since each module's program is replaced in turn.
-    std::vector<std::shared_ptr<Part>> all;
+    std::set<const void*> seen; // lists of parts, and parts
+    std::vector<std::shared_ptr<Part>> parts;
     for (const Module* module : modules)
-      std::ranges::copy(static_cast<const LinkedModule*>(module)->program_->parts(), std::back_inserter(all));
+      if (const Program& program = *static_cast<const LinkedModule*>(module)->program_;
+          seen.insert(&program.parts()).second)
+        std::ranges::copy_if(program.parts(), std::back_inserter(parts),
+                             [&](const std::shared_ptr<Part>& part) { return seen.insert(part.get()).second; });
+    const auto all = std::make_shared<const Exporters>(std::move(parts));
     for (Module* module : modules)
-      static_cast<LinkedModule*>(module)->addParts(all);
+      static_cast<LinkedModule*>(module)->addLayer(all);
   }
 
   std::shared_ptr<Kernel> kernel(const std::string& name) override {
@@ -148,14 +152,13 @@ private:
     });
   }
 
-  void addParts(const std::vector<std::shared_ptr<Part>>& others) {
-    std::vector<std::shared_ptr<Part>> parts = program_->parts();
-    for (const std::shared_ptr<Part>& other : others)
-      if (std::ranges::find(parts, other) == parts.end())
-        parts.push_back(other);
-    if (parts.size() == program_->parts().size())
+  void addLayer(const std::shared_ptr<const Exporters>& all) {
+    if (all->parts.size() == program_->parts().size())
       return;
-    const std::shared_ptr<const Program> earlier = std::exchange(program_, std::make_shared<Program>(std::move(parts)));
+    Program::Layers layers = program_->layers();
+    layers.push_back(all);
+    const std::shared_ptr<const Program> earlier =
+        std::exchange(program_, std::make_shared<Program>(std::move(layers)));
     for (const std::shared_ptr<Part>& part : parts_)
       initialiseNewImports(*program_, *earlier, *part);
   }

@@ -71,11 +71,11 @@ bool isLinkedImport(const spirv::Unit& unit, spirv::Id id) {
   return unit.function(id).body.empty() && !isProvidedImport(unit.decorations(id).linkName);
 }
 
-Program::Program(std::vector<std::shared_ptr<Part>> parts) : parts_(std::move(parts)) {
-  for (const std::shared_ptr<Part>& part : parts_) {
+Exporters::Exporters(std::vector<std::shared_ptr<Part>> parts) : parts(std::move(parts)) {
+  for (const std::shared_ptr<Part>& part : this->parts) {
     const auto offer = [&](spirv::Id id) {
       if (part->unit.decorations(id).exported())
-        exports_.try_emplace(part->unit.decorations(id).linkName, Symbol{&part->unit, id});
+        exports.try_emplace(part->unit.decorations(id).linkName, Symbol{&part->unit, id});
     };
     for (const auto& [id, function] : part->unit.functions())
       offer(id);
@@ -86,12 +86,14 @@ Program::Program(std::vector<std::shared_ptr<Part>> parts) : parts_(std::move(pa
 }
 
 const Part& Program::partOf(Symbol symbol) const {
-  return **std::ranges::find(parts_, symbol.unit, [](const std::shared_ptr<Part>& part) { return &part->unit; });
+  return **std::ranges::find(parts(), symbol.unit, [](const std::shared_ptr<Part>& part) { return &part->unit; });
 }
 
 std::optional<Symbol> Program::findExport(const std::string& name) const {
-  const auto found = exports_.find(name);
-  return found != exports_.end() ? std::optional(found->second) : std::nullopt;
+  for (const std::shared_ptr<const Exporters>& layer : layers_)
+    if (const auto found = layer->exports.find(name); found != layer->exports.end())
+      return found->second;
+  return std::nullopt;
 }
 
 const Window* Program::findVariable(Symbol variable) const {

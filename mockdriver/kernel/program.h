@@ -18,20 +18,32 @@ struct Part {
   std::map<spirv::Id, Window> variables; ///< the Constant ones at once, the Device ones once they are placed
 };
 
-/// The parts whose exports a module can use, its own first. It is replaced, not changed, by linking.
+/// Some parts, and what they export. Of two exports of one name, the first counts.
+struct Exporters {
+  explicit Exporters(std::vector<std::shared_ptr<Part>> parts);
+
+  const std::vector<std::shared_ptr<Part>> parts;
+  std::map<std::string, Symbol> exports;
+};
+
+/// The parts whose exports a module can use. It is replaced, not changed, by linking.
 class Program {
 public:
-  explicit Program(std::vector<std::shared_ptr<Part>> parts);
+  /// The module's own parts, then for each link all that it joined, which its modules share. Each includes the one
+  /// before.
+  using Layers = std::vector<std::shared_ptr<const Exporters>>;
 
-  const std::vector<std::shared_ptr<Part>>& parts() const { return parts_; }
+  explicit Program(Layers layers) : layers_(std::move(layers)) {}
+
+  const Layers& layers() const { return layers_; }
+  const std::vector<std::shared_ptr<Part>>& parts() const { return layers_.back()->parts; }
   const Part& partOf(Symbol symbol) const;
   std::optional<Symbol> findExport(const std::string& name) const;
   /// Null for one that has no memory yet, or whose import is not resolved.
   const Window* findVariable(Symbol variable) const;
 
 private:
-  std::vector<std::shared_ptr<Part>> parts_;
-  std::map<std::string, Symbol> exports_;
+  Layers layers_;
 };
 
 /// Throws BuildError if the kernel cannot run on the target.

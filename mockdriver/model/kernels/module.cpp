@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 namespace zesim::model {
 namespace {
@@ -74,6 +75,8 @@ Module::Module(Memory& memory, Context& context, Device& device, std::unique_ptr
                                                 .alignment = variable.alignment},
                                                origins::moduleVariable);
       variables_.push_back(allocation.shared_from_this());
+      for (const std::string& name : variable.names)
+        variablesByName_.try_emplace(name, &allocation);
       const Range range = allocation.range;
       host::discardPages(allocation.backing, base::roundUp(range.size(), host::pageSize)); // it starts as zeros
       allocation.storage->mayHoldData = true;
@@ -104,33 +107,36 @@ void Module::destroy() {
 
 void Module::link(std::span<Module* const> modules) {
   std::vector<kernel::Module*> codes;
-  std::vector<std::shared_ptr<Module>> all;
+  const auto all = std::make_shared<Modules>();
+  std::set<const void*> seen; // lists of modules, and modules
+  const auto add = [&](const std::shared_ptr<Module>& module) {
+    if (seen.insert(module.get()).second)
+      all->push_back(module);
+  };
   for (Module* module : modules) {
     codes.push_back(module->code.get());
-    all.push_back(share(*module));
-    all.insert(all.end(), module->linked_.begin(), module->linked_.end());
+    add(share(*module));
+    if (module->linked_ && seen.insert(module->linked_.get()).second)
+      std::ranges::for_each(*module->linked_, add);
   }
   for (Module* module : modules)
-    for (const std::shared_ptr<Module>& other : all)
-      if (other.get() != module && std::ranges::count(module->linked_, other) == 0)
-        module->linked_.push_back(other);
+    module->linked_ = all;
   if (!codes.empty())
     codes[0]->link(codes);
 }
 
 std::vector<std::shared_ptr<Object>> Module::modulesUsedBy(const kernel::Kernel& kernel) {
   std::vector<std::shared_ptr<Object>> used{shared_from_this()};
-  for (const std::shared_ptr<Module>& other : linked_)
-    if (other->code->isUsedBy(kernel))
-      used.push_back(other);
+  if (linked_)
+    for (const std::shared_ptr<Module>& other : *linked_)
+      if (other.get() != this && other->code->isUsedBy(kernel))
+        used.push_back(other);
   return used;
 }
 
 const Allocation* Module::findVariable(std::string_view name) const {
-  for (size_t i = 0; i < variables_.size(); ++i)
-    if (std::ranges::count(code->variables()[i].names, name) != 0)
-      return variables_[i].get();
-  return nullptr;
+  const auto found = variablesByName_.find(name);
+  return found != variablesByName_.end() ? found->second : nullptr;
 }
 
 } // namespace zesim::model

@@ -22,7 +22,7 @@ public:
   /// Lets each of the modules use what the others export.
   static void link(std::span<Module* const> modules);
   /// Drops its references to linked modules, which may refer back to it.
-  void unlink() { linked_.clear(); }
+  void unlink() { linked_.reset(); }
   /// For a kernel of this module: this one first, then the linked ones that it needs.
   std::vector<std::shared_ptr<Object>> modulesUsedBy(const kernel::Kernel& kernel);
 
@@ -33,11 +33,14 @@ public:
   const std::unique_ptr<kernel::Module> code;
 
 private:
+  using Modules = std::vector<std::shared_ptr<Module>>;
+
   void freeVariables();
 
   Memory& memory_;
-  std::vector<std::shared_ptr<Module>> linked_;        ///< directly or not; destroyed ones too
+  std::shared_ptr<const Modules> linked_;              ///< itself too, and those linked indirectly or destroyed since
   std::vector<std::shared_ptr<Allocation>> variables_; ///< in the order of code->variables()
+  std::map<std::string_view, const Allocation*> variablesByName_; ///< the names are `code`'s
 };
 
 /// Loads libze_sim_kernel.so if this is the first time, with the lock dropped. Throws kernel::BuildError if it cannot.
