@@ -93,6 +93,10 @@ Misuse explainGlobal(const Machine& machine, const KernelFault& denied) {
     say(Rule::PeerUnreachable, " over a link that has no atomics");
     misuse.hint = "zeDeviceGetP2PProperties says whether a link has atomics";
     break;
+  case Verdict::NoHostAtomics:
+    say(Rule::InvalidArgument, ", but the device has no atomics on host memory");
+    misuse.hint = "use device or shared memory; zeDeviceGetMemoryAccessProperties says where atomics work";
+    break;
   case Verdict::NotResident:
     misuse = explainNotResident(device, *allocation);
     break;

@@ -147,6 +147,7 @@ constexpr PropertyKey keys[] = {
     booleanKey<&Properties::ccsByCard>("ccs_by_card"),
     booleanKey<&Properties::flatHierarchy>("flat_hierarchy"),
     booleanKey<&Properties::hostAtomics>("host_atomics"),
+    booleanKey<&Properties::checksAtomics>("checks_atomics"),
     booleanKey<&Properties::convertsPoolEvents>("converts_pool_events"),
     booleanKey<&Properties::relaxedOrdering>("relaxed_ordering"),
     booleanKey<&Properties::deferredBacking>("deferred_backing"),

@@ -36,6 +36,7 @@ struct GenerationProperties {
   bool ccsByCard = false;          ///< ZEX_NUMBER_OF_CCS is a list of CARD:COUNT, not one count
   bool flatHierarchy = false;      ///< ZE_FLAT_DEVICE_HIERARCHY is FLAT unless set
   bool hostAtomics = false;        ///< kernels may use atomics on host allocations
+  bool checksAtomics = false;      ///< its page tables say where atomics are allowed, and any other faults
   bool convertsPoolEvents = false; ///< a pool event becomes counter-based when an in-order immediate list signals it
   bool relaxedOrdering = false;    ///< an immediate list's waiting commands let others on their engine pass
   bool deferredBacking = false;    ///< see Topology::defersBacking

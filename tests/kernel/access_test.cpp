@@ -302,6 +302,36 @@ TEST(KernelResidency, PagingCoversTheOwnCardButNeitherItNorFlagsAPeer) {
   EXPECT_EQ(gpu.rules(), "not-resident");
 }
 
+TEST(KernelAtomics, OnHostMemoryDependOnTheModel) {
+  const Assembly store{.parameters = {"p_i32"}, .body = "OpAtomicStore %a0 %c1 %c0 %c1"};
+  for (const auto& [machine, rules] :
+       {std::pair<std::string, std::string>{"max1100x4", "invalid-argument"},
+        {"devices: [{name: a, model: arc-b580, host_atomics: false}]", "invalid-argument"},
+        {"single", "suspicious"},
+        {"b60x8", ""},
+        {"laptop", ""}}) {
+    for (const auto& [assembly, result] : {std::pair{increment(), 1U}, {store, 1U}, {loadAtomically(), 0U}}) {
+      KernelGpu gpu(machine);
+      const std::span word = gpu.zeros(1);
+      gpu.run(gpu.kernel(assembly), {}, {word});
+      EXPECT_EQ(gpu.rules(), rules) << machine;
+      EXPECT_EQ(contains(gpu.text(), "no atomics on host memory"), !rules.empty()) << machine;
+      EXPECT_EQ(word[0], rules == "invalid-argument" ? 0 : result) << machine;
+    }
+  }
+}
+
+TEST(KernelAtomics, AModelWithoutThemOnHostMemoryHasThemElsewhereAndVolatileAccessesThere) {
+  KernelGpu gpu("max1100x4");
+  for (char* memory : {gpu.deviceMemory(0), gpu.sharedMemory(0)}) {
+    gpu.run(gpu.kernel(increment()), {}, {filled(gpu, memory, 0)});
+    EXPECT_EQ(gpu.read(memory, 1)[0], 8);
+  }
+  gpu.run(gpu.kernel({.parameters = {"p_i32"}, .body = "%x = OpLoad %i32 %a0 Volatile\nOpStore %a0 %x Volatile"}), {},
+          {gpu.zeros(1)});
+  EXPECT_EQ(gpu.text(), "");
+}
+
 TEST(KernelAtomics, MustBeAligned) {
   KernelGpu gpu("single");
   gpu.run(gpu.kernel(increment()), {}, {gpu.deviceMemory(0) + 2});
@@ -309,7 +339,7 @@ TEST(KernelAtomics, MustBeAligned) {
 }
 
 TEST(KernelAtomics, AMisalignedOneIsReportedOnceAndTheLaunchGoesOnToItsNextFault) {
-  KernelGpu gpu("single");
+  KernelGpu gpu("laptop");
   ze_kernel_handle_t kernel =
       gpu.kernel(Assembly{.parameters = {"p_i32", "p_i32"}, .body = R"(%old = OpAtomicIIncrement %i32 %a0 %c1 %c0
                                                              %element = OpPtrAccessChain %p_i32 %a1 %gid

@@ -31,7 +31,7 @@ protected:
   }
   ze_kernel_handle_t kernel(const std::string& name) { return gpu.kernel(module_, name.c_str()); }
 
-  KernelGpu gpu{"single"};
+  KernelGpu gpu{"laptop"};
 
 private:
   ze_module_handle_t module_ = nullptr;

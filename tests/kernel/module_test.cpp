@@ -311,7 +311,7 @@ TEST(Launch, SpreadsOverThreadsAgainAfterAFork) {
 }
 
 TEST(KernelThreads, CompileAndLaunchOneKernelAtOnce) {
-  KernelGpu gpu("single", {.grace = {}, .kernelRaces = true});
+  KernelGpu gpu("laptop", {.grace = {}, .kernelRaces = true});
   ze_module_handle_t module = gpu.build(assemble(increment()));
   const std::span counter = gpu.zeros(1);
   constexpr uint32_t items = 1 << 16;

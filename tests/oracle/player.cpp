@@ -14,7 +14,7 @@ constexpr size_t reservationSize = pageCount * pageSize;
 const topology::Topology& machine() {
   static const topology::Topology parsed =
       topology::parse("{version: 1, devices: [{name: gpu, model: arc-a770, count: "
-                      "2, compute_engines: 4}], links: [{between: [gpu0, gpu1], atomics: true}]}",
+                      "2, compute_engines: 4, host_atomics: true}], links: [{between: [gpu0, gpu1], atomics: true}]}",
                       "oracle.yaml");
   return parsed;
 }

@@ -30,7 +30,7 @@ void runOnStack(size_t size, std::function<void()> work) {
 }
 
 TEST(GuestThreads, ASmallStackIsEnoughToCompileAndToBeToldOfAMistake) {
-  KernelGpu gpu("single");
+  KernelGpu gpu("laptop");
   const Bytes module = assemble(increment());
   const std::span<uint32_t> counter = gpu.zeros(1);
   char* memory = gpu.deviceMemory(0);

@@ -63,10 +63,12 @@ private:
   std::span<uint32_t> words_;
 };
 
+/// A Counter has its words in host memory.
+const std::string notPaging = "devices: [{name: gpu, model: arc-a770, host_atomics: true}]";
 const std::string paging = "devices: [{name: gpu, model: arc-b580}]";
 
 TEST(RunningKernel, UsesWhatItHasReachedAndNothingElse) {
-  KernelGpu gpu("single");
+  KernelGpu gpu(notPaging);
   char *target = gpu.deviceMemory(0), *unrelated = gpu.deviceMemory(0);
   const Counter counter(gpu, target, followsDevicePointers);
   counter.start();
@@ -80,7 +82,7 @@ TEST(RunningKernel, UsesWhatItHasReachedAndNothingElse) {
 }
 
 TEST(RunningKernel, KeepsMemoryFromBeingEvictedOrUnmapped) {
-  KernelGpu gpu("single");
+  KernelGpu gpu(notPaging);
   Reserved pages(gpu);
   char* target = pages.map(0, 1, pages.physical(1));
   const Counter counter(gpu, target, 0);
@@ -100,7 +102,7 @@ TEST(RunningKernel, KeepsMemoryFromBeingEvictedOrUnmapped) {
 }
 
 TEST(RunningKernel, LosesNoWriteToAnExportAndDoesNotHoldItUp) {
-  KernelGpu gpu("single");
+  KernelGpu gpu(notPaging);
   constexpr size_t size = 16 * MiB;
   char* target = gpu.deviceMemory(0, size);
   ze_command_list_handle_t list = gpu.inOrderList();
@@ -117,7 +119,7 @@ TEST(RunningKernel, LosesNoWriteToAnExportAndDoesNotHoldItUp) {
 }
 
 TEST(QueuedKernel, UsesOnlyTheMappingThatItsArgumentPointsInto) {
-  KernelGpu gpu("single");
+  KernelGpu gpu(notPaging);
   Reserved pages(gpu);
   char* second = pages.map(0, 2, pages.physical(2)) + page;
   EXPECT_OK(gpu.append(gpu.inOrderList(), gpu.kernel(increment()), {}, {second}));
@@ -129,7 +131,7 @@ TEST(QueuedKernel, UsesOnlyTheMappingThatItsArgumentPointsInto) {
 }
 
 TEST(QueuedKernel, RacesThroughAnAlias) {
-  KernelGpu gpu("single", {.grace = {}, .kernelRaces = true});
+  KernelGpu gpu(notPaging, {.grace = {}, .kernelRaces = true});
   char* memory = gpu.deviceMemory(0);
   ze_command_list_handle_t one = gpu.inOrderList(), other = gpu.inOrderList();
   EXPECT_OK(gpu.append(one, gpu.kernel(increment()), {}, {aliasOf(gpu, memory) + 8}));
@@ -140,7 +142,7 @@ TEST(QueuedKernel, RacesThroughAnAlias) {
 }
 
 TEST(BlockingFree, WaitsForAKernelThatAnotherThreadLetsGo) {
-  KernelGpu gpu("single");
+  KernelGpu gpu(notPaging);
   char* target = gpu.deviceMemory(0);
   ze_event_handle_t gate = gpu.event();
   const Counter counter(gpu, target, followsDevicePointers, gate);
@@ -156,7 +158,7 @@ TEST(BlockingFree, WaitsForAKernelThatAnotherThreadLetsGo) {
 }
 
 TEST(BlockingFree, DoesNotWaitForAKernelThatNothingLetsIn) {
-  for (const std::string& machine : {std::string("single"), paging}) {
+  for (const std::string& machine : {std::string(notPaging), paging}) {
     KernelGpu gpu(machine);
     char* unrelated = gpu.deviceMemory(0);
     const Counter counter(gpu, gpu.zeros(1).data(), ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST);
@@ -181,7 +183,7 @@ TEST(BlockingFree, KeepsTheMemoryForAKernelThatOnlyPagingLetsIn) {
 }
 
 TEST(BlockingFree, KeepsTheMemoryForAPossibleUserThatWaitsForTheCaller) {
-  KernelGpu gpu("single");
+  KernelGpu gpu(notPaging);
   char* target = gpu.deviceMemory(0);
   ze_event_handle_t gate = gpu.event();
   const Counter counter(gpu, target, followsDevicePointers, gate);
@@ -194,7 +196,7 @@ TEST(BlockingFree, KeepsTheMemoryForAPossibleUserThatWaitsForTheCaller) {
 }
 
 TEST(DeferredFree, CoversEarlierKernelsAndNoLaterOne) {
-  KernelGpu gpu("single");
+  KernelGpu gpu(notPaging);
   char* target = gpu.deviceMemory(0);
   const Counter earlier(gpu, target, followsDevicePointers);
   EXPECT_OK(freeWith(gpu, target, deferredFree));

@@ -82,6 +82,9 @@ foreach(adapter v1 v2 zesim)
   sycl_run(corpus_debug ${adapter} single COMMAND ${programs}/corpus_debug)
   sycl_run(device_globals ${adapter} dual-dgpu COMMAND ${programs}/device_globals)
   sycl_run(global_queue ${adapter} single PRINTS "read 7 after main" COMMAND ${programs}/edge_cases global-queue)
+  sycl_run(host_atomic ${adapter} max1100x4 STATUS 66 PRINTS "no atomics on host memory"
+           COMMAND ${programs}/edge_cases host-atomic)
+  sycl_run(host_reduction ${adapter} max1100x4 COMMAND ${programs}/edge_cases host-reduction)
   sycl_run(peer_pointer ${adapter} dual-dgpu COMMAND ${programs}/edge_cases peer-pointer)
   sycl_run(overrun ${adapter} single OPTIONS --no-pooling STATUS 66 PRINTS "error.out-of-bounds..*edge_cases.cpp"
            COMMAND ${programs}/edge_cases overrun)

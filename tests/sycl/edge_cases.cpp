@@ -56,6 +56,23 @@ void queueBarrier() {
   expect("the copy follows the fill", byte == 1);
 }
 
+void hostAtomic() {
+  sycl::queue queue;
+  const UsmArray<int> count(queue, std::vector{0}, sycl::usm::alloc::host);
+  queue.parallel_for(64, [total = count.data()](size_t) { ++DeviceAtomic<int>(*total); });
+}
+
+/// The runtime's own atomics stay in device memory.
+void hostReduction() {
+  sycl::queue queue;
+  UsmArray<int> sum(queue, std::vector{0}, sycl::usm::alloc::host);
+  queue.parallel_for(sycl::range(999), sycl::reduction(sum.data(), sycl::plus()), [](sycl::id<1>, auto& to) { ++to; })
+      .wait();
+  queue.parallel_for(sycl::nd_range<1>(512, 64), sycl::reduction(sum.data(), sycl::plus()),
+                     [](sycl::nd_item<1>, auto& to) { ++to; });
+  expectEqual("the sum", sum.read(), {999 + 512});
+}
+
 /// Constructed before main, so it calls the driver after the driver's own static objects are gone.
 struct LateUser {
   std::optional<sycl::queue> queue;
@@ -82,6 +99,8 @@ const Sections edgeCases{{"peer-pointer", peerPointer},
                          {"overrun", overrun},
                          {"failing-assert", failingAssert},
                          {"queue-barrier", queueBarrier},
+                         {"host-atomic", hostAtomic},
+                         {"host-reduction", hostReduction},
                          {"global-queue", globalQueue}};
 
 } // namespace

@@ -34,6 +34,7 @@ max_compute_engines: 1
 ccs_by_card: false
 flat_hierarchy: false
 host_atomics: true
+checks_atomics: true
 converts_pool_events: false
 relaxed_ordering: false
 deferred_backing: false

@@ -34,6 +34,7 @@ max_compute_engines: 4
 ccs_by_card: true
 flat_hierarchy: true
 host_atomics: false
+checks_atomics: true
 converts_pool_events: true
 relaxed_ordering: true
 deferred_backing: false

@@ -35,6 +35,7 @@ max_compute_engines: 1
 ccs_by_card: false
 flat_hierarchy: false
 host_atomics: true
+checks_atomics: false
 converts_pool_events: false
 relaxed_ordering: false
 deferred_backing: false

@@ -6,7 +6,17 @@
 namespace zesim::model {
 
 /// The judgement of a kernel's access to global memory.
-enum class Verdict { Allowed, Outside, Freed, OtherDriver, Unreachable, NoAtomics, NotResident, NotPermitted };
+enum class Verdict {
+  Allowed,
+  Outside,
+  Freed,
+  OtherDriver,
+  Unreachable,
+  NoAtomics,
+  NoHostAtomics,
+  NotResident,
+  NotPermitted
+};
 
 /// What a launch did wrong, for the checker to put in words.
 struct KernelFault {

@@ -59,6 +59,10 @@ bool KernelMemory::hasPinned(const Allocation& allocation) const {
   });
 }
 
+bool KernelMemory::lacksHostAtomics(kernel::Access access) const {
+  return isAtomic(access) && !device_.properties().hostAtomics;
+}
+
 Verdict KernelMemory::judge(const Allocation& allocation, uint64_t address, kernel::Access access) const {
   if (!allocation.range.contains(address) || (allocation.isReservation() && !allocation.freed))
     return Verdict::Outside;
@@ -74,6 +78,8 @@ Verdict KernelMemory::judge(const Allocation& allocation, uint64_t address, kern
   if (isAtomic(access) && allocation.isRemoteFrom(device_.card) &&
       !core_.links.route(from(device_.card).to(*allocation.owner())).atomics)
     return Verdict::NoAtomics;
+  if (allocation.type == ZE_MEMORY_TYPE_HOST && lacksHostAtomics(access) && device_.properties().checksAtomics)
+    return Verdict::NoHostAtomics;
   return allocation.permission < permissionFor(access) ? Verdict::NotPermitted : Verdict::Allowed;
 }
 
@@ -119,6 +125,8 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
   command_.kernelWroteHostMemory |= writes(access) && allocation->hostCanAccess();
   if (allocation->context != command_.stream->context)
     foreign_ = allocation->shared_from_this();
+  if (allocation->type == ZE_MEMORY_TYPE_HOST && lacksHostAtomics(access))
+    withoutAtomics_ = allocation->shared_from_this();
   return {range.begin, range.end, reinterpret_cast<uintptr_t>(allocation->backing) - range.begin};
 }
 
@@ -168,6 +176,15 @@ void KernelMemory::finish(const kernel::KernelInfo& info, const kernel::Outcome&
          .message = fmt::format("{} belongs to {} but kernel {} uses it in {}", foreign_->name(),
                                 foreign_->context->name(), readableName(info), command_.stream->context->name()),
          .memory = foreign_.get(),
+         .at = command_.recorded.site});
+  if (withoutAtomics_)
+    core_.report(
+        {.rule = Rule::Suspicious,
+         .message = fmt::format("kernel {} on {} makes an atomic access to {}, but the device reports no atomics "
+                                "on host memory",
+                                readableName(info), device_.name(), withoutAtomics_->name()),
+         .memory = withoutAtomics_.get(),
+         .hint = "use device or shared memory; on a Max this is a fault",
          .at = command_.recorded.site});
   for (const kernel::Fault& fault : outcome.faults)
     reportFault(info, fault);

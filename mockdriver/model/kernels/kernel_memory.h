@@ -27,6 +27,7 @@ private:
   };
 
   Verdict judge(const Allocation& allocation, uint64_t address, kernel::Access access) const ZESIM_NEEDS_LOCK;
+  bool lacksHostAtomics(kernel::Access access) const;
   bool isArgument(const Allocation& allocation) const ZESIM_NEEDS_LOCK;
   bool hasPinned(const Allocation& allocation) const ZESIM_NEEDS_LOCK;
   kernel::Window findInHost(uint64_t address, kernel::Access access) const ZESIM_NEEDS_LOCK;
@@ -41,7 +42,8 @@ private:
   Command& command_ ZESIM_GUARDED;
   /// As they were made, since the program may free memory or make it resident before the launch has ended.
   std::map<std::pair<uint64_t, kernel::Access>, Denial> denials_ ZESIM_GUARDED;
-  std::shared_ptr<Allocation> foreign_ ZESIM_GUARDED; ///< memory of another context that the kernel used
+  std::shared_ptr<Allocation> foreign_ ZESIM_GUARDED;        ///< memory of another context that the kernel used
+  std::shared_ptr<Allocation> withoutAtomics_ ZESIM_GUARDED; ///< host memory on which it used them all the same
 };
 
 } // namespace zesim::model

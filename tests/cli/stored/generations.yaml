@@ -14,6 +14,7 @@ devices:
     ccs_by_card: true
     flat_hierarchy: true
     host_atomics: true
+    checks_atomics: true
     converts_pool_events: true
     relaxed_ordering: true
     deferred_backing: true
