@@ -16,12 +16,8 @@ using topology::CardIndex;
 using topology::Link;
 using topology::Topology;
 
-/// A quoted string in which Graphviz finds no escape or entity of the user's.
 std::string dotString(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : topology::printable(validUtf8(text)))
-    out += c == '"' ? "\\\"" : c == '\\' ? "\\\\" : c == '\n' ? "\\n" : c == '&' ? "&amp;" : std::string(1, c);
-  return out + "\"";
+  return topology::dotString(validUtf8(text));
 }
 
 std::string dotCard(const Card& card, CardIndex index) {

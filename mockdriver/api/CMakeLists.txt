@@ -23,7 +23,8 @@ add_library(zesim_api STATIC
   sysman_pci.cpp
   virtual_memory.cpp)
 target_link_libraries(zesim_api PUBLIC zesim_check zesim_topology)
-zesim_newer_sources(zesim_api newer_memory.cpp)
+zesim_newer_sources(zesim_api
+  counter_event.cpp graph.cpp graph_dot.cpp mutable_list.cpp newer_append.cpp newer_device.cpp newer_memory.cpp)
 
 # The driver that the Level Zero loader loads. It is never unloaded: its threads and exit handlers outlive the loader.
 add_library(ze_sim SHARED introspection.cpp tables.cpp)

@@ -1,11 +1,28 @@
 // The life of command lists. What is appended to them is in append.cpp.
 
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/model/work/capture.h"
+#include "ze_present.h"
+
+#if ZESIM_SPECIFICATION_1_17
+#include "mockdriver/model/kernels/mutable_list.h"
+#endif
 
 namespace zesim::api {
 namespace {
 
 using model::CommandList;
+
+std::shared_ptr<CommandList> newRegularList(Machine& machine, model::Context& context, model::Device& device,
+                                            const ze_command_list_desc_t& desc) {
+  const uint32_t ordinal = desc.commandQueueGroupOrdinal;
+#if ZESIM_SPECIFICATION_1_17
+  if (findExtension<ze_base_desc_t>(desc, ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+                                    ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC))
+    return std::make_shared<model::MutableList>(machine.memory, machine.scheduler, context, device, ordinal);
+#endif
+  return std::make_shared<CommandList>(machine.memory, machine.scheduler, context, device, ordinal);
+}
 
 void zeCommandListCreate(Machine& machine, ze_context_handle_t contextHandle, ze_device_handle_t deviceHandle,
                          const ze_command_list_desc_t* in, ze_command_list_handle_t* out) {
@@ -15,8 +32,7 @@ void zeCommandListCreate(Machine& machine, ze_context_handle_t contextHandle, ze
   ze_command_list_handle_t& handle = required(machine, out, "phCommandList");
   machine.checkMembership(context, device);
   requireOrdinal(machine, device, desc.commandQueueGroupOrdinal);
-  CommandList& list = machine.handles.add(
-      std::make_shared<CommandList>(machine.memory, machine.scheduler, context, device, desc.commandQueueGroupOrdinal));
+  CommandList& list = machine.handles.add(newRegularList(machine, context, device, desc));
   list.inOrder = (desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) != 0;
   handle = list.as<ze_command_list_handle_t>();
 }
@@ -46,8 +62,11 @@ void zeCommandListReset(Machine& machine, ze_command_list_handle_t list) {
   machine.get<CommandList>(list).reset();
 }
 
-ze_result_t zeCommandListHostSynchronize(Machine& machine, ze_command_list_handle_t list, uint64_t timeoutNs) {
-  return machine.scheduler.waits.wait(machine.get<CommandList>(list).requireStream(), timeoutNs);
+ze_result_t zeCommandListHostSynchronize(Machine& machine, ze_command_list_handle_t handle, uint64_t timeoutNs) {
+  const CommandList& list = machine.get<CommandList>(handle);
+  if (list.capture)
+    list.capture->refuseCall(list);
+  return machine.scheduler.waits.wait(list.requireStream(), timeoutNs);
 }
 
 void zeCommandListGetDeviceHandle(Machine& machine, ze_command_list_handle_t list, ze_device_handle_t* device) {

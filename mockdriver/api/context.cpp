@@ -33,8 +33,14 @@ void zeContextCreate(Machine& machine, ze_driver_handle_t driver, const ze_conte
   zeContextCreateEx(machine, driver, desc, 0, nullptr, out);
 }
 
-void zeContextDestroy(Machine& machine, ze_context_handle_t context) {
-  destroyContext(machine.scheduler, machine.get<Context>(context));
+void zeContextDestroy(Machine& machine, ze_context_handle_t handle) {
+  Context& context = machine.get<Context>(handle);
+  if (machine.driverOwned.isDefaultContext(context)) // Intel's driver deletes it, and goes on using it
+    machine.refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                   {.rule = Rule::InvalidState,
+                    .message = context.name() + " is the default context, which the driver owns, and is destroyed",
+                    .object = &context});
+  destroyContext(machine.scheduler, context);
 }
 
 void zeContextGetStatus(Machine& machine, ze_context_handle_t context) {

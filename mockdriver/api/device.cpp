@@ -1,6 +1,7 @@
 #include "mockdriver/api/arguments.h"
 #include "mockdriver/api/properties.h"
 #include "mockdriver/api/vendor.h"
+#include "ze_present.h"
 
 namespace zesim::api {
 namespace {
@@ -258,6 +259,9 @@ void describeDevice(const Device& device, ze_device_properties_t& properties) {
           properties, own, ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES))
     timestamps->flags =
         ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL | ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
+#if ZESIM_SPECIFICATION_1_17
+  describeNewerCapabilities(card, own, properties);
+#endif
 }
 
 void addDeviceEntries(EntryTable& table) {

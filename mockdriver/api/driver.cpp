@@ -13,7 +13,7 @@ namespace {
 using model::Driver;
 
 /// Runtimes take the minor version for a promise of its functions, so it is never above what the build simulates.
-constexpr uint32_t newestSimulated = 12;
+constexpr uint32_t newestSimulated = ZESIM_SPECIFICATION_1_17 ? 17 : 12;
 
 uint32_t minorVersionOf(const Machine& machine) {
   return std::min(machine.topology.release.minor, newestSimulated);

@@ -3,6 +3,7 @@
 #include "mockdriver/api/instance.h"
 #include "mockdriver/host/large_stack.h"
 #include "mockdriver/host/threads.h"
+#include "ze_present.h"
 
 #include <fmt/core.h>
 
@@ -17,6 +18,9 @@ ze_result_t serve(host::Call& call, ze_result_t (*body)(Machine&, const void*), 
       return ZE_RESULT_ERROR_UNINITIALIZED;
     const base::Locked locked(instance->lock);
     const ze_result_t fault = instance->begin(call);
+    if (model::inHostFunction)
+      instance->machine.report(
+          {.rule = Rule::Suspicious, .message = "a host function calls Level Zero, which the specification forbids"});
     return fault != ZE_RESULT_SUCCESS ? fault : body(instance->machine, closure);
   } catch (const model::Refusal& refusal) {
     return refusal.result;
@@ -38,21 +42,15 @@ const EntryTable& entryTable() {
   static const EntryTable table = [] {
     EntryTable entries{};
     for (const auto add : {
-             addDriverEntries,
-             addDeviceEntries,
-             addContextEntries,
-             addMemoryEntries,
-             addIpcEntries,
-             addVirtualMemoryEntries,
-             addQueueEntries,
-             addCommandListEntries,
-             addAppendEntries,
-             addEventEntries,
-             addFabricEntries,
-             addSysmanEntries,
-             addSysmanComponentEntries,
-             addModuleEntries,
-             addKernelEntries,
+             addDriverEntries,          addDeviceEntries,      addContextEntries,
+             addMemoryEntries,          addIpcEntries,         addVirtualMemoryEntries,
+             addQueueEntries,           addCommandListEntries, addAppendEntries,
+             addEventEntries,           addFabricEntries,      addSysmanEntries,
+             addSysmanComponentEntries, addModuleEntries,      addKernelEntries,
+#if ZESIM_SPECIFICATION_1_17
+             addCounterEventEntries,    addGraphEntries,       addMutableListEntries,
+             addNewerAppendEntries,     addNewerDeviceEntries,
+#endif
          })
       add(entries);
     return entries;

@@ -38,21 +38,25 @@ host::Argument argumentOf(T value) {
     return {};
 }
 
+/// `body` takes the machine, and returns a result code or nothing.
+template <class Body>
+ze_result_t dispatch(host::Call& call, const Body& body) {
+  const auto run = [](Machine& machine, const void* closure) {
+    if constexpr (std::is_void_v<std::invoke_result_t<Body, Machine&>>) {
+      (*static_cast<const Body*>(closure))(machine);
+      return ZE_RESULT_SUCCESS;
+    } else {
+      return (*static_cast<const Body*>(closure))(machine);
+    }
+  };
+  return dispatch(call, run, &body);
+}
+
 template <Function function, auto body, class... Arguments>
 ze_result_t ZE_APICALL entry(Arguments... arguments) {
   const host::Argument raw[] = {argumentOf(arguments)...};
   host::Call call(function, __builtin_dwarf_cfa(), raw);
-  const auto closure = [&](Machine& machine) {
-    if constexpr (std::is_void_v<decltype(body(machine, arguments...))>) {
-      body(machine, arguments...);
-      return ZE_RESULT_SUCCESS;
-    } else {
-      return body(machine, arguments...);
-    }
-  };
-  return dispatch(
-      call, [](Machine& machine, const void* run) { return (*static_cast<decltype(&closure)>(run))(machine); },
-      &closure);
+  return dispatch(call, [&](Machine& machine) { return body(machine, arguments...); });
 }
 
 /// The last argument only gives the C function's type, so that a body with other parameters does not compile.
@@ -79,5 +83,11 @@ void addSysmanEntries(EntryTable& table);
 void addSysmanComponentEntries(EntryTable& table);
 void addModuleEntries(EntryTable& table);
 void addKernelEntries(EntryTable& table);
+// Only a build with the headers of specification 1.17 has these.
+void addCounterEventEntries(EntryTable& table);
+void addGraphEntries(EntryTable& table);
+void addMutableListEntries(EntryTable& table);
+void addNewerAppendEntries(EntryTable& table);
+void addNewerDeviceEntries(EntryTable& table);
 
 } // namespace zesim::api

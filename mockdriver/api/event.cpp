@@ -1,6 +1,10 @@
 #include "mockdriver/api/arguments.h"
 #include "mockdriver/api/vendor.h"
+#include "mockdriver/model/work/capture.h"
 #include "mockdriver/model/work/ipc_events.h"
+#include "mockdriver/model/work/shared_counter.h"
+
+#include <bit>
 
 namespace zesim::api {
 namespace {
@@ -11,6 +15,8 @@ using model::Event;
 using model::EventPool;
 
 constexpr ze_event_scope_flags_t allScopes = 7;
+/// The descriptors, new and old, that only tune how the host waits.
+constexpr uint32_t syncModeTypes[] = {0x0002003C, 0x00030016};
 
 /// Naming neither kind of list means immediate ones.
 ze_event_pool_counter_based_exp_flags_t counterFlagsOf(uint32_t flags) {
@@ -79,9 +85,18 @@ void zexCounterBasedEventCreate2(Machine& machine, ze_context_handle_t contextHa
   machine.checkMembership(context, machine.get<Device>(device));
   const CounterEventDescriptor desc = in ? *in : CounterEventDescriptor{};
   ze_event_handle_t& handle = required(machine, out, "phEvent");
-  if ((desc.flags & CounterEventDescriptor::Ipc) != 0 || desc.pNext)
-    refuseUnsupported(machine, "IPC or external storage");
-  Event& event = machine.handles.add(std::make_shared<Event>(context, nullptr, 0, counterFlagsOf(desc.flags)));
+  requireAtMost(machine, desc.flags, 0x7f, "desc->flags");
+  if (std::popcount(desc.flags & (model::CounterIpc | model::CounterDeviceTime | model::CounterHostTime)) > 1)
+    refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                   "a counter-based event has at most one of IPC, device timestamps and host timestamps");
+  for (const auto* link = static_cast<const ze_base_desc_t*>(desc.pNext); link;
+       link = static_cast<const ze_base_desc_t*>(link->pNext))
+    if (std::ranges::count(syncModeTypes, typeOf(*link)) == 0)
+      refuseUnsupported(machine, "external storage");
+  auto made = std::make_shared<Event>(context, nullptr, 0, desc.flags | counterFlagsOf(desc.flags));
+  if ((desc.flags & model::CounterIpc) != 0)
+    made->shared = model::SharedCounter::create(made->counterFlags);
+  Event& event = machine.handles.add(std::move(made));
   event.signalScope = desc.signalScope;
   event.waitScope = desc.waitScope;
   handle = event.as<ze_event_handle_t>();
@@ -101,12 +116,15 @@ void zeEventHostReset(Machine& machine, ze_event_handle_t event) {
 
 ze_result_t zeEventHostSynchronize(Machine& machine, ze_event_handle_t handle, uint64_t timeoutNs) {
   Event& event = machine.get<Event>(handle);
-  return machine.scheduler.waits.wait(event, event.signal, timeoutNs);
+  if (event.capture)
+    event.capture->refuseCall(event);
+  return machine.scheduler.waits.wait(event, event.currentSignal(machine), timeoutNs);
 }
 
-ze_result_t zeEventQueryStatus(Machine& machine, ze_event_handle_t event) {
-  // Intel's driver looks for a lost device only in waits.
-  const ze_result_t result = zeEventHostSynchronize(machine, event, 0);
+ze_result_t zeEventQueryStatus(Machine& machine, ze_event_handle_t handle) {
+  Event& event = machine.get<Event>(handle);
+  // Intel's driver looks for a lost device, or a capture, only in waits.
+  const ze_result_t result = machine.scheduler.waits.wait(event, event.currentSignal(machine), 0);
   return result == ZE_RESULT_ERROR_DEVICE_LOST ? ZE_RESULT_NOT_READY : result;
 }
 

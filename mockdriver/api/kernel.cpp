@@ -1,5 +1,7 @@
 // Kernels and their launches.
 
+#include "mockdriver/api/kernel.h"
+
 #include "mockdriver/api/arguments.h"
 #include "mockdriver/model/kernels/launch.h"
 
@@ -127,26 +129,17 @@ void zeKernelGetName(Machine& machine, ze_kernel_handle_t kernel, size_t* size, 
   giveString(machine, text, size, asksForSize ? nullptr : name);
 }
 
-ze_result_t zeCommandListAppendLaunchKernel(Machine& machine, ze_command_list_handle_t listHandle,
-                                            ze_kernel_handle_t kernel, const ze_group_count_t* groups,
-                                            ze_event_handle_t signal, uint32_t waitCount, ze_event_handle_t* waits) {
-  machine.get<Kernel>(kernel).compile(); // first, since other threads may run meanwhile
-  CommandList& list = machine.get<CommandList>(listHandle);
-  const auto [x, y, z] = required(machine, groups, "pLaunchFuncArgs");
-  return list.append(makeLaunch(list, machine.get<Kernel>(kernel), {x, y, z}),
-                     eventsOf(machine, signal, waitCount, waits));
+ze_result_t zeCommandListAppendLaunchKernel(Machine& machine, ze_command_list_handle_t list, ze_kernel_handle_t kernel,
+                                            const ze_group_count_t* groups, ze_event_handle_t signal,
+                                            uint32_t waitCount, ze_event_handle_t* waits) {
+  return appendLaunch(machine, list, kernel, groups, false, signal, waitCount, waits);
 }
 
 ze_result_t zeCommandListAppendLaunchCooperativeKernel(Machine& machine, ze_command_list_handle_t list,
                                                        ze_kernel_handle_t kernel, const ze_group_count_t* groups,
                                                        ze_event_handle_t signal, uint32_t waitCount,
                                                        ze_event_handle_t* waits) {
-  const auto [x, y, z] = required(machine, groups, "pLaunchFuncArgs");
-  if (const uint32_t most = machine.get<Kernel>(kernel).maxCooperativeGroups(); __uint128_t{x} * y * z > most)
-    refuseArgument(
-        machine, ZE_RESULT_ERROR_INVALID_ARGUMENT,
-        fmt::format("a cooperative launch has {} x {} x {} work-groups, but only {} can run at once", x, y, z, most));
-  return zeCommandListAppendLaunchKernel(machine, list, kernel, groups, signal, waitCount, waits);
+  return appendLaunch(machine, list, kernel, groups, true, signal, waitCount, waits);
 }
 
 ze_result_t zeCommandListAppendLaunchKernelIndirect(Machine& machine, ze_command_list_handle_t listHandle,
@@ -177,6 +170,16 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(Machine& machine, z
 }
 
 } // namespace
+
+ze_result_t appendLaunch(Machine& machine, ze_command_list_handle_t listHandle, ze_kernel_handle_t kernel,
+                         const ze_group_count_t* groups, bool cooperative, ze_event_handle_t signal, uint32_t waitCount,
+                         ze_event_handle_t* waits) {
+  machine.get<Kernel>(kernel).compile(); // first, since other threads may run meanwhile
+  CommandList& list = machine.get<CommandList>(listHandle);
+  const auto [x, y, z] = required(machine, groups, "pLaunchFuncArgs");
+  return list.append(makeLaunch(list, machine.get<Kernel>(kernel), {{x, y, z}, cooperative}),
+                     eventsOf(machine, signal, waitCount, waits));
+}
 
 void addKernelEntries(EntryTable& table) {
   ZESIM_ENTRY(zeKernelCreate);

@@ -6,6 +6,8 @@
 namespace zesim::api {
 
 void describeDevice(const model::Device& device, ze_device_properties_t& properties);
+/// Answers for graphs and mutable lists in the chain of `properties`, whose type is `own`. Needs the newer headers.
+void describeNewerCapabilities(const topology::Properties& card, uint32_t own, ze_device_properties_t& properties);
 std::string driverVersionText(const model::Machine& machine);
 
 /// Fills the peer bandwidth extension. Only Xe Link has figures.

@@ -8,7 +8,6 @@
 namespace zesim::api {
 
 struct CounterEventDescriptor {
-  enum Flag : uint32_t { Immediate = 1, Ipc = 8 };
   uint32_t stype;
   const void* pNext;
   uint32_t flags;

@@ -8,7 +8,7 @@ using namespace model;
 
 void reportLeaks(const Machine& machine, Reporter& reporter) {
   for (const Object* object : machine.handles.liveObjects())
-    if (object->type->mustBeDestroyed && !object->inherited)
+    if (object->type->mustBeDestroyed && !object->inherited && !machine.driverOwned.isDefaultContext(*object))
       reporter.report(
           {.rule = Rule::Leak, .message = fmt::format("{} is never destroyed", object->name()), .at = object->created});
 

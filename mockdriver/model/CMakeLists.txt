@@ -16,11 +16,14 @@ target_link_libraries(zesim_model_schedule PUBLIC zesim_model_memory)
 
 add_library(zesim_model_work STATIC work/reset.cpp work/traffic.cpp
   work/command_list.cpp work/cpu_copy.cpp work/event.cpp work/ipc_events.cpp work/list_events.cpp work/queue.cpp
-  work/release.cpp work/transfer.cpp)
+  work/release.cpp work/transfer.cpp
+  work/driver_owned.cpp work/shared_counter.cpp work/submission.cpp)
+zesim_newer_sources(zesim_model_work work/executable_graph.cpp work/graph.cpp work/host_function.cpp)
 target_link_libraries(zesim_model_work PUBLIC zesim_model_schedule)
 
 add_library(zesim_model_kernels STATIC
   kernels/kernel.cpp kernels/kernel_memory.cpp kernels/launch.cpp kernels/module.cpp)
+zesim_newer_sources(zesim_model_kernels kernels/mutable_list.cpp)
 target_link_libraries(zesim_model_kernels PUBLIC zesim_model_work)
 
 add_library(zesim_model STATIC machine.cpp)

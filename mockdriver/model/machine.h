@@ -3,6 +3,7 @@
 #include "mockdriver/model/objects/fabric.h"
 #include "mockdriver/model/objects/sysman.h"
 #include "mockdriver/model/schedule/scheduler.h"
+#include "mockdriver/model/work/driver_owned.h"
 
 namespace zesim::model {
 
@@ -22,6 +23,7 @@ public:
   Fabric fabric{topology, handles};
   Memory memory{*this};
   Scheduler scheduler{memory};
+  DriverOwned driverOwned{memory};
 
 private:
   SysmanDriver* sysman_ = nullptr;

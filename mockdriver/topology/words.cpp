@@ -80,6 +80,13 @@ std::string quote(std::string_view text) {
   return out + (length < text.size() ? "...'" : "'");
 }
 
+std::string dotString(std::string_view text) {
+  std::string out = "\"";
+  for (const char c : printable(text))
+    out += c == '"' ? "\\\"" : c == '\\' ? "\\\\" : c == '\n' ? "\\n" : c == '&' ? "&amp;" : std::string(1, c);
+  return out + "\"";
+}
+
 std::string canonical(std::string_view word) {
   std::string form = lowerCase(trim(word));
   if (form.size() > 2) // the ends stay: "-1" is not "1"

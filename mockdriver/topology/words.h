@@ -16,6 +16,9 @@ std::string printable(std::string_view text);
 /// The text in single quotes: printable, on one line, and cut short if it is long.
 std::string quote(std::string_view text);
 
+/// A quoted string in which Graphviz finds no escape or entity of the user's.
+std::string dotString(std::string_view text);
+
 /// The form in which keys and keywords are compared: lower case, and without `-`, `_` or spaces inside.
 std::string canonical(std::string_view word);
 

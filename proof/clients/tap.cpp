@@ -21,6 +21,12 @@ const void* freedBy(Function function, void* const* arguments) {
   return argument<void*>(arguments, function == Function::zeMemFree ? 1 : 2);
 }
 
+/// A scenario that speaks of a launch means it in whichever form the adapter makes it.
+bool isKindOf(Function function, Function wanted) {
+  return function == wanted || (wanted == Function::zeCommandListAppendLaunchKernel &&
+                                function == Function::zeCommandListAppendLaunchKernelWithArguments);
+}
+
 } // namespace
 
 template <Function function, auto member, class... Parameters>
@@ -60,7 +66,7 @@ void Tap::nameDevice(ze_device_handle_t handle, const Device& device) {
   devices_[handle] = device;
 }
 
-void Tap::nameContexts(const std::string& name) {
+void Tap::actIn(const std::string& name) {
   const std::lock_guard lock(mutex_);
   contextName_ = name;
 }
@@ -89,7 +95,7 @@ std::optional<ze_result_t> Tap::enter(Function function, Arguments arguments) {
   if (!inWindow_)
     return std::nullopt;
   traffic_.calls.push_back(function);
-  if (fault_ && fault_->function == function && --fault_->nth == 0)
+  if (fault_ && isKindOf(function, fault_->function) && --fault_->nth == 0)
     return std::exchange(fault_, std::nullopt)->result;
   return std::nullopt;
 }
@@ -115,7 +121,9 @@ void Tap::leave(Function function, Arguments arguments, ze_result_t result, bool
   } else if (function == zeMemAllocDevice) {
     const void* base = *argument<void**>(arguments, 5);
     changedBlocks_.insert(base);
-    blocks_[base] = {base, argument<size_t>(arguments, 2), contexts_[argument<ze_context_handle_t>(arguments, 0)],
+    // Nobody creates the driver's default context, and several of the adapter's may share it.
+    const auto created = contexts_.find(argument<ze_context_handle_t>(arguments, 0));
+    blocks_[base] = {base, argument<size_t>(arguments, 2), created != contexts_.end() ? created->second : contextName_,
                      devices_[device(4)]};
   } else if (function == zeContextMakeMemoryResident || function == zeContextEvictMemory) {
     setResident(argument<void*>(arguments, 2), device(1), function == zeContextMakeMemoryResident);
@@ -167,7 +175,7 @@ Violations Tap::leaks() {
   const std::pair<const char*, int64_t> balances[] = {
       {"allocations", calls(zeMemAllocDevice, zeMemAllocHost, zeMemAllocShared) - calls(zeMemFree, zeMemFreeExt) -
                           std::ssize(blocks_)},
-      {"events", calls(zeEventCreate) - calls(zeEventDestroy)},
+      {"events", calls(zeEventCreate, zeEventCounterBasedCreate) - calls(zeEventDestroy)},
       {"event pools", calls(zeEventPoolCreate) - calls(zeEventPoolDestroy)},
       {"command lists", calls(zeCommandListCreate, zeCommandListCreateImmediate) - calls(zeCommandListDestroy)},
       {"command queues", calls(zeCommandQueueCreate) - calls(zeCommandQueueDestroy)},

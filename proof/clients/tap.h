@@ -32,8 +32,8 @@ public:
   void trace(const std::function<void*(const char* name)>& find, FailNextCall failNextCall);
 
   void nameDevice(ze_device_handle_t handle, const Device& device);
-  /// The name of the contexts that are created from now on.
-  void nameContexts(const std::string& name);
+  /// The adapter's context that is created or used from now on.
+  void actIn(const std::string& name);
 
   /// While one lives, calls are listed in Traffic::calls and the fault, if any, counts them. A null tap is left alone.
   class Window {

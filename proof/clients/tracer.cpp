@@ -8,7 +8,8 @@ namespace zesim::proof {
 namespace {
 
 /// Every function's callback has this form, with a structure of its own that holds the addresses of the arguments.
-using Callback = void (*)(void* const* arguments, ze_result_t result, void* tracerData, void** callData);
+/// `returned` is the register that holds a result code, or the handle that zeDriverGetDefaultContext gives.
+using Callback = void (*)(void* const* arguments, uintptr_t returned, void* tracerData, void** callData);
 enum class When : uint32_t { Prologue, Epilogue };
 using Register = ze_result_t (*)(zel_tracer_handle_t, When, Callback);
 
@@ -16,14 +17,17 @@ using Register = ze_result_t (*)(zel_tracer_handle_t, When, Callback);
 
 template <Function function>
 struct Tap::Tracer {
-  static void enter(Arguments arguments, ze_result_t /*result*/, void* /*tracerData*/, void** injected) {
+  static void enter(Arguments arguments, uintptr_t /*returned*/, void* /*tracerData*/, void** injected) {
     const std::optional<ze_result_t> fault = live_ ? live_->enter(function, arguments) : std::nullopt;
     *injected = fault ? live_ : nullptr;
     if (fault)
       live_->failNextCall_(function, *fault);
   }
 
-  static void leave(Arguments arguments, ze_result_t result, void* /*tracerData*/, void** injected) {
+  static void leave(Arguments arguments, uintptr_t returned, void* /*tracerData*/, void** injected) {
+    const ze_result_t result = function != Function::zeDriverGetDefaultContext ? static_cast<ze_result_t>(returned)
+                               : returned != 0                                 ? ZE_RESULT_SUCCESS
+                                                                               : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     if (live_)
       live_->leave(function, arguments, result, *injected != nullptr);
   }

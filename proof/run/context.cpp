@@ -7,7 +7,6 @@ namespace zesim::proof {
 Context::Context(Rig& rig, const CreateContext& step) : rig_(rig), devices_(step.devices) {
   std::vector<Handle> devices(step.devices.size());
   std::ranges::transform(step.devices, devices.begin(), [&](const Device& device) { return rig.handleOf(device); });
-  rig.tap().nameContexts(step.name);
   handle_ = client().createContext(devices);
 }
 

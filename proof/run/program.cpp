@@ -9,6 +9,7 @@ namespace zesim::proof {
 Reply Program::perform(const std::string& context, const Operation& operation,
                        const std::optional<topology::CallFault>& fault) {
   Turn turn{&rig_.tap(), fault};
+  rig_.tap().actIn(context);
   const auto live = contexts_.find(context);
   turn.attempt([&] { dispatch(live == contexts_.end() ? nullptr : live->second.get(), operation, turn); });
   return std::move(turn.reply);

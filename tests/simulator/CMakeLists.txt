@@ -7,6 +7,7 @@ zesim_gtest(simulator_test
           memory_test.cpp ordering_test.cpp race_test.cpp ring_test.cpp sharing_test.cpp time_out_test.cpp
           vector_clock_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
+zesim_newer_tests(simulator_test graph_test.cpp newer_test.cpp)
 zesim_gtest(simulator_memory_test SOURCES ipc_test.cpp operand_test.cpp LIBRARIES simulator_fixture LABELS sanitize)
 zesim_newer_tests(simulator_memory_test newer_memory_test.cpp)
 zesim_gtest(shared_ledger_test SOURCES shared_ledger_test.cpp LIBRARIES zesim_node LABELS sanitize)
@@ -16,9 +17,11 @@ zesim_gtest(entry_points_test SOURCES entry_points_test.cpp LIBRARIES zesim_api 
 target_compile_definitions(entry_points_test PRIVATE ZESIM_CONFORMANCE_PAGE="${PROJECT_SOURCE_DIR}/docs/conformance.md")
 zesim_gtest(simulator_thread_test SOURCES export_test.cpp thread_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize threads)
+zesim_newer_tests(simulator_thread_test host_function_test.cpp)
 if(ZESIM_KERNELS)
   zesim_gtest(simulator_limits_test SOURCES guest_threads_test.cpp scale_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
   zesim_gtest(simulator_module_test SOURCES module_test.cpp use_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
+  zesim_newer_tests(simulator_module_test mutable_list_test.cpp)
 endif()
 
 foreach(guest guest guest_address guest_thread)

@@ -17,14 +17,14 @@ extern "C" ze_result_t zerGetGlobalProcAddrTable(ze_api_version_t version, void*
 namespace zesim {
 namespace {
 
-/// The names in the manual's last table, whose rows are "| `prefix` | Ending, Ending |".
+/// The names in the manual's last tables, whose rows are "| `prefix` | Ending, Ending |".
 std::set<std::string> documentedEntryPoints() {
   std::ifstream manual(ZESIM_CONFORMANCE_PAGE);
   std::string line;
   while (std::getline(manual, line) && line != "## Simulated entry points") {
   }
   std::set<std::string> names;
-  while (std::getline(manual, line)) {
+  while (std::getline(manual, line) && (ZESIM_SPECIFICATION_1_17 || line != "### With the headers of release 1.32")) {
     if (!line.starts_with("| `"))
       continue;
     std::erase_if(line, [](char c) { return c == '|' || c == '`' || c == ','; });
@@ -39,11 +39,13 @@ std::set<std::string> documentedEntryPoints() {
 
 TEST(EntryPoints, TheManualListsExactlyThoseThatAreSimulated) {
   std::set<std::string> documented = documentedEntryPoints();
+#ifndef ZESIM_HAS_zeInitDrivers
+  documented.erase("zeInitDrivers");
+#endif
   for (size_t i = 0; i < functionCount; ++i) {
     const std::string name(functionName(static_cast<Function>(i)));
     EXPECT_EQ(documented.erase(name) != 0, api::findEntryPoint(name) != nullptr) << name << " in docs/conformance.md";
   }
-  documented.erase("zeInitDrivers"); // the oldest supported headers lack it
   EXPECT_EQ(documented, std::set<std::string>{});
 }
 

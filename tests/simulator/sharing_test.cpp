@@ -170,7 +170,7 @@ TEST(VendorExtensions, ImportedHostMemoryCanBeMadeResident) {
 
 TEST(VendorExtensions, CounterBasedEventsNeedNoPool) {
   Gpu gpu("single");
-  const api::CounterEventDescriptor desc{.flags = api::CounterEventDescriptor::Immediate};
+  const api::CounterEventDescriptor desc{.flags = ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE};
   ze_event_handle_t event = nullptr;
   EXPECT_OK(lookUp<decltype(zexCounterBasedEventCreate2)>(gpu, "zexCounterBasedEventCreate2")(
       gpu.context, gpu.devices[0], &desc, &event));

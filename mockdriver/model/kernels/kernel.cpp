@@ -132,6 +132,21 @@ uint32_t Kernel::maxCooperativeGroups() const {
       std::clamp<uint64_t>(perSubslice * card.slices * card.subslicesPerSlice, 1, kernel::maxConcurrentGroups));
 }
 
+std::shared_ptr<Kernel> Kernel::copy(const KernelSettings& with) const {
+  auto other = std::make_shared<Kernel>(core_, *module, code);
+  other->type = type;
+  other->serial = serial;
+  other->created = created;
+  other->settings = with;
+  other->isSet_ = isSet_;
+  return other;
+}
+
+void Kernel::forgetArguments() {
+  std::ranges::fill(settings.arguments, std::byte{});
+  isSet_.assign(isSet_.size(), false);
+}
+
 std::optional<size_t> Kernel::firstUnsetArgument() const {
   const auto found = std::find(isSet_.begin(), isSet_.end(), false);
   return found != isSet_.end() ? std::optional<size_t>(found - isSet_.begin()) : std::nullopt;

@@ -33,6 +33,9 @@ public:
   /// The 64 bits of a Pointer or Local argument.
   uint64_t wordOf(const kernel::Parameter& parameter) const;
   std::optional<size_t> firstUnsetArgument() const;
+  /// For a mutable list to change. It has this one's name, and no handle.
+  std::shared_ptr<Kernel> copy(const KernelSettings& with) const;
+  void forgetArguments();
 
   const std::shared_ptr<Module> module;
   const std::shared_ptr<kernel::Kernel> code;

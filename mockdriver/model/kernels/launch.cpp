@@ -68,9 +68,9 @@ public:
     isLong = isKernel = true;
   }
 
-  void add(const CommandList& list, const Kernel& kernel, kernel::Extent groupCount) {
+  void add(const CommandList& list, const Kernel& kernel, LaunchShape shape) {
     checkLaunch(memory_.core, list, kernel);
-    parts_.push_back({{kernel.shared_from_this(), &kernel}, kernel.settings, groupCount});
+    parts_.push_back({{kernel.shared_from_this(), &kernel}, kernel.settings, shape});
     if (parts_.size() == 2)
       modulesOfSeveral_ = parts_[0].kernel->modules;
     if (parts_.size() >= 2)
@@ -86,7 +86,7 @@ public:
     if (kernelCount)
       std::memcpy(&count, kernelCount, sizeof count);
     for (size_t i = 0; i < parts_.size() && i < count; ++i) {
-      kernel::Extent groupCount = parts_[i].groupCount;
+      kernel::Extent groupCount = parts_[i].shape.groupCount;
       if (groupCounts)
         std::memcpy(groupCount.data(), groupCounts + i * sizeof(ze_group_count_t), sizeof groupCount);
       try {
@@ -102,7 +102,7 @@ public:
 
   /// The group counts of an indirect launch are not known in time, and count as none.
   uint64_t durationNs(const Command& command) const override {
-    return virtualNs(command.stream->device, parts_[0].groupCount, parts_[0].settings.groupSize);
+    return virtualNs(command.stream->device, parts_[0].shape.groupCount, parts_[0].settings.groupSize);
   }
 
   std::span<const std::shared_ptr<Object>> objects() const override {
@@ -111,23 +111,19 @@ public:
 
   std::optional<Pin::Use> possibleUse(const Command& command, const Allocation& allocation) const override {
     ze_kernel_indirect_access_flags_t indirectAccess = 0;
-    for (const Part& part : parts_)
+    for (const LaunchedKernel& part : parts_)
       indirectAccess |= part.settings.indirectAccess;
     return admissionOf(command, indirectAccess, allocation);
   }
+
+  const LaunchedKernel& first() const { return parts_.front(); }
 
   // Where an indirect launch finds them.
   const std::byte* groupCounts = nullptr;
   const std::byte* kernelCount = nullptr;
 
 private:
-  struct Part {
-    std::shared_ptr<const Kernel> kernel; ///< for its code and modules; the program may change or destroy it
-    KernelSettings settings;
-    kernel::Extent groupCount;
-  };
-
-  void runPart(Command& command, const Part& part, kernel::Extent groupCount) const {
+  void runPart(Command& command, const LaunchedKernel& part, kernel::Extent groupCount) const {
     Core& core = memory_.core;
     core.lock.assertHeld();
     KernelMemory memory(memory_, command, part.settings.indirectAccess);
@@ -150,16 +146,28 @@ private:
   }
 
   Memory& memory_;
-  std::vector<Part> parts_;
+  std::vector<LaunchedKernel> parts_;
   std::vector<std::shared_ptr<Object>> modulesOfSeveral_; ///< empty for one kernel, which has its own list
 };
 
 } // namespace
 
-std::shared_ptr<Operation> makeLaunch(const CommandList& list, const Kernel& kernel, kernel::Extent groupCount) {
+std::shared_ptr<Operation> makeLaunch(const CommandList& list, const Kernel& kernel, LaunchShape shape) {
+  const auto [x, y, z] = shape.groupCount;
+  if (shape.cooperative && __uint128_t{x} * y * z > kernel.maxCooperativeGroups())
+    list.memory.core.refuse(
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        {.rule = Rule::InvalidArgument,
+         .message = fmt::format("a cooperative launch has {} x {} x {} work-groups, but only {} can run at once", x, y,
+                                z, kernel.maxCooperativeGroups())});
   auto launch = std::make_shared<Launch>(list.memory);
-  launch->add(list, kernel, groupCount);
+  launch->add(list, kernel, shape);
   return launch;
+}
+
+const LaunchedKernel* launchedBy(const Operation* operation) {
+  const auto* launch = dynamic_cast<const Launch*>(operation);
+  return launch && !launch->groupCounts ? &launch->first() : nullptr;
 }
 
 std::shared_ptr<Operation> makeIndirectLaunch(const CommandList& list, std::span<const Kernel* const> kernels,

@@ -31,6 +31,7 @@ public:
   std::vector<Operand> operands;
   bool isLong = false; ///< too long for a poll or a timed wait to run on its own thread
   bool isKernel = false;
+  bool isHostFunction = false;
 };
 
 /// A command as a list records it.

@@ -119,6 +119,16 @@ Command* HostWaits::runnableFor(HostWait& wait, Search& search) {
   return runnable;
 }
 
+Command* HostWaits::runnableForHostFunction() {
+  Search search = work_.newSearch();
+  for (const std::shared_ptr<Stream>& stream : work_.busyStreams())
+    for (Command* holder : stream->holders)
+      if (holder->recorded.operation && holder->recorded.operation->isHostFunction)
+        if (Command* runnable = work_.runnableFor(*holder, search))
+          return runnable;
+  return nullptr;
+}
+
 ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
   if (isOver(wait))
     return ZE_RESULT_SUCCESS;
@@ -158,7 +168,16 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
         timeOut && !needed && search.blockedByRunning && timeOut->staysFor(*search.blockedByRunning, now);
     if (now >= timeUp && !stays)
       return ZE_RESULT_NOT_READY;
+    if (forever && inHostFunction)
+      core_.refuse(ZE_RESULT_ERROR_DEVICE_LOST,
+                   {.rule = Rule::Deadlock,
+                    .message = "a host function waits for work that may itself be waiting for the function to return",
+                    .hint = "wake another thread, and let that one wait"});
     if (forever && !search.blockedByRunning && !search.blockedByOtherProcess) {
+      if (Command* runnable = runnableForHostFunction()) {
+        executor_.start(*runnable, now + standstillTick);
+        continue;
+      }
       if (mayGiveUp(wait) && (gaveUpAt_ == work_.version() || isAtStandstill(wait, now))) {
         gaveUpAt_ = work_.version();
         return ZE_RESULT_SUCCESS;

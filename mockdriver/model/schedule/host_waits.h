@@ -9,6 +9,9 @@ inline constexpr uint64_t waitForever = UINT64_MAX;
 /// Another process cannot wake this one, so events shared with it are polled.
 inline constexpr std::chrono::microseconds sharedEventTick{500};
 
+/// Whether this thread is running a host function of the program's.
+ZESIM_THREAD_LOCAL inline bool inHostFunction = false;
+
 /// Something that a host thread is waiting for. Exactly one of `event`, `stream` and `memory` is set.
 struct HostWait {
   EventUse event;
@@ -49,6 +52,8 @@ public:
 private:
   ze_result_t wait(HostWait& wait, uint64_t timeoutNs) ZESIM_NEEDS_LOCK;
   Command* runnableFor(HostWait& wait, Search& search);
+  /// One that leads to a host function, which might wake a thread; null if there is none.
+  Command* runnableForHostFunction();
   void runPagingUsersOf(const Allocation& allocation) ZESIM_NEEDS_LOCK;
   /// For a wait that only the host can end: notes that, and says whether nothing has moved since its last look.
   bool isAtStandstill(HostWait& wait, Clock::time_point now) ZESIM_NEEDS_LOCK;

@@ -189,6 +189,8 @@ void PendingWork::handOn(Command& command) {
     signal->lastPosition = command.position;
     signal->leftToParent = false;
     ++signal->completions;
+    if (signal->counter.value)
+      *signal->counter.value = signal->completions;
     signal->state().startNs = command.startNs;
     signal->state().endNs = command.endNs;
     signal->state().isSet = 1;
@@ -304,6 +306,14 @@ void PendingWork::hostLearnedOfAllFinished() {
       hostLearned(stream->done);
     }
   finishedUnseen_.clear();
+}
+
+std::vector<std::shared_ptr<Stream>> PendingWork::unsettledStreams() const {
+  std::vector<std::shared_ptr<Stream>> streams;
+  for (Stream* stream : open_)
+    if (stream && !isSettled(stream->last))
+      streams.push_back(stream->shared_from_this());
+  return streams;
 }
 
 void PendingWork::signalFromHost(Signal& signal) {

@@ -87,6 +87,8 @@ public:
 
   /// Streams with pending commands, in no order.
   const std::vector<std::shared_ptr<Stream>>& busyStreams() const { return busy_; }
+  /// Those, and the ones with finished commands that the host may not know of.
+  std::vector<std::shared_ptr<Stream>> unsettledStreams() const;
   size_t pendingCount() const { return pendingCount_; }
   /// Changes whenever a wait might have become able to end.
   uint64_t version() const { return version_; }

@@ -50,6 +50,12 @@ struct Signal {
   uint64_t lastCommand = 0;          ///< id of the command that signalled it; 0 for the host
   bool leftToParent = false;         ///< set by a fork, in place of work that only the parent runs
 
+  /// Where device memory shows `completions`, once the program has asked.
+  struct {
+    uintptr_t address = 0;
+    std::atomic<uint64_t>* value = nullptr;
+  } counter;
+
   EventState ownState{};
   EventState* sharedState = nullptr; ///< in `file`
   std::shared_ptr<host::SharedFile> file;

@@ -1,5 +1,9 @@
 #include "mockdriver/model/work/command_list.h"
 
+#include "mockdriver/model/work/capture.h"
+#include "mockdriver/model/work/shared_counter.h"
+#include "mockdriver/model/work/submission.h"
+
 #include <fmt/core.h>
 
 #include <utility>
@@ -8,37 +12,6 @@ namespace zesim::model {
 namespace {
 
 constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
-/// Submission gives backing to memory that has only been promised. Refuses if that does not fit.
-void backOperands(const RecordedCommand& command) {
-  if (command.operation)
-    for (const Operand& operand : command.operation->operands)
-      if (operand.holder && operand.holder->storage)
-        operand.holder->storage->back();
-}
-
-void refuseIfLost(const Stream& stream) {
-  if (stream.device.card.isLost())
-    throw Refusal{ZE_RESULT_ERROR_DEVICE_LOST};
-}
-
-/// A counter outlives its event.
-bool isCounter(const Object& object) {
-  return object.type == &Event::kind && static_cast<const Event&>(object).isCounterBased();
-}
-
-/// Refuses a recorded command whose memory or objects have gone or changed since it was appended.
-void checkStillValid(Core& core, const CommandList& list, const RecordedCommand& command) {
-  if (command.operation)
-    for (const Operand& operand : command.operation->operands)
-      checkOperandAgain(core, operand, list, list.device, {command.name(), command.site});
-  command.forEachObject([&](const Object& object) {
-    if (object.destroyed && !isCounter(object))
-      core.refuse(invalid, {.rule = Rule::InvalidHandle,
-                            .message = fmt::format("{} uses {}, which has been destroyed", list.name(), object.name()),
-                            .sites = {{"appended", command.site}, {"destroyed", object.destroyedAt}}});
-  });
-}
 
 } // namespace
 
@@ -91,6 +64,8 @@ void CommandList::requireOpen() const {
 
 void CommandList::add(RecordedCommand&& command, const Events& events) {
   requireOpen();
+  if (Capture* concerned = captureOf(events))
+    concerned->admit(*this, events);
   command.site = here();
   command.waits.reserve(events.waits.size());
   for (Event* event : events.waits)
@@ -113,8 +88,10 @@ void CommandList::add(RecordedCommand&& command, const Events& events) {
 }
 
 void CommandList::record(RecordedCommand&& command) {
-  if (stream)
-    scheduler_.submit(*stream, std::move(command));
+  if (capture)
+    capture->record(*this, std::move(command));
+  else if (stream)
+    submitAndPublish(scheduler_, *stream, std::move(command));
   else
     commands_.push_back(std::move(command));
 }
@@ -129,12 +106,14 @@ ze_result_t CommandList::append(std::shared_ptr<const Operation> operation, cons
 }
 
 ze_result_t CommandList::runOnHost(std::shared_ptr<const Operation> operation, const Events& events) {
+  if (captureOf(events))
+    return append(std::move(operation), events);
   requireOpen();
   const std::shared_ptr<Object> alive = shared_from_this();
   RecordedCommand command{.site = here(), .operation = std::move(operation)};
   for (Event* event : events.waits) {
     checkEvent(*event);
-    command.waits.push_back({event->shared_from_this(), event->signal});
+    command.waits.push_back({event->shared_from_this(), event->currentSignal(core_)});
   }
   if (events.signal) {
     checkSignal(*events.signal);
@@ -153,7 +132,7 @@ ze_result_t CommandList::runOnHost(std::shared_ptr<const Operation> operation, c
   if (followsEarlier)
     require(scheduler_.waits.wait(*stream, waitForever));
   if (scheduler_.work.version() != version) // the waits dropped the lock
-    checkStillValid(core_, *this, command);
+    checkStillValid(core_, *this, device, command);
   if (events.signal)
     command.signal = bindSignal(*events.signal);
 
@@ -162,7 +141,7 @@ ze_result_t CommandList::runOnHost(std::shared_ptr<const Operation> operation, c
   host->name = stream->name;
   host->synchronous = true;
   scheduler_.work.open(*host, PendingWork::Taker::Host);
-  scheduler_.submit(*host, std::move(command));
+  submitAndPublish(scheduler_, *host, std::move(command));
   scheduler_.work.close(*host);
   return scheduler_.submitted(*host);
 }
@@ -203,13 +182,22 @@ ze_result_t CommandList::appendReset(Event& event) {
   return finishAppend();
 }
 
+void CommandList::startSeveral(const Events& events) {
+  if (capture)
+    capture->refuseCall(*this);
+  for (const Event* event : events.waits)
+    if (event->capture)
+      event->capture->refuseCall(*event);
+  if (events.signal)
+    checkSignal(*events.signal);
+  add({.label = "wait", .holdsLater = true}, {.waits = events.waits});
+}
+
 ze_result_t CommandList::appendLists(std::span<CommandList* const> lists, const Events& events) {
   requireStream();
   for (const CommandList* list : lists)
     list->checkExecution(*stream);
-  if (events.signal)
-    checkSignal(*events.signal);
-  add({.label = "wait", .holdsLater = true}, {.waits = events.waits});
+  startSeveral(events);
   for (CommandList* list : lists)
     list->submitTo(*stream);
   return appendBarrier({.signal = events.signal});
@@ -245,25 +233,14 @@ void CommandList::destroy() {
 }
 
 void CommandList::checkExecution(const Stream& target) const {
-  const auto refuse = [&](ze_result_t result, Rule rule, std::string_view why) {
-    core_.refuse(
-        result,
-        {.rule = rule, .message = fmt::format("{} cannot run on {}: {}", name(), target.name, why), .object = this});
-  };
-  if (stream)
-    refuse(invalid, Rule::InvalidState, "it is an immediate list");
-  if (!closed_)
-    refuse(invalid, Rule::InvalidState, "it is not closed");
-  if (!core_.checkMembership(*target.context, *this))
-    throw Refusal{invalid};
-  if (&device.card != &target.device.card)
-    refuse(invalid, Rule::WrongContext, fmt::format("it was made for {}, not {}", device.name(), target.device.name()));
-  if (ordinal != target.ordinal)
-    refuse(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, Rule::InvalidArgument,
-           fmt::format("it was made for queue group {}, not {}", ordinal, target.ordinal));
-  refuseIfLost(target);
+  if (stream || !closed_)
+    core_.refuse(invalid, {.rule = Rule::InvalidState,
+                           .message = fmt::format("{} cannot run on {}: it is {}", name(), target.name,
+                                                  stream ? "an immediate list" : "not closed"),
+                           .object = this});
+  checkTarget(core_, *this, device, ordinal, target);
   for (const RecordedCommand& command : commands_) {
-    checkStillValid(core_, *this, command);
+    checkStillValid(core_, *this, device, command);
     backOperands(command);
   }
   runTrailingMarkers();
@@ -288,15 +265,15 @@ void CommandList::submitTo(Stream& target) {
   bool followsOwnWork = false;
   for (const RecordedCommand& recorded : commands_) {
     RecordedCommand command = recorded;
-    if (command.signal && isCounter(*command.signal.event)) // it follows the latest submission that signals it
-      static_cast<Event&>(*command.signal.event).signal = command.signal.signal;
+    if (command.signal && eventOf(command.signal).isCounterBased()) // it follows its latest signaller
+      eventOf(command.signal).signal = command.signal.signal;
     // The order is the list's own: it does not reach the lists before and after. The driver may stall for an event.
     if (inOrder) {
       command.followsEarlier |= followsOwnWork;
       command.holdsLater |= &recorded != &commands_.back() || command.signal;
       followsOwnWork |= command.operation != nullptr;
     }
-    scheduler_.submit(target, std::move(command), shared_from_this());
+    submitAndPublish(scheduler_, target, std::move(command), shared_from_this());
   }
   end_ = target.last;
 }

@@ -35,29 +35,43 @@ public:
   ze_result_t appendWait(const Events& events);
   ze_result_t appendSignal(Event& event);
   ze_result_t appendReset(Event& event);
+  /// Begins an append of several commands, which no capture can take, with its waits. appendBarrier ends it.
+  void startSeveral(const Events& events);
   /// Runs closed regular lists on an immediate one.
   ze_result_t appendLists(std::span<CommandList* const> lists, const Events& events);
 
-  void close();
-  void reset();
+  virtual void close();
+  virtual void reset();
   void destroy();
 
   /// Refuses unless this is a closed regular list that the stream can run as it now stands.
-  void checkExecution(const Stream& target) const;
+  virtual void checkExecution(const Stream& target) const;
   /// Submits the recorded commands. Nothing orders them with the lists before and after, unless the caller adds it.
   void submitTo(Stream& target);
+
+  /// Checks that the list may wait for the event, as that now stands.
+  EventUse bindWait(Event& event) const;
 
   Memory& memory; ///< where the operands of its commands are
   Device& device;
   uint32_t ordinal;
   bool inOrder = false;
   std::shared_ptr<Stream> stream; ///< of an immediate list
+  Capture* capture = nullptr;     ///< the graph that takes its commands meanwhile
+
+protected:
+  bool isClosed() const { return closed_; }
+  void checkSignal(const Event& event) const;
+  EventUse bindSignal(Event& event) const;
+  void checkIdle(std::string_view action);
+
+  Core& core_;
+  std::vector<RecordedCommand> commands_;
 
 private:
   void checkEvent(const Event& event) const;
-  EventUse bindWait(Event& event) const;
-  void checkSignal(const Event& event) const;
-  EventUse bindSignal(Event& event) const;
+  /// The list's own, or else one that has recorded one of the events; null if there is none.
+  Capture* captureOf(const Events& events) const;
   /// Binds the events, and records or submits the command.
   void add(RecordedCommand&& command, const Events& events);
   void record(RecordedCommand&& command);
@@ -65,12 +79,9 @@ private:
   /// Whether an appended signal or reset of the event waits for earlier commands.
   bool stallsFor(const Event& event) const;
   void runTrailingMarkers() const;
-  void checkIdle(std::string_view action);
   void checkDeviceHasLeft() const;
 
-  Core& core_;
   Scheduler& scheduler_;
-  std::vector<RecordedCommand> commands_;
   std::weak_ptr<Stream> lastTarget_;
   StreamPosition end_; ///< of the last command of its latest run
   bool closed_ = false;

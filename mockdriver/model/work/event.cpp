@@ -1,6 +1,7 @@
 #include "mockdriver/model/work/event.h"
 
 #include "mockdriver/model/work/ipc_events.h"
+#include "mockdriver/model/work/shared_counter.h"
 
 #include <fmt/core.h>
 
@@ -34,6 +35,14 @@ Event::Event(Context& context, std::shared_ptr<EventPool> pool, uint32_t index,
   }
 }
 
+const std::shared_ptr<Signal>& Event::currentSignal(const Core& core) {
+  if (shared && shared->latestNumber() != sharedNumber) {
+    sharedNumber = shared->latestNumber();
+    signal = shared->latest(core);
+  }
+  return signal;
+}
+
 bool Event::stallsEngine() const {
   constexpr ze_event_pool_flags_t timestamps =
       ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP;
@@ -52,6 +61,13 @@ void Event::convert(const Card& signaller) {
 void Event::preventConversion() {
   if (std::exchange(mayBeConverted_, false))
     signal->signalledOn = nullptr;
+}
+
+std::shared_ptr<Signal> newCounter(const Card& signalledOn) {
+  auto signal = std::make_shared<Signal>();
+  signal->counts = true;
+  signal->signalledOn = &signalledOn;
+  return signal;
 }
 
 Event& createEvent(Core& core, EventPool& pool, uint32_t index) {

@@ -6,6 +6,12 @@
 
 namespace zesim::model {
 
+class Capture;
+class SharedCounter;
+
+/// Of ze_event_counter_based_flag_t, which older headers lack.
+enum CounterFlag : uint32_t { CounterIpc = 8, CounterDeviceTime = 16, CounterHostTime = 32, CounterGraphExternal = 64 };
+
 class EventPool : public ContextObject {
 public:
   static constexpr Kind kind{"event-pool"};
@@ -31,6 +37,9 @@ public:
         ze_event_pool_counter_based_exp_flags_t counterFlags);
 
   bool isCounterBased() const { return counterFlags != 0; }
+  bool isGraphExternal() const { return (counterFlags & CounterGraphExternal) != 0; }
+  /// What a wait binds to now. Another process may have signalled a shared counter since it was last asked.
+  const std::shared_ptr<Signal>& currentSignal(const Core& core);
   /// Whether a compute engine finishes its earlier work before it signals or resets the event, or just stores a value.
   bool stallsEngine() const;
 
@@ -47,10 +56,22 @@ public:
   ze_event_scope_flags_t signalScope = 0, waitScope = 0;
   std::shared_ptr<Signal> signal;
   const Device* signalledBy = nullptr; ///< whose clock its timestamps are read in
+  Capture* capture = nullptr;          ///< the graph, still being recorded, whose command signals it
+
+  std::shared_ptr<SharedCounter> shared; ///< of a counter-based event that other processes may open
+  uint64_t sharedNumber = 0;             ///< the latest of its signals that this event has followed
+  bool opened = false;                   ///< from another event's IPC handle
 
 private:
   bool mayBeConverted_;
 };
+
+/// Not for the use of a fence.
+inline Event& eventOf(const EventUse& use) {
+  return static_cast<Event&>(*use.event);
+}
+/// The signal of one command that signals a counter-based event.
+std::shared_ptr<Signal> newCounter(const Card& signalledOn);
 
 Event& createEvent(Core& core, EventPool& pool, uint32_t index);
 void destroyEvent(Core& core, Event& event);
