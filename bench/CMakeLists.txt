@@ -18,6 +18,10 @@ endfunction()
 
 zesim_benchmark(calls)
 zesim_benchmark(footprint)
+zesim_benchmark(growth_run)
+target_compile_definitions(zesim_bench_growth_run PRIVATE ZESIM_COMMAND="$<TARGET_FILE:zesim>")
+target_compile_options(zesim_bench_growth_run PRIVATE -g0) # its places differ by address, not by line
+add_dependencies(zesim_bench_growth_run zesim)
 zesim_benchmark(ranks zesim_report)
 zesim_benchmark(properties zesim_proof)
 set_target_properties(zesim_bench_properties PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}) # for kernels

@@ -40,7 +40,7 @@ std::vector<std::string> runArguments(const Launch& launch, const std::string& m
                                   {"--no-pooling", launch.noPooling},
                                   {"--kernel-races", options.kernelRaces},
                                   {"--isolate", options.isolated},
-{"--allow-unused", launch.allowUnused}})
+                                  {"--allow-unused", launch.allowUnused}})
     if (set)
       words.emplace_back(flag);
   const auto add = [&](const char* flag, std::string_view value) {

@@ -43,5 +43,7 @@ function(zesim_add_test)
     if(DEFINED arg_PROPERTIES)
       set_tests_properties("${arg_NAME}.${machine}" PROPERTIES ${arg_PROPERTIES})
     endif()
+    set_property(TEST "${arg_NAME}.${machine}" APPEND PROPERTY ENVIRONMENT_MODIFICATION
+                 "ZESIM_INTERNAL_TEST=set:${arg_NAME}.${machine}")
   endforeach()
 endfunction()

@@ -13,15 +13,16 @@ Json findingJson(const report::Finding& finding) {
     notes.push_back({{"label", note.label}, {"text", note.text}});
   Json processes = Json::array();
   for (const host::Process& process : finding.processes)
-    processes.push_back({{"pid", process.pid}, {"program", process.program}, {"rank", process.rank ? Json(*process.rank) : Json()}});
+    processes.push_back(
+        {{"pid", process.pid}, {"program", process.program}, {"rank", process.rank ? Json(*process.rank) : Json()}});
   return {{"rule", ruleName(finding.rule)},
           {"severity", severityName(severityOf(finding.rule))},
           {"message", finding.message},
           {"count", finding.count},
           {"notes", notes},
           {"functions", finding.functions},
-{"tests", finding.tests},
-{"processes", processes}};
+          {"tests", finding.tests},
+          {"processes", processes}};
 }
 
 Json runJson(const Run& run) {

@@ -77,8 +77,11 @@ private:
     uint64_t& engine = engines_[{device, slice.engine}];
     if (engine == 0) {
       engine = ++tracks_;
-      emit(
-          {{"ph", "M"}, {"name", "thread_name"}, {"pid", device}, {"tid", engine}, {"args", {{"name", slice.engine + owner_}}}});
+      emit({{"ph", "M"},
+            {"name", "thread_name"},
+            {"pid", device},
+            {"tid", engine},
+            {"args", {{"name", slice.engine + owner_}}}});
     }
     event.update({{"cat", "command"}, {"pid", device}, {"tid", engine}, {"ts", microseconds(slice.startNs)}});
     return event;
@@ -106,7 +109,8 @@ void writeTrace(OutputFile& file, const std::vector<Run>& runs) {
       std::ranges::sort(processes, {}, &report::ProcessRecord::process);
       const host::Process& first = processes[0]->process;
       const std::string user = machines.size() == 1 ? first.program : first.describe();
-      writer.addMachine(processes, runs.size() == 1 && machines.size() == 1 ? "" : " (" + user + " on " + run.machine + ")");
+      writer.addMachine(processes,
+                        runs.size() == 1 && machines.size() == 1 ? "" : " (" + user + " on " + run.machine + ")");
     }
   }
   file.write("\n]}\n");

@@ -20,8 +20,8 @@ using host::Location;
 std::string withoutNumbers(std::string_view text) {
   std::string rest;
   while (!text.empty()) {
-    const size_t end = text.starts_with("0x") ? text.find_first_not_of("0123456789abcdef", 2)
-                                              : text.find_first_not_of("0123456789");
+    const size_t end =
+        text.starts_with("0x") ? text.find_first_not_of("0123456789abcdef", 2) : text.find_first_not_of("0123456789");
     if (end == 0)
       rest += text[0];
     text.remove_prefix(std::clamp<size_t>(end, 1, text.size()));

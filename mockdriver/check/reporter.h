@@ -27,7 +27,8 @@ public:
   }
 
 private:
-  void report(const model::Misuse& misuse, const host::Site& site, const host::Location& location, const host::Call* call);
+  void report(const model::Misuse& misuse, const host::Site& site, const host::Location& location,
+              const host::Call* call);
   std::string hintFor(const model::Misuse& misuse) const;
 
   const model::Machine& machine_;

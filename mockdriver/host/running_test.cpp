@@ -22,17 +22,25 @@ namespace {
 
 /// An append-only list, so that it needs no lock.
 struct Name {
-  const void* key; ///< what the test runner has for the test
   std::string text;
   const Name* earlier = nullptr;
 };
 std::atomic<const Name*> latest = nullptr;
 
-template <class Describe>
-const std::string* nameFor(const void* key, Describe describe) {
-  if (const Name* name = latest.load(std::memory_order_acquire); name && name->key == key)
-    return &name->text;
-  auto* name = new Name{key, describe()};
+/// The name that the parts make up.
+const std::string* intern(std::initializer_list<std::string_view> parts) {
+  const Name* known = latest.load(std::memory_order_acquire);
+  std::string_view rest = known ? std::string_view(known->text) : "";
+  const auto comesNext = [&](std::string_view part) {
+    const bool matches = rest.starts_with(part);
+    rest.remove_prefix(matches ? part.size() : 0);
+    return matches;
+  };
+  if (known && std::ranges::all_of(parts, comesNext) && rest.empty())
+    return &known->text;
+  auto* name = new Name;
+  for (const std::string_view part : parts)
+    name->text += part;
   while (!latest.compare_exchange_weak(name->earlier, name)) {
   }
   return &name->text;
@@ -90,7 +98,7 @@ const std::string* googleTest(const UnitTest& unit) {
   const TestInfo* test = currentTestInfo(&unit);
   if (AnnotateIgnoreReadsEnd)
     AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
-  return test ? nameFor(test, [&] { return test->suite + "." + test->name; }) : nullptr;
+  return test ? intern({test->suite, ".", test->name}) : nullptr;
 }
 
 constexpr std::string_view pytestVariable = "PYTEST_CURRENT_TEST=";
@@ -119,15 +127,13 @@ const char* pytestEntry() {
 
 const std::string* pytest() {
   const char* entry = pytestEntry();
-  if (!entry || entry[pytestVariable.size()] == '\0')
+  if (!entry)
     return nullptr;
-  return nameFor(entry, [&] {
-    std::string_view name = entry + pytestVariable.size();
-    for (const std::string_view stage : {" (setup)", " (call)", " (teardown)"})
-      if (name.ends_with(stage))
-        name.remove_suffix(stage.size());
-    return std::string(name);
-  });
+  std::string_view name = entry + pytestVariable.size();
+  for (const std::string_view stage : {" (setup)", " (call)", " (teardown)"})
+    if (name.ends_with(stage))
+      name.remove_suffix(stage.size());
+  return name.empty() ? nullptr : intern({name});
 }
 
 } // namespace

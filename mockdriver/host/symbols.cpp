@@ -1,10 +1,8 @@
 #include "mockdriver/host/symbols.h"
 
 #include "mockdriver/host/fork.h"
-#include "mockdriver/host/function_names.h"
+#include "mockdriver/host/module_index.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,74 +14,13 @@
 namespace zesim::host {
 namespace {
 
-struct Frame {
-  std::string function, file, module;
-  uint64_t line = 0, offset = 0;
+struct Frame : SourcePlace {
+  std::string module;
+  uint64_t offset = 0;
 };
 
 std::string_view baseName(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
-}
-
-std::string nameOf(Dwarf_Die& function) {
-  Dwarf_Attribute attribute;
-  const char* linkageName = dwarf_formstring(dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute));
-  return functionNameOf(linkageName ? linkageName : dwarf_diename(&function));
-}
-
-uint64_t numberOf(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
-  return value;
-}
-
-/// Collects the inlined calls around an address, outermost first. False if nothing below `parent` holds the address.
-bool findInlinedCalls(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
-  Dwarf_Die child;
-  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
-    const int tag = dwarf_tag(&child);
-    if (dwarf_haspc(&child, address) == 1) {
-      if (tag == DW_TAG_inlined_subroutine)
-        calls.push_back(child);
-      findInlinedCalls(child, address, calls);
-      return true;
-    }
-    if (tag == DW_TAG_namespace && findInlinedCalls(child, address, calls))
-      return true;
-  }
-  return false;
-}
-
-/// Splits a frame into one for each inlined call, innermost first, with source lines.
-std::vector<Frame> withDebugInformation(Frame frame, Dwfl_Module* module, Dwarf_Addr address) {
-  Dwarf_Addr bias = 0;
-  // Units are searched one by one, because clang writes no index of their addresses.
-  Dwarf_Die* unit = nullptr;
-  while ((unit = dwfl_module_nextcu(module, unit, &bias)) && dwarf_haspc(unit, address - bias) != 1) {
-  }
-  Dwarf_Line* line = unit ? dwarf_getsrc_die(unit, address - bias) : nullptr;
-  Dwarf_Files* files = nullptr;
-  if (!line || dwarf_getsrcfiles(unit, &files, nullptr) != 0)
-    return {frame};
-
-  const auto text = [](const char* string) { return string ? string : ""; };
-  int number = 0;
-  dwarf_lineno(line, &number);
-  frame.file = text(dwarf_linesrc(line, nullptr, nullptr));
-  frame.line = static_cast<uint64_t>(number);
-
-  std::vector<Dwarf_Die> calls;
-  findInlinedCalls(*unit, address - bias, calls);
-  std::vector<Frame> frames;
-  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    frames.push_back(frame);
-    frames.back().function = nameOf(*call);
-    frame.file = text(dwarf_filesrc(files, numberOf(*call, DW_AT_call_file), nullptr, nullptr));
-    frame.line = numberOf(*call, DW_AT_call_line);
-  }
-  frames.push_back(frame);
-  return frames;
 }
 
 bool startsWithAny(std::string_view text, std::initializer_list<std::string_view> prefixes) {
@@ -101,8 +38,8 @@ bool isSystem(const Frame& frame) {
 }
 
 bool isRuntime(const Frame& frame) {
-  return startsWithAny(frame.module, {"libur_", "libsycl", "libumf", "libmpi.so", "libmpi_abi", "libmpifort", "libmpicxx",
-                                      "libccl.so"}) ||
+  return startsWithAny(frame.module, {"libur_", "libsycl", "libumf", "libmpi.so", "libmpi_abi", "libmpifort",
+                                      "libmpicxx", "libccl.so"}) ||
          frame.function.starts_with("sycl::") || frame.file.find("/include/sycl/") != std::string::npos;
 }
 
@@ -165,14 +102,10 @@ private:
     if (Dwfl_Module* module = isNew ? moduleAt(address) : nullptr) {
       Dwarf_Addr start = 0;
       const char* path = dwfl_module_info(module, nullptr, &start, nullptr, nullptr, nullptr, nullptr, nullptr);
-      Frame frame{.module = std::string(baseName(path)), .offset = address - start};
-      if (!isLoader(frame) && !isSystem(frame)) {
-        GElf_Off offset = 0;
-        GElf_Sym symbol{};
-        const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-        frame.function = functionNameOf(offset < symbol.st_size ? name : nullptr);
-        entry->second = withDebugInformation(std::move(frame), module, address);
-      }
+      const Frame frame{{}, std::string(baseName(path)), address - start};
+      if (!isLoader(frame) && !isSystem(frame))
+        for (SourcePlace& place : indexes_.try_emplace(module, module).first->second.placesAt(address))
+          entry->second.push_back({std::move(place), frame.module, frame.offset});
     }
     return entry->second;
   }
@@ -187,7 +120,11 @@ private:
       return nullptr;
     dwfl_report_begin(session_);
     dwfl_linux_proc_maps_report(session_, mappings.get());
-    dwfl_report_end(session_, nullptr, nullptr);
+    const auto unloaded = [](Dwfl_Module* module, void*, const char*, Dwarf_Addr, void* symbols) {
+      static_cast<Symbols*>(symbols)->indexes_.erase(module);
+      return 0;
+    };
+    dwfl_report_end(session_, unloaded, this);
     return findModule(address);
   }
 
@@ -203,6 +140,7 @@ private:
                                             .find_debuginfo = dwfl_build_id_find_debuginfo};
   Dwfl* session_ = dwfl_begin(&callbacks);
   std::unordered_map<uintptr_t, std::vector<Frame>> frames_;
+  std::unordered_map<Dwfl_Module*, ModuleIndex> indexes_;
 };
 
 /// Never destroyed: leaks are reported after the static destructors.

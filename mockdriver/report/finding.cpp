@@ -52,10 +52,10 @@ std::string renderWho(const Finding& finding, bool colour) {
 std::string render(const Finding& finding, bool colour) {
   const Severity severity = severityOf(finding.rule);
   const std::string plain = style("0", colour);
-  std::string out =
-      fmt::format("{}{}[{}]{}: {}{}{}{}\n", style(severity == Severity::Error ? "1;31" : "1;33", colour),
-                  severityName(severity), ruleName(finding.rule), plain, style("1", colour), indented(finding.message, 4),
-                  plain, finding.count > 1 ? fmt::format(" ({} times)", finding.count) : "");
+  std::string out = fmt::format("{}{}[{}]{}: {}{}{}{}\n", style(severity == Severity::Error ? "1;31" : "1;33", colour),
+                                severityName(severity), ruleName(finding.rule), plain, style("1", colour),
+                                indented(finding.message, 4), plain,
+                                finding.count > 1 ? fmt::format(" ({} times)", finding.count) : "");
   std::string repeat;
   for (const Note& note : finding.notes)
     (note.label == "repeat" ? repeat : out) += render(note, colour);

@@ -50,7 +50,8 @@ JournalFile::JournalFile(const std::string& directory) {
   int error = 0;
   for (Mapping* mapping : {&steady_, &growing_}) {
     mapping->size = roundUp(sizeof(Header), pageSize);
-    if (void* data = mmap(nullptr, mapping->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0); data != MAP_FAILED)
+    if (void* data = mmap(nullptr, mapping->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        data != MAP_FAILED)
       mapping->data = static_cast<char*>(data);
     else
       error = errno;

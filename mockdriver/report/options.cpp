@@ -35,6 +35,7 @@ constexpr const char* journalVariable = "ZESIM_INTERNAL_JOURNAL";
 constexpr const char* repeatVariable = "ZESIM_INTERNAL_REPEAT";
 constexpr const char* runPidVariable = "ZESIM_INTERNAL_RUN";
 constexpr const char* isolatedVariable = "ZESIM_INTERNAL_ISOLATED";
+constexpr const char* ctestCaseVariable = "ZESIM_INTERNAL_TEST";
 constexpr const char* traceVariable = "ZESIM_INTERNAL_TRACE";
 constexpr const char* callSitesVariable = "ZESIM_INTERNAL_CALL_SITES";
 
@@ -110,6 +111,10 @@ bool wantsColour(int descriptor) {
 
 std::string journalDirectoryFromEnvironment() {
   return variable(journalVariable);
+}
+
+std::string ctestCaseFromEnvironment() {
+  return variable(ctestCaseVariable);
 }
 
 Options inheritedOptions() {

@@ -15,6 +15,8 @@ Options optionsFromEnvironment();
 Options inheritedOptions();
 /// Just the journalDirectory, which can be had even where the rest is wrong.
 std::string journalDirectoryFromEnvironment();
+/// The ctest case that `zesim_add_test` made for this run, if any.
+std::string ctestCaseFromEnvironment();
 /// The ledger of the calling process, in a run with a journalDirectory.
 std::string ledgerFile(const Options& options);
 

@@ -77,7 +77,8 @@ RunRecord RunJournal::read() {
   // The header's own figure can lag, and the program can have overwritten any, so the records' sizes are followed.
   std::string records;
   std::fseek(file_.get(), sizeof(Header), SEEK_SET);
-  for (uint32_t size = 0; std::fread(&size, sizeof size, 1, file_.get()) == 1 && size > sizeof size && size <= largestRecord;) {
+  for (uint32_t size = 0;
+       std::fread(&size, sizeof size, 1, file_.get()) == 1 && size > sizeof size && size <= largestRecord;) {
     records.append(reinterpret_cast<const char*>(&size), sizeof size);
     const size_t start = records.size();
     records.resize(start + size - sizeof size);

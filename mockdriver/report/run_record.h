@@ -45,7 +45,8 @@ struct RunRecord {
   std::vector<CallSite> callSites;   ///< each stack once
 };
 
-inline constexpr const char* damagedJournal = "the program overwrote part of the simulator's journal, so findings may be missing";
+inline constexpr const char* damagedJournal =
+    "the program overwrote part of the simulator's journal, so findings may be missing";
 
 /// Merges the records that follow a journal's header. `failures` are those that are known besides.
 RunRecord mergeRecords(std::string_view records, const std::vector<std::string>& failures);

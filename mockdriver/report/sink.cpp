@@ -74,6 +74,8 @@ public:
   size_t add(const Finding& first) override {
     Finding finding = first;
     finding.processes = {host::thisProcess()};
+    if (!ctestCase_.empty())
+      finding.tests.push_back(ctestCase_);
     if (!options_.repeatCommand.empty() && std::ranges::count(finding.notes, "repeat", &Note::label) == 0)
       finding.notes.push_back({"repeat", options_.repeatCommand});
     // The journal comes first: printing can end the process, by SIGPIPE.
@@ -199,6 +201,7 @@ private:
   }
 
   Options options_;
+  std::string ctestCase_ = ctestCaseFromEnvironment();
   std::vector<Suppression> suppressions_;
   std::vector<bool> used_;
   std::map<std::pair<Rule, std::vector<std::string>>, bool> suppressed_; ///< since matching patterns is slow
@@ -216,15 +219,14 @@ std::unique_ptr<Sink> makeProcessSink(const Options& options) {
 }
 
 void reportStartFailure(std::string_view message) {
-  printLine("zesim: " + std::string(message));
   const std::string directory = journalDirectoryFromEnvironment();
-  if (directory.empty())
-    return;
   try {
-    JournalWriter(directory).failure(message);
+    if (!directory.empty() && JournalWriter(directory).failure(message))
+      return;
   } catch (const std::runtime_error&) {
-    Mailbox::post(directory, message);
+    Mailbox::post(directory, message); // the run may be over, so it is printed too
   }
+  printLine("zesim: " + std::string(message));
 }
 
 } // namespace zesim::report

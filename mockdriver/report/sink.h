@@ -53,11 +53,11 @@ public:
   virtual void forked() = 0;
 };
 
-/// The sink of a real process: applies suppressions, prints to stderr, and writes to the journal of `zesim run` if there
-/// is one. Throws std::runtime_error.
+/// The sink of a real process: applies suppressions, prints to stderr, and writes to the journal of `zesim run` if
+/// there is one. Throws std::runtime_error.
 std::unique_ptr<Sink> makeProcessSink(const Options& options);
 
-/// Tells stderr, and `zesim run` if it is there, that the simulator could not start, for example on a bad topology.
+/// Tells `zesim run`, or else stderr, that the simulator could not start, for example on a bad topology.
 void reportStartFailure(std::string_view message);
 
 } // namespace zesim::report

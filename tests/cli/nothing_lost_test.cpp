@@ -76,7 +76,8 @@ TEST_F(NothingLost, OneFailedOutputSparesTheOthers) {
   for (const std::string& line :
        {std::string("zesim run -t single --report /dev/full --junit j.xml --trace /dev/full -- subject"),
         std::string("zesim fuzz --cases 2 --report /dev/full --junit j.xml"),
-        std::string("zesim fuzz --cases 2 --junit j.xml >&-"), "zesim scenario --junit j.xml " + scenario + " >/dev/full",
+        std::string("zesim fuzz --cases 2 --junit j.xml >&-"),
+        "zesim scenario --junit j.xml " + scenario + " >/dev/full",
         brokenPipe + "zesim fuzz --cases 2 --junit j.xml >&4",
         std::string("eval \"$(zesim env -t single)\"; zesim smoke --cases 1 --size 1KiB --junit j.xml >/dev/full")}) {
     EXPECT_EQ(sh("rm -f j.xml; " + line), 125) << line;
@@ -99,10 +100,10 @@ TEST_F(NothingLost, AReportThatTheProgramRemovesIsWrittenAnyway) {
 TEST_F(NothingLost, AUsageErrorLeavesFilesAsTheyWere) {
   folder.write("old", "earlier");
   for (const std::string line :
-       {"run -t single --report old --junit new --trace no/t -- subject", "run -t single --report old --junit ./old -- subject",
-        "run -t single --report new --junit ./new -- subject", "run -t absent --report old -- subject", "run -t single --junit old",
-        "fuzz --report old --junit no/j", "fuzz --report old --junit old", "scenario --junit old absent.yaml",
-        "smoke --junit old --waive absent.yaml"}) {
+       {"run -t single --report old --junit new --trace no/t -- subject",
+        "run -t single --report old --junit ./old -- subject", "run -t single --report new --junit ./new -- subject",
+        "run -t absent --report old -- subject", "run -t single --junit old", "fuzz --report old --junit no/j",
+        "fuzz --report old --junit old", "scenario --junit old absent.yaml", "smoke --junit old --waive absent.yaml"}) {
     EXPECT_EQ(sh("zesim " + line), 125) << line;
     EXPECT_EQ(folder.read("old"), "earlier") << line;
     EXPECT_FALSE(std::filesystem::exists(folder.path() + "/new")) << line;

@@ -102,7 +102,9 @@ TEST_F(ZesimRun, PrintsARepeatLineThatRepeats) {
   const size_t start = first.find("  repeat    ") + 12;
   EXPECT_EQ(sh(first.substr(start, first.find('\n', start) - start)), 66);
   EXPECT_EQ(out, "it's $(a) *\n");
-  const auto withoutPid = [](std::string log) { return log.erase(log.find("pid "), log.find(" (subject)") - log.find("pid ")); };
+  const auto withoutPid = [](std::string log) {
+    return log.erase(log.find("pid "), log.find(" (subject)") - log.find("pid "));
+  };
   EXPECT_EQ(withoutPid(err), withoutPid(first));
   EXPECT_THAT(err, HasSubstr("ZE_AFFINITY_MASK=0,1 zesim run -t one-way-ring --schedule random --seed 41 -- sh"));
 }

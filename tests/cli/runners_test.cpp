@@ -127,6 +127,20 @@ TEST_F(Runners, Ctest) {
   EXPECT_EQ(timesInLog("error[invalid-free]"), 1U) << out << err;
 }
 
+TEST_F(Runners, ACaseOfZesimAddTestIsNamed) {
+  folder.write("CMakeLists.txt", R"cmake(
+    cmake_minimum_required(VERSION 3.25)
+    project(user NONE)
+    enable_testing()
+    include(${FUNCTION})
+    find_program(command zesim)
+    add_executable(zesim::command IMPORTED)
+    set_target_properties(zesim::command PROPERTIES IMPORTED_LOCATION ${command})
+    zesim_add_test(NAME frees COMMAND subject bad-free TOPOLOGIES single OPTIONS --report ../r.json))cmake");
+  EXPECT_NE(sh(ZESIM_CMAKE " -G Ninja -B b -DFUNCTION='" ZESIM_ADD_TEST "' && " ZESIM_CTEST " --test-dir b"), 0);
+  EXPECT_EQ(finding("invalid-free")["tests"], Json::array({"frees.single"}));
+}
+
 TEST_F(Runners, OneMistakeOfManyRanksIsOneFindingThatListsThem) {
   folder.write("job.sh", "PMI_RANK=40 subject allocate &\n"
                          "for rank in $(seq 0 11); do SLURM_PROCID=99 PMI_RANK=$rank subject bad-free & done; wait");

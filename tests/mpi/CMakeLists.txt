@@ -23,6 +23,7 @@ add_custom_target(mpi_on_sycl DEPENDS mpi_sycl_job)
 
 file(CONFIGURE OUTPUT environment.sh @ONLY CONTENT [[
 export I_MPI_ROOT="@intel_mpi@" I_MPI_OFFLOAD=${I_MPI_OFFLOAD:-1} I_MPI_FABRICS=shm
+export I_MPI_OFFLOAD_ALLREDUCE_KERNEL_MDFI_AWARE=0 # see docs/mpi.md
 export LD_LIBRARY_PATH="@ZESIM_ONEAPI_DIR@/lib"
 export ZESIM_KERNEL_CACHE="@CMAKE_CURRENT_BINARY_DIR@/kernel-cache"
 ]])
@@ -34,7 +35,7 @@ function(mpi_test name machine ranks status pattern)
   set_tests_properties(mpi.${name} PROPERTIES LABELS mpi TIMEOUT 300 SKIP_RETURN_CODE 77 PROCESSORS ${ranks})
 endfunction()
 
-mpi_test(correct aurora 2 0 "2 ranks, 0 wrong values" exchange allreduce alltoall non-blocking)
+mpi_test(correct aurora 2 0 "2 ranks, 0 wrong values" exchange allreduce alltoall non-blocking windows)
 mpi_test(planted_fault max1100x4 2 66 "error.out-of-bounds.*at passOn.*rank [01], pid" receive-too-much)
 
 # As under MPI, the system's loader is there before SYCL starts.

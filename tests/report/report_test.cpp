@@ -54,8 +54,8 @@ TEST(Sink, PrintsAFindingOnceWithTheRepeatCommand) {
   const auto sink = makeProcessSink({.repeatCommand = "zesim run"});
   testing::internal::CaptureStderr();
   sink->repeated(sink->add(finding(Rule::Race, "x")), nullptr);
-  EXPECT_EQ(testing::internal::GetCapturedStderr(),
-            "error[race]: about x\n  hint      a note\n  process   " + host::thisProcess().describe() + "\n  repeat    zesim run\n");
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "error[race]: about x\n  hint      a note\n  process   " +
+                                                        host::thisProcess().describe() + "\n  repeat    zesim run\n");
 }
 
 TEST(Journal, OutlivesSigkillAndMergesProcessesByCause) {
@@ -75,7 +75,8 @@ TEST(Journal, OutlivesSigkillAndMergesProcessesByCause) {
   const RunRecord record = journal.read();
   EXPECT_EQ(record.processes.size(), 2U);
   ASSERT_EQ(record.findings.size(), 2U);
-  EXPECT_TRUE(render(record.findings[0], false).starts_with("error[race]: about shared (3 times)\n  hint      a note\n  test      a test\n"));
+  EXPECT_TRUE(render(record.findings[0], false)
+                  .starts_with("error[race]: about shared (3 times)\n  hint      a note\n  test      a test\n"));
   EXPECT_EQ(record.findings[0].processes.size(), 2U);
   EXPECT_EQ(record.findings[1].functions, finding(Rule::Leak, "own").functions);
   EXPECT_EQ(record.calls, (std::map<Function, uint64_t>{{Function::zeInit, 3}}));
