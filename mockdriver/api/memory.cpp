@@ -61,8 +61,9 @@ void allocate(Machine& machine, model::AllocationRequest request, Descriptors de
   checkSize(machine, request, descriptors);
   if (request.alignment != 0 && !std::has_single_bit(request.alignment)) {
     // Intel's driver does not check, and programs have come to rely on that.
-    machine.report({.rule = Rule::InvalidArgument,
-                    .message = fmt::format("the alignment {} is not a power of two", request.alignment)});
+    machine.report({.rule = Rule::Suspicious,
+                    .message = fmt::format("the alignment {} is not a power of two", request.alignment),
+                    .hint = "the specification forbids it, and the loader's validation layer refuses it"});
     request.alignment = std::bit_floor(request.alignment) * 2;
   }
   pointer = machine.memory.allocate(request).pointer();

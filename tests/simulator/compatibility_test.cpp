@@ -46,7 +46,7 @@ TEST(Compatibility, AnOddAlignmentIsReportedAndRoundedUp) {
   EXPECT_OK(zeMemAllocHost(gpu.context, &desc, 12, 3 * MiB, &memory));
   EXPECT_NE(memory, nullptr);
   EXPECT_EQ(reinterpret_cast<uintptr_t>(memory) % (4 * MiB), 0U);
-  EXPECT_EQ(gpu.rules(), "invalid-argument");
+  EXPECT_EQ(gpu.rules(), "suspicious");
 }
 
 TEST(Compatibility, ACommandAppendedToAClosedListIsReportedAndNeverRuns) {

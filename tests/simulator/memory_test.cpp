@@ -52,7 +52,7 @@ TEST(Allocation, SizeAndAlignmentAreJudged) {
   EXPECT_RESULT(allocate(gpu, 0), UNSUPPORTED_SIZE);
   EXPECT_RESULT(allocate(gpu, 5 * GiB), UNSUPPORTED_SIZE);
   EXPECT_OK(allocate(gpu, 64, 24));
-  EXPECT_EQ(gpu.rules(), "invalid-argument, invalid-argument, invalid-argument");
+  EXPECT_EQ(gpu.rules(), "invalid-argument, invalid-argument, suspicious");
 }
 
 TEST(Allocation, AnyPointerCanBeClassified) {
