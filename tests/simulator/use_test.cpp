@@ -158,7 +158,7 @@ TEST(BlockingFree, WaitsForAKernelThatAnotherThreadLetsGo) {
 }
 
 TEST(BlockingFree, DoesNotWaitForAKernelThatNothingLetsIn) {
-  for (const std::string& machine : {std::string(notPaging), paging}) {
+  for (const std::string& machine : {notPaging, paging}) {
     KernelGpu gpu(machine);
     char* unrelated = gpu.deviceMemory(0);
     const Counter counter(gpu, gpu.zeros(1).data(), ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST);

@@ -123,7 +123,8 @@ void Widener::run() {
   builder_.CreateBr(blocks_[0].body);
   for (unsigned position = 0; position < blocks_.size(); ++position)
     emitBlock(position);
-  if (step_->getInstructionCount() > maxInlinedInstructions)
+  // A batch that suspends would pay for a call at each barrier.
+  if (step_->getInstructionCount() > maxInlinedInstructions * (code_.suspends ? 2 : 1))
     code_.frameBytes = cutIntoPieces(*step_, chooseCuts());
 }
 
