@@ -153,6 +153,8 @@ Allocation& requireShared(Machine& machine, ze_context_handle_t context, ze_devi
                           const void* pointer) {
   machine.checkMembership(machine.get<Context>(context), machine.get<Device>(device));
   Allocation* allocation = classify(machine, context, pointer);
+  if (!allocation && machine.get<Device>(device).properties().sharedSystemMemory)
+    refuseUnsupported(machine, "malloc memory");
   if (!allocation || allocation->type != ZE_MEMORY_TYPE_SHARED)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT, "atomic access attributes apply only to shared memory");
   return *allocation;
@@ -160,7 +162,13 @@ Allocation& requireShared(Machine& machine, ze_context_handle_t context, ze_devi
 
 void zeMemSetAtomicAccessAttributeExp(Machine& machine, ze_context_handle_t context, ze_device_handle_t device,
                                       const void* pointer, size_t, ze_memory_atomic_attr_exp_flags_t attribute) {
-  requireShared(machine, context, device, pointer).atomicAttribute = attribute;
+  Allocation& allocation = requireShared(machine, context, device, pointer);
+  // No finding: this is how a program asks what it can have. No model has atomics that are concurrent with the host's.
+  if ((attribute & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS) != 0 ||
+      ((attribute & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_HOST_ATOMICS) != 0 &&
+       !machine.get<Device>(device).properties().hostAtomics))
+    throw model::Refusal{ZE_RESULT_ERROR_INVALID_ARGUMENT};
+  allocation.atomicAttribute = attribute;
 }
 
 void zeMemGetAtomicAccessAttributeExp(Machine& machine, ze_context_handle_t context, ze_device_handle_t device,

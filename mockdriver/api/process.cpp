@@ -8,6 +8,7 @@
 #include "mockdriver/host/old_loader.h"
 #include "mockdriver/host/running_test.h"
 #include "mockdriver/host/threads.h"
+#include "mockdriver/model/work/transfer.h"
 #include "mockdriver/topology/reader.h"
 
 #include <cxxabi.h>
@@ -36,7 +37,8 @@ std::atomic<Instance*> process = nullptr;
 
 void reportHostAccess(uintptr_t address, bool isWrite) UNCHECKED_LOCKING {
   Instance& instance = *process;
-  if (!instance.machine.memory.addresses.isDeviceAddress(address))
+  const model::Command* transfer = model::runningTransfer;
+  if (!transfer && !instance.machine.memory.addresses.isDeviceAddress(address))
     return;
   const host::CancellationPutOff putOff;
   const host::Stack stack = host::interruptedStack();
@@ -45,7 +47,12 @@ void reportHostAccess(uintptr_t address, bool isWrite) UNCHECKED_LOCKING {
   if (!instance.lock.isHeld())
     lock.lock();
   check::Checker& checker = *instance.checker;
-  host::onLargeStack([&] { checker.hostAccessed(address, isWrite, stack); });
+  host::onLargeStack([&] {
+    if (transfer)
+      checker.transferFaulted(*transfer, address, isWrite);
+    else
+      checker.hostAccessed(address, isWrite, stack);
+  });
 }
 
 void afterFork(bool inChild) UNCHECKED_LOCKING {

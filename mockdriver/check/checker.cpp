@@ -69,6 +69,14 @@ void Checker::stillBusy() {
     timeOutExplained_ = sink_.explainTimeOut([&] { return describeWaits(machine_); });
 }
 
+void Checker::transferFaulted(const Command& command, uintptr_t address, bool isWrite) {
+  reporter.report({.rule = Rule::InvalidArgument,
+                   .message = fmt::format("a {} {} host memory that the program has protected against that",
+                                          command.recorded.name(), isWrite ? "writes" : "reads"),
+                   .memory = machine_.memory.near(address),
+                   .at = command.recorded.site});
+}
+
 void Checker::hostAccessed(uintptr_t address, bool isWrite, const host::Stack& stack) {
   const Allocation* allocation = machine_.memory.near(address);
   Misuse misuse{.rule = Rule::HostAccess,

@@ -28,6 +28,7 @@ public:
 
   /// The host touched a device address, at the innermost frame of `stack`.
   void hostAccessed(uintptr_t address, bool isWrite, const host::Stack& stack);
+  void transferFaulted(const model::Command& command, uintptr_t address, bool isWrite);
 
   Reporter reporter;
 

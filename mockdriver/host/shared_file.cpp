@@ -116,7 +116,8 @@ std::shared_ptr<SharedFile> SharedFile::open(const FileReference& reference) {
 }
 
 FileReference SharedFile::reference() const {
-  return FileReference::to(lent_ >= 0 && leadsTo(lent_, inode_) ? lent_ : fd_);
+  const int fd = lent_ >= 0 && leadsTo(lent_, inode_) ? lent_ : fd_;
+  return {.fd = fd, .owner = getpid(), .ownersFd = fd, .inode = inode_};
 }
 
 int SharedFile::lend() {

@@ -3,6 +3,7 @@
 #include <zesim/zesim.h>
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -112,6 +113,16 @@ void useHeader() {
 void touchDeviceMemory() {
   const Session session;
   static_cast<volatile char*>(session.memory)[5] = 1;
+}
+
+void copyIntoProtectedPages() {
+  const Session session;
+  const ze_host_mem_alloc_desc_t desc{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  void* onHost = nullptr;
+  OK(zeMemAllocHost(session.context, &desc, size, 0, &onHost));
+  REQUIRE(mprotect(onHost, size, PROT_READ) == 0);
+  OK(zeCommandListAppendMemoryCopy(session.list, onHost, session.memory, size, nullptr, 0, nullptr));
+  session.read(session.memory);
 }
 
 void faultElsewhere() {
@@ -259,10 +270,9 @@ void shareBetweenProcesses() {
 
 int main(int argc, char** argv) {
   const std::pair<std::string_view, void (*)()> actions[] = {
-      {"header", useHeader},         {"leave", leaveMainThread},
-      {"touch", touchDeviceMemory},  {"fault", faultElsewhere},
-      {"late", releaseAfterMain},    {"spin", spinAcrossAFork},
-      {"deadlock", waitForNothing},  {"ipc", shareBetweenProcesses},
+      {"header", useHeader},         {"leave", leaveMainThread},          {"touch", touchDeviceMemory},
+      {"fault", faultElsewhere},     {"protect", copyIntoProtectedPages}, {"late", releaseAfterMain},
+      {"spin", spinAcrossAFork},     {"deadlock", waitForNothing},        {"ipc", shareBetweenProcesses},
       {"fork", forkWithWorkPending}, {"threadless", spinWithoutThreads}};
   for (const auto& [name, action] : actions)
     if (argc == 2 && name == argv[1]) {

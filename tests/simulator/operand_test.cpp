@@ -45,6 +45,20 @@ TEST(Prefetch, NeedsLiveMemory) {
   EXPECT_EQ(gpu.rules(), "use-after-free");
 }
 
+TEST(AtomicAttribute, IsRefusedWhereTheDeviceLacksIt) {
+  for (const bool hostAtomics : {false, true}) {
+    Gpu gpu(hostAtomics ? "b60x8" : "max1100x4");
+    char* memory = gpu.sharedMemory(0);
+    const auto takes = [&](ze_memory_atomic_attr_exp_flags_t attribute) {
+      return zeMemSetAtomicAccessAttributeExp(gpu.context, gpu.devices[0], memory, 4, attribute) == ZE_RESULT_SUCCESS;
+    };
+    EXPECT_TRUE(takes(ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_DEVICE_ATOMICS));
+    EXPECT_EQ(takes(ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_HOST_ATOMICS), hostAtomics);
+    EXPECT_FALSE(takes(ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS));
+    EXPECT_EQ(gpu.rules(), "");
+  }
+}
+
 TEST(Overlap, IsJudgedByBytesWhateverTheAddresses) {
   for (const bool throughAlias : {false, true})
     for (const auto& [to, overlaps] : {std::pair{0, false}, {1, true}, {63, true}, {64, false}, {-63, true}}) {

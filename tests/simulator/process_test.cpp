@@ -56,6 +56,12 @@ TEST_F(Guest, HostAccessIsExplainedAndStillCrashes) {
   EXPECT_THAT(folder.read("report.json"), ContainsRegex("\"exit_code\": ?139"));
 }
 
+TEST_F(Guest, ACopyIntoAProtectedAllocationIsExplained) {
+  EXPECT_EQ(run("guest protect"), 66);
+  EXPECT_THAT(err, AllOf(HasSubstr("error[invalid-argument]: a copy writes host memory that the program has protected"),
+                         HasSubstr("copyIntoProtectedPages")));
+}
+
 TEST_F(Guest, OtherFaultsGoToTheProgramsHandler) {
   EXPECT_EQ(run("guest fault", "--fail-on warning"), 7) << err;
 }

@@ -60,10 +60,12 @@ public:
       return access.view && access.view->isRemoteFrom(card) &&
              core_.links.route(from(card).to(*access.view->owner())).corrupts;
     });
+    runningTransfer = &command;
     if (size_ <= largestUnderLock)
       write(command, corrupts);
     else
       core_.lock.without([&] { write(command, corrupts); });
+    runningTransfer = nullptr;
   }
 
   uint64_t durationNs(const Command& command) const final {

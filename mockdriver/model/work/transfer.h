@@ -1,9 +1,14 @@
 #pragma once
 
+#include "mockdriver/base/thread_local.h"
 #include "mockdriver/model/work/command_list.h"
 
 /// The operations that move bytes. Each checks its operands for the list, and gives null if there is nothing to move.
 namespace zesim::model {
+
+/// The command whose bytes this thread is moving. A fault meanwhile means that the program has protected an
+/// allocation's pages: to look before each transfer would cost more than a small one does.
+ZESIM_THREAD_LOCAL inline const Command* runningTransfer = nullptr;
 
 /// One side of a copy: where its first byte is, and the distance in bytes between rows and between slices.
 struct Layout {
