@@ -162,6 +162,8 @@ void VectorClock::join(const VectorClock& other) {
     rest_ = Node::join(Node::unsettled(rest_), Node::unsettled(other.rest_));
   timeNs = std::max(timeNs, other.timeNs);
   lastHostAct = std::max(lastHostAct, other.lastHostAct);
+  letGoAt = std::max(letGoAt, other.letGoAt);
+  signalSeen = std::max(signalSeen, other.signalSeen);
   lost |= other.lost;
 }
 

@@ -32,6 +32,9 @@ public:
   uint64_t timeNs = 0; ///< the virtual time by which all of it has ended
   /// Commands with smaller ids were submitted before a signal or submission of the host's that this point follows.
   uint64_t lastHostAct = 0;
+  /// For order between processes, on the host's monotonic clock: the latest submission or signal by any host that this
+  /// point follows, and the latest signal of a shared event.
+  uint64_t letGoAt = 0, signalSeen = 0;
   bool lost = false; ///< it follows work that a lost device dropped
 
 private:

@@ -29,11 +29,18 @@ void Checker::kernelFaulted(const KernelFault& fault) {
 void Checker::forked() {
   reporter.forked();
   races_.forked();
+  rankRaces_.forked();
   sources_.forked();
+}
+
+void Checker::starting(const Command& command) {
+  sources_.starting(command);
+  rankRaces_.starting(command);
 }
 
 void Checker::finished(const Command& command) {
   races_.finished(command);
+  rankRaces_.finished(command);
   sources_.finished(command);
   if (!machine_.options.trace)
     return;
@@ -57,10 +64,16 @@ void Checker::usageChanged(const Card& card) {
     sink_.traceMemory(card.name, machine_.scheduler.work.hostTimeNs(), machine_.ledger.ownBytesInUse(card.index));
 }
 
-void Checker::deadlocked() {
+void Checker::deadlocked(std::span<const node::Tenant> others) {
+  std::vector<base::Note> notes = describeWaits(machine_);
+  for (const node::Tenant& other : others)
+    notes.push_back({"cycle", other.describe() + " is stuck in it too"});
   reporter.report({.rule = Rule::Deadlock,
-                   .message = "a wait can never end: no pending work leads to it, and no other thread can act",
-                   .notes = describeWaits(machine_)});
+                   .message = others.empty()
+                                  ? "a wait can never end: no pending work leads to it, and no other thread can act"
+                                  : "a wait can never end: each event that the processes wait for has its signal "
+                                    "queued behind another such wait",
+                   .notes = std::move(notes)});
   endRun_();
 }
 

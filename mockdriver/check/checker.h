@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/check/races.h"
+#include "mockdriver/check/rank_races.h"
 #include "mockdriver/check/source_watch.h"
 
 namespace zesim::check {
@@ -15,11 +15,13 @@ public:
   void releasing(const model::Release& release) override;
   void kernelFaulted(const model::KernelFault& fault) override;
   void submitted(const model::Command& command) override { sources_.submitted(command); }
-  void starting(const model::Command& command) override { sources_.starting(command); }
+  void starting(const model::Command& command) override;
   void finished(const model::Command& command) override;
+  void hostLearned() override { rankRaces_.hostLearned(); }
+  void shared(const model::Storage& storage) override { rankRaces_.shared(storage, races_); }
   void released(const model::Storage& storage) override { races_.released(storage); }
   void usageChanged(const model::Card& card) override;
-  void deadlocked() override;
+  void deadlocked(std::span<const node::Tenant> others) override;
   void stillBusy() override;
   void failed(std::string_view text) override { sink_.failed(text); }
 
@@ -37,6 +39,7 @@ private:
   report::Sink& sink_;
   void (*endRun_)();
   Races races_;
+  RankRaces rankRaces_{machine_, reporter};
   SourceWatch sources_;
   bool timeOutExplained_ = false;
 };

@@ -17,15 +17,15 @@ bool isAtomic(Mode mode) {
   return mode == Mode::AtomicRead || mode == Mode::AtomicWrite;
 }
 
+} // namespace
+
 bool conflict(Mode a, Mode b) {
   return (writes(a) || writes(b)) && !(isAtomic(a) && isAtomic(b));
 }
 
-std::string_view verb(Mode mode) {
+std::string_view verbFor(Mode mode) {
   return !writes(mode) ? "reads" : isAtomic(mode) ? "atomically updates" : "writes";
 }
-
-} // namespace
 
 bool Races::subtract(Record& earlier, const Record& later) {
   if (!later.pieces)
@@ -59,6 +59,16 @@ bool Races::subtract(Record& earlier, const Record& later) {
   return earlier.pieces->empty();
 }
 
+Races::Record Races::recordOf(const Command& command, const Access& access) {
+  return {access.mode,      access.bytes.offsets, access.bounds,         access.pieces,
+          command.position, command.id,           command.recorded.site, &command.stream->device};
+}
+
+std::span<const Races::Record> Races::recordsOf(const Storage& storage) const {
+  const auto found = records_.find(storage.id);
+  return found == records_.end() ? std::span<const Record>() : found->second;
+}
+
 void Races::finished(const Command& command) {
   if (command.clock.lost)
     return;
@@ -68,8 +78,7 @@ void Races::finished(const Command& command) {
 }
 
 void Races::check(const Command& command, const Access& access) {
-  Record later{access.mode,      access.bytes.offsets, access.bounds,         access.pieces,
-               command.position, command.id,           command.recorded.site, &command.stream->device};
+  Record later = recordOf(command, access);
   const PendingWork& work = machine_.scheduler.work;
 
   std::vector<Record>& known = records_[access.bytes.id()];
@@ -111,8 +120,8 @@ void Races::report(const Record& earlier, const Record& later, const Allocation*
   reporter_.report(
       {.rule = Rule::Race,
        .message = fmt::format("{} {} bytes of {} that another command on {} {}, and nothing orders the two",
-                              second.device->name(), verb(second.mode), view ? view->name() : "host memory",
-                              first.device->name(), verb(first.mode)),
+                              second.device->name(), verbFor(second.mode), view ? view->name() : "host memory",
+                              first.device->name(), verbFor(first.mode)),
        .memory = view,
        .notes = std::move(notes),
        .sites = {{"other", first.site}},

@@ -4,6 +4,10 @@
 
 namespace zesim::check {
 
+bool conflict(model::AccessMode a, model::AccessMode b);
+/// "reads"
+std::string_view verbFor(model::AccessMode mode);
+
 /// Finds two commands that touch the same bytes, one writing, with nothing to order them.
 ///
 /// Each command is compared, when it finishes, with the remembered accesses of those that finished before. An access
@@ -12,14 +16,6 @@ class Races {
 public:
   Races(const model::Machine& machine, Reporter& reporter) : machine_(machine), reporter_(reporter) {}
 
-  void finished(const model::Command& command);
-  void released(const model::Storage& storage) {
-    if (storage.mayHoldData)
-      records_.erase(storage.id);
-  }
-  void forked() { records_.clear(); }
-
-private:
   /// An access, as far as it is needed after its command has gone.
   struct Record {
     model::AccessMode mode;
@@ -31,7 +27,17 @@ private:
     model::Site site;
     const model::Device* device;
   };
+  static Record recordOf(const model::Command& command, const model::Access& access);
+  std::span<const Record> recordsOf(const model::Storage& storage) const;
 
+  void finished(const model::Command& command);
+  void released(const model::Storage& storage) {
+    if (storage.mayHoldData)
+      records_.erase(storage.id);
+  }
+  void forked() { records_.clear(); }
+
+private:
   /// May take from `earlier` the bytes that `later` touched. Returns whether none are left.
   static bool subtract(Record& earlier, const Record& later);
   void check(const model::Command& command, const model::Access& access);

@@ -62,6 +62,12 @@ void addOnce(std::vector<std::string>& list, std::string item) {
 
 class Symbols {
 public:
+  /// `mappings` is the file that lists those of the process.
+  explicit Symbols(std::string mappings) : mappings_(std::move(mappings)) {}
+  ~Symbols() { dwfl_end(session_); }
+  Symbols(const Symbols&) = delete;
+  Symbols& operator=(const Symbols&) = delete;
+
   Location locate(const Stack& stack) {
     Location location{.place = "an unknown place"};
     const Frame *own = nullptr, *innermost = nullptr, *entry = nullptr;
@@ -113,9 +119,8 @@ private:
   Dwfl_Module* moduleAt(Dwarf_Addr address) {
     if (Dwfl_Module* module = findModule(address))
       return module;
-    // The library may have been loaded since the last look.
-    // The main thread may have exited, and then shows no mappings. After setuid, libdw's own way is refused.
-    const std::unique_ptr<FILE, int (*)(FILE*)> mappings(std::fopen("/proc/thread-self/maps", "re"), std::fclose);
+    // The library may have been loaded since the last look. After setuid, libdw's own way of looking is refused.
+    const std::unique_ptr<FILE, int (*)(FILE*)> mappings(std::fopen(mappings_.c_str(), "re"), std::fclose);
     if (!mappings)
       return nullptr;
     dwfl_report_begin(session_);
@@ -138,6 +143,7 @@ private:
   // The standard search for debug files would also ask the servers in DEBUGINFOD_URLS, and stall the program meanwhile.
   static constexpr Dwfl_Callbacks callbacks{.find_elf = dwfl_linux_proc_find_elf,
                                             .find_debuginfo = dwfl_build_id_find_debuginfo};
+  const std::string mappings_;
   Dwfl* session_ = dwfl_begin(&callbacks);
   std::unordered_map<uintptr_t, std::vector<Frame>> frames_;
   std::unordered_map<Dwfl_Module*, ModuleIndex> indexes_;
@@ -148,7 +154,7 @@ Symbols& symbols() {
   static constexpr ForkHandlers handlers{[] { symbols().mutex.lock(); }, [](bool) { symbols().mutex.unlock(); }};
   static Symbols* const instance = [] {
     onFork(ForkStage::Symbols, handlers);
-    return new Symbols;
+    return new Symbols("/proc/thread-self/maps"); // a main thread that has exited shows no mappings
   }();
   return *instance;
 }
@@ -158,6 +164,10 @@ Symbols& symbols() {
 Location locate(const Stack& stack) {
   const std::lock_guard lock(symbols().mutex);
   return symbols().locate(stack);
+}
+
+Location locateIn(uint64_t pid, const Stack& stack) {
+  return Symbols(fmt::format("/proc/{}/maps", pid)).locate(stack);
 }
 
 const Location& locateOnce(const Stack* stack) {

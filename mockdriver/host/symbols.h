@@ -22,4 +22,7 @@ Location locate(const Stack& stack);
 /// Likewise for an interned stack, remembering the answer. `stack` may be null.
 const Location& locateOnce(const Stack* stack);
 
+/// Likewise for a stack of another process, which is read afresh. Its place is unknown once that has ended.
+Location locateIn(uint64_t pid, const Stack& stack);
+
 } // namespace zesim::host

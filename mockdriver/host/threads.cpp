@@ -1,6 +1,6 @@
 #include "mockdriver/host/threads.h"
 
-#include "mockdriver/host/workers.h"
+#include "mockdriver/base/worker_name.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -31,7 +31,7 @@ Status readStatus(const fs::path& task) {
 }
 
 bool isLiveThreadOfProgram(Status& status) {
-  return status["Name"] != Workers::threadName && !status["State"].starts_with('Z');
+  return status["Name"] != base::workerThreadName && !status["State"].starts_with('Z');
 }
 
 /// Whether the program has a handler for any signal that comes from outside a thread.

@@ -1,5 +1,6 @@
 #include "mockdriver/host/workers.h"
 
+#include "mockdriver/base/worker_name.h"
 #include "mockdriver/host/faults.h"
 #include "mockdriver/host/large_stack.h"
 #include "mockdriver/host/threads.h"
@@ -17,7 +18,7 @@ bool Workers::spawn(void (Workers::*loop)()) {
   const SignalsBlocked blocked;
   try {
     threads_.emplace_back([this, loop] {
-      pthread_setname_np(pthread_self(), threadName);
+      pthread_setname_np(pthread_self(), base::workerThreadName);
       try {
         onLargeStack([&] { (this->*loop)(); }); // the program may have made the default size small
       } catch (const std::exception& error) {

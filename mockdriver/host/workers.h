@@ -16,9 +16,6 @@ namespace zesim::host {
 /// meant for the program.
 class Workers {
 public:
-  /// The name of each thread, by which the searches for deadlocks and for the program's end tell them from its own.
-  static constexpr const char* threadName = "zesim-worker";
-
   using Interval = std::chrono::steady_clock::duration;
   /// Returns the time until it is next wanted, or nothing to sleep until `wakeTicker`.
   using Tick = std::function<std::optional<Interval>()>;

@@ -11,7 +11,8 @@ add_library(zesim_model_memory STATIC
 target_link_libraries(zesim_model_memory PUBLIC zesim_model_objects)
 
 add_library(zesim_model_schedule STATIC
-  schedule/executor.cpp schedule/host_waits.cpp schedule/pending_work.cpp schedule/scheduler.cpp schedule/search.cpp schedule/time_out.cpp)
+  schedule/executor.cpp schedule/host_waits.cpp schedule/pending_work.cpp schedule/scheduler.cpp schedule/search.cpp
+  schedule/shared_waits.cpp schedule/time_out.cpp)
 target_link_libraries(zesim_model_schedule PUBLIC zesim_model_memory)
 
 add_library(zesim_model_work STATIC work/reset.cpp work/traffic.cpp

@@ -23,12 +23,12 @@ std::string suffixFor(const topology::Topology& topology) {
   return fmt::format("-{:x}", std::hash<std::string>()(text));
 }
 
+} // namespace
+
 Tenant thisTenant() {
   const host::Process process = host::thisProcess();
   return {process.rank, process.pid};
 }
-
-} // namespace
 
 std::string Tenant::describe() const {
   return fmt::format("{}pid {}", rank ? fmt::format("rank {}, ", *rank) : "", pid);

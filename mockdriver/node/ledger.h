@@ -41,6 +41,8 @@ struct Tenant {
   uint64_t pid = 0;
 };
 
+Tenant thisTenant();
+
 class Book;
 
 /// What is true of the cards whichever process uses them. Needs the machine's lock, and must outlive its charges and

@@ -10,6 +10,7 @@ zesim_gtest(simulator_test
 zesim_newer_tests(simulator_test graph_test.cpp newer_test.cpp)
 zesim_gtest(simulator_memory_test SOURCES ipc_test.cpp operand_test.cpp LIBRARIES simulator_fixture LABELS sanitize)
 zesim_newer_tests(simulator_memory_test newer_memory_test.cpp)
+zesim_gtest(ranks_test SOURCES ranks_test.cpp LIBRARIES simulator_fixture LABELS sanitize)
 zesim_gtest(shared_ledger_test SOURCES shared_ledger_test.cpp LIBRARIES zesim_node LABELS sanitize)
 zesim_gtest(inventory_test SOURCES compatibility_test.cpp fabric_test.cpp generation_test.cpp sysman_health_test.cpp
   sysman_test.cpp LIBRARIES simulator_fixture LABELS sanitize)

@@ -122,6 +122,7 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
   if ((allocation->isMapping() || !isArgument(*allocation)) && !allocation->holder->wasJustPinned(command_, use, range))
     command_.pin(*allocation->holder, use, range);
   allocation->storage->mayHoldData = true;
+  command_.syncsThroughMemory |= isAtomic(access) && allocation->storage->file;
   command_.kernelWroteHostMemory |= writes(access) && allocation->hostCanAccess();
   if (allocation->context != command_.stream->context)
     foreign_ = allocation->shared_from_this();

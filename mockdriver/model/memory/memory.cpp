@@ -77,6 +77,7 @@ void Memory::share(Allocation& allocation) {
     return;
   allocation.storage->share(allocation);
   remember(allocation.storage);
+  core.observer->shared(*allocation.storage);
 }
 
 std::shared_ptr<Storage> Memory::storageIn(std::shared_ptr<host::SharedFile> file) {

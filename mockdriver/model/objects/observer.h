@@ -32,12 +32,18 @@ public:
   /// `command.clock` does not yet include the command itself.
   virtual void finished(const Command& command) = 0;
 
+  /// The host knows of more finished commands than before.
+  virtual void hostLearned() = 0;
+
+  /// Other processes may reach these bytes from now on.
+  virtual void shared(const Storage& storage) = 0;
   /// Nothing can touch these bytes any more.
   virtual void released(const Storage& storage) = 0;
   virtual void usageChanged(const Card& card) = 0;
 
   /// The blocked host waits can never end. Returns only if the process is to live on.
-  virtual void deadlocked() = 0;
+  /// `others` are the processes, if any, whose waits are part of it.
+  virtual void deadlocked(std::span<const node::Tenant> others) = 0;
   /// Called often while work is pending or the host waits.
   virtual void stillBusy() = 0;
   /// The simulator cannot do its job in full. It goes on as well as it can, but the run must not pass.

@@ -88,7 +88,8 @@ struct Command {
   /// What its operands led to at submission. A kernel adds the bytes that it touched, if they were watched.
   std::vector<Access> accesses;
   bool kernelWroteHostMemory = false;
-  std::vector<Pin> pins; ///< after the members that keep their targets alive
+  bool syncsThroughMemory = false; ///< a kernel used atomics on bytes that other processes may share
+  std::vector<Pin> pins;           ///< after the members that keep their targets alive
 
   size_t waitsPassed = 0; ///< waits pass in order, and stay passed
   bool running = false;

@@ -26,14 +26,6 @@ bool holdsUpFree(const Pin& pin) {
   return pin.use != Pin::Use::MayPageIn;
 }
 
-bool isOver(const HostWait& wait) {
-  if (wait.event)
-    return wait.event.signal->hasReached(wait.event.submission);
-  if (wait.stream)
-    return wait.stream->pending.empty() || wait.stream->pending.front().position.number > wait.lastNumber;
-  return !wait.memory->findPinAtStake(holdsUpFree);
-}
-
 /// Whether it is a blocking free that waits only for possible users.
 bool mayGiveUp(const HostWait& wait) {
   return wait.memory && !wait.memory->findPinAtStake(std::mem_fn(&Pin::isCertain));
@@ -41,15 +33,31 @@ bool mayGiveUp(const HostWait& wait) {
 
 class Registered {
 public:
-  Registered(std::vector<HostWait*>& waits, HostWait& wait) : waits_(waits), wait_(wait) { waits.push_back(&wait); }
-  ~Registered() { std::erase(waits_, &wait_); }
+  Registered(std::vector<HostWait*>& waits, HostWait& wait, node::WaitBoard* board)
+      : waits_(waits), wait_(wait), board_(board) {
+    waits.push_back(&wait);
+  }
+  ~Registered() {
+    std::erase(waits_, &wait_);
+    if (board_)
+      board_->withdraw();
+  }
 
 private:
   std::vector<HostWait*>& waits_;
   HostWait& wait_;
+  node::WaitBoard* board_;
 };
 
 } // namespace
+
+bool isOver(const HostWait& wait) {
+  if (wait.event)
+    return wait.event.signal->hasReached(wait.event.submission);
+  if (wait.stream)
+    return wait.stream->pending.empty() || wait.stream->pending.front().position.number > wait.lastNumber;
+  return !wait.memory->findPinAtStake(holdsUpFree);
+}
 
 ze_result_t HostWaits::wait(Object& event, std::shared_ptr<Signal> signal, uint64_t timeoutNs) {
   core_.lock.assertHeld();
@@ -60,6 +68,7 @@ ze_result_t HostWaits::wait(Object& event, std::shared_ptr<Signal> signal, uint6
   Signal& reached = *goal.event.signal;
   if (std::exchange(reached.leftToParent, false))
     warnOfParentsWork(event.name());
+  reached.readSharedClock();
   work_.hostLearned(reached.clock);
   return reached.clock.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }
@@ -133,7 +142,7 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
   if (isOver(wait))
     return ZE_RESULT_SUCCESS;
   wait.site = here();
-  const Registered registered(blocked_, wait);
+  const Registered registered(blocked_, wait, work_.waitBoard());
   const bool forever = timeoutNs > longestTimeoutNs;
   const Clock::time_point timeUp =
       forever ? Clock::time_point::max() : Clock::now() + std::chrono::nanoseconds(timeoutNs);
@@ -163,6 +172,7 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
     }
 
     core_.observer->stillBusy();
+    wait.needsOtherProcess = !search.sharedSignals.empty();
     const Clock::time_point now = Clock::now();
     const bool stays =
         timeOut && !needed && search.blockedByRunning && timeOut->staysFor(*search.blockedByRunning, now);
@@ -173,7 +183,7 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
                    {.rule = Rule::Deadlock,
                     .message = "a host function waits for work that may itself be waiting for the function to return",
                     .hint = "wake another thread, and let that one wait"});
-    if (forever && !search.blockedByRunning && !search.blockedByOtherProcess) {
+    if (forever && !search.blockedByRunning && !wait.needsOtherProcess) {
       if (Command* runnable = runnableForHostFunction()) {
         executor_.start(*runnable, now + standstillTick);
         continue;
@@ -183,11 +193,16 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
         return ZE_RESULT_SUCCESS;
       }
       if (!mayGiveUp(wait) && isAtStandstill(wait, now)) {
-        core_.observer->deadlocked();
+        core_.observer->deadlocked({});
         return ZE_RESULT_ERROR_DEVICE_LOST;
       }
     }
-    const Clock::time_point nextLook = search.blockedByOtherProcess ? now + sharedEventTick : now + standstillTick;
+    if (forever && !search.blockedByRunning && wait.needsOtherProcess && !mayGiveUp(wait))
+      if (const std::vector<node::Tenant> others = deadlockedWithOthers(wait, now); !others.empty()) {
+        core_.observer->deadlocked(others);
+        return ZE_RESULT_ERROR_DEVICE_LOST;
+      }
+    const Clock::time_point nextLook = wait.needsOtherProcess ? now + sharedEventTick : now + standstillTick;
     executor_.sleepUntil(now < timeUp ? std::min(timeUp, nextLook) : nextLook);
   }
   return ZE_RESULT_SUCCESS;
@@ -196,6 +211,8 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
 bool HostWaits::isAtStandstill(HostWait& wait, Clock::time_point now) {
   wait.stuckAt = work_.version();
   wait.thread = host::currentThread();
+  if (wait.needsOtherProcess && wait.nextLook == Clock::time_point()) // most such waits are short, and a look is not
+    wait.nextLook = now + standstillTick;
   if (now < wait.nextLook)
     return false;
   wait.nextLook = now + standstillTick;
@@ -206,7 +223,8 @@ bool HostWaits::isAtStandstill(HostWait& wait, Clock::time_point now) {
 std::optional<uint64_t> HostWaits::standstillStamp(const HostWait& asking) const {
   std::vector<int> stuck;
   for (const HostWait* wait : blocked_) {
-    if (wait->stuckAt != work_.version() || (mayGiveUp(*wait) && !mayGiveUp(asking)))
+    if (wait->stuckAt != work_.version() || (mayGiveUp(*wait) && !mayGiveUp(asking)) ||
+        (wait->needsOtherProcess && !asking.needsOtherProcess))
       return std::nullopt;
     stuck.push_back(wait->thread);
   }

@@ -20,12 +20,15 @@ struct HostWait {
   const Allocation* memory = nullptr;
 
   Site site;
+  bool needsOtherProcess = false;
   int thread = 0; ///< set once it sleeps
   /// The version of the pending work when it last found that only the host could end it.
   std::optional<uint64_t> stuckAt;
   std::optional<uint64_t> standstill; ///< the stamp that its last look for a deadlock saw
   Clock::time_point nextLook;
 };
+
+bool isOver(const HostWait& wait);
 
 /// The host's waits: they run what they need, time out, and notice when they can never end. Each may drop the lock.
 ///
@@ -59,6 +62,8 @@ private:
   bool isAtStandstill(HostWait& wait, Clock::time_point now) ZESIM_NEEDS_LOCK;
   /// Changes whenever anything happens. Nothing if some thread or command could still act.
   std::optional<uint64_t> standstillStamp(const HostWait& asking) const ZESIM_NEEDS_LOCK;
+  /// For a wait that only another process can end: tells the others, and gives those that can never do so either.
+  std::vector<node::Tenant> deadlockedWithOthers(HostWait& wait, Clock::time_point now) ZESIM_NEEDS_LOCK;
   void warnOfParentsWork(std::string_view name) const;
 
   Core& core_;

@@ -33,7 +33,24 @@ void passArrowsOn(Command& command) {
     next->waitedFor = std::exchange(command.waitedFor, {});
 }
 
+/// Before the event is set.
+void writeSharedClock(const Signal& signal) {
+  node::advance(signal.sharedState->letGoAt, signal.clock.letGoAt);
+  node::advance(signal.sharedState->signalSeen, signal.clock.signalSeen);
+}
+
 } // namespace
+
+PendingWork::PendingWork(Memory& memory) : core_(memory.core), memory_(memory) {
+  if (!core_.ledger.path().empty())
+    waitBoard_.emplace(core_.ledger);
+}
+
+void PendingWork::letGo(VectorClock& clock, std::chrono::steady_clock::time_point now) const {
+  clock.letGoAt = node::stampOf(now);
+  if (waitBoard_) // any host may have told this one
+    clock.signalSeen = std::max<uint64_t>(clock.signalSeen, waitBoard_->signalKnownToHosts());
+}
 
 void PendingWork::open(Stream& stream, Taker taker) {
   if (retired_.empty()) {
@@ -84,6 +101,8 @@ Command& PendingWork::add(Stream& stream, RecordedCommand&& recorded, std::share
   readClockNs();
   command.clock = host_;
   command.clock.lastHostAct = command.id;
+  command.submittedAt = std::chrono::steady_clock::now();
+  letGo(command.clock, command.submittedAt);
   command.clock.join(command.recorded.followsEarlier ? stream.done : stream.gate);
   if (command.recorded.followsEarlier)
     stream.followers.push_back(&command);
@@ -170,6 +189,10 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   core_.observer->finished(command);
 
   command.clock.add(command.position);
+  if (operation && operation->isHostFunction) // it may have waited for a message
+    letGo(command.clock, std::chrono::steady_clock::now());
+  if (command.syncsThroughMemory)
+    command.clock.signalSeen = node::stampOf();
   command.clock.timeNs = command.endNs;
   if (hostMayWatch && mayWriteHostMemory(command))
     hostLearned(command.clock);
@@ -185,6 +208,10 @@ void PendingWork::handOn(Command& command) {
   if (Signal* signal = command.recorded.signal.signal.get()) {
     signal->clock.forget(settled_);
     signal->clock.join(command.clock);
+    if (signal->sharedState) {
+      signal->clock.signalSeen = node::stampOf();
+      writeSharedClock(*signal);
+    }
     signal->lastCommand = command.id;
     signal->lastPosition = command.position;
     signal->leftToParent = false;
@@ -270,6 +297,8 @@ void PendingWork::loseWorkOf(Stream& stream) {
 }
 
 void PendingWork::leaveAllToParent() {
+  if (waitBoard_)
+    waitBoard_->forked();
   const bool leavesWork = std::ranges::any_of(busy_, [](const std::shared_ptr<Stream>& stream) {
     return std::ranges::any_of(stream->pending,
                                [](const Command& command) { return command.recorded.operation != nullptr; });
@@ -297,6 +326,10 @@ void PendingWork::hostLearned(const VectorClock& clock) {
   host_.lost = false;
   if (pendingCount_ == 0)
     host_.settleInto(settled_);
+  if (waitBoard_)
+    node::advance(waitBoard_->signalKnownToHosts(), host_.signalSeen);
+  if (core_.observer)
+    core_.observer->hostLearned();
 }
 
 void PendingWork::hostLearnedOfAllFinished() {
@@ -320,6 +353,9 @@ void PendingWork::signalFromHost(Signal& signal) {
   signal.state().startNs = signal.state().endNs = readClockNs();
   signal.clock.join(host_);
   signal.clock.lastHostAct = nextCommandId();
+  letGo(signal.clock, std::chrono::steady_clock::now());
+  if (signal.sharedState)
+    writeSharedClock(signal);
   signal.lastCommand = 0;
   signal.state().isSet = 1;
   wakeWaitersOf(signal);

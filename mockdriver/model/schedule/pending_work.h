@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mockdriver/model/schedule/command.h"
+#include "mockdriver/node/wait_board.h"
 
 #include <array>
 #include <functional>
@@ -30,13 +31,13 @@ struct Search {
 
   // Why it found none.
   Command* blockedByRunning = nullptr; ///< on this command, which another thread runs; valid until the lock is dropped
-  bool blockedByOtherProcess = false;  ///< on an event that another process may signal
+  std::set<const Signal*> sharedSignals; ///< on these events, which another process may signal
 };
 
 /// Pending commands and what orders them, with the virtual clock. It knows what can run; the scheduler decides when.
 class PendingWork {
 public:
-  explicit PendingWork(Memory& memory) : core_(memory.core), memory_(memory) {}
+  explicit PendingWork(Memory& memory);
 
   /// Who takes a stream's commands. Each engine has a ring, and compute queues of low priority get another.
   enum class Taker { Engine, EngineAtLowPriority, Host };
@@ -95,12 +96,17 @@ public:
 
   /// When a command that can run, or is running, starts and ends in virtual time.
   std::pair<uint64_t, uint64_t> timesOf(const Command& command) const;
+  /// Null if this process has the machine to itself.
+  node::WaitBoard* waitBoard() { return waitBoard_ ? &*waitBoard_ : nullptr; }
+
   /// The host's virtual time. Every reading is later than the one before.
   uint64_t readClockNs();
   uint64_t hostTimeNs() const { return host_.timeNs; }
 
 private:
   uint64_t nextCommandId() const { return lastCommand_ + 1; }
+  /// Stamps the clock of a submission or a signal by the host.
+  void letGo(VectorClock& clock, std::chrono::steady_clock::time_point now) const;
   void pinNeeds(Command& command);
   bool findsPlainMemory(const Command& command);
   void enterRing(Command& command);
@@ -119,6 +125,7 @@ private:
 
   Core& core_;
   const Memory& memory_;
+  std::optional<node::WaitBoard> waitBoard_;
   /// Pinned with the offsets that pending commands read or write. Storages are hashed to them.
   struct AccessIndex : Pinnable {};
   std::array<AccessIndex, 127> accessIndex_;

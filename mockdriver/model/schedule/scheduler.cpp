@@ -39,7 +39,6 @@ void Scheduler::submit(Stream& stream, RecordedCommand&& recorded, std::shared_p
   core.lock.assertHeld();
   Command& command = work.add(stream, std::move(recorded), std::move(list));
   const bool urgent = work.sharedSignallers().contains(command.id);
-  command.submittedAt = Clock::now();
   if (urgent || core.options.grace != 0ms)
     executor_.wakeTicker(urgent);
 } catch (const std::exception& error) { // the call must not fail and leave its command queued

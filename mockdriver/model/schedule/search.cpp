@@ -37,7 +37,8 @@ Step firstOn(Stream& stream, uint64_t lastNumber) {
 }
 
 Step firstSignallerOf(Signal& signal, Search& search) {
-  search.blockedByOtherProcess |= signal.sharedState != nullptr;
+  if (signal.sharedState)
+    search.sharedSignals.insert(&signal);
   return {signal.signallers.empty() ? nullptr : signal.signallers.front(), Step::Among::Signallers};
 }
 
@@ -97,6 +98,7 @@ bool PendingWork::passWaits(Command& command) {
     Signal& signal = *wait.signal;
     if (!signal.hasReached(wait.submission))
       return false;
+    signal.readSharedClock();
     command.clock.join(signal.clock);
     if (signal.sharedState) { // another process may have signalled it, after anything that this one did
       command.clock.join(host_);

@@ -4,6 +4,7 @@
 #include "mockdriver/host/shared_file.h"
 #include "mockdriver/model/objects/device.h"
 
+#include <algorithm>
 #include <list>
 
 namespace zesim::model {
@@ -17,6 +18,7 @@ class Stream;
 struct EventState {
   std::atomic<uint64_t> isSet;
   uint64_t startNs, endNs;
+  std::atomic<uint64_t> letGoAt, signalSeen; ///< all that they see of the signal's clock
 };
 
 /// What commands signal and waits wait for. A pool event has one for life. A counter-based event gets a new one from
@@ -31,6 +33,13 @@ struct Signal {
   /// A wait on a counter needs one particular submission of its command, counted from 1.
   bool hasReached(uint64_t submission) { return counts ? completions >= submission : state().isSet != 0; }
   uint64_t currentSubmission() const { return submissions == 0 ? 1 : submissions; }
+  /// Brings into its clock what another process left with a shared event.
+  void readSharedClock() {
+    if (sharedState) {
+      clock.letGoAt = std::max<uint64_t>(clock.letGoAt, sharedState->letGoAt);
+      clock.signalSeen = std::max<uint64_t>(clock.signalSeen, sharedState->signalSeen);
+    }
+  }
   /// Whether it is not set, and no pending command will set it.
   bool isUnused() { return state().isSet == 0 && signallers.empty(); }
   void reset() {
