@@ -32,7 +32,8 @@ void Book::Name::write(const Tenant& tenant) {
 }
 
 Book::Book(size_t cardCount, const std::string& path)
-    : cardCount_(cardCount), firstRow_(base::roundUp(sizeof(Head) + cardCount * sizeof(Ledger::CardState), sizeof(Line))),
+    : cardCount_(cardCount),
+      firstRow_(base::roundUp(sizeof(Head) + cardCount * sizeof(Ledger::CardState), sizeof(Line))),
       rowSize_(sizeof(Row) + cardCount * maxTiles * sizeof(Usage)),
       file_(path.empty() ? nullptr : std::make_unique<host::RunFile>(path, firstRow_, offsetOf(maxRows))),
       privateBytes_(file_ ? 0 : offsetOf(1) / sizeof(Line)),

@@ -44,7 +44,8 @@ const std::string twoAllocations = "- {do: context, name: c, devices: [a, b]}\n"
 TEST(LongScenario, AStepIsStillJudgedByTheMemoryThatItNames) {
   std::string steps = "- {do: start, pooling: false}\n- {do: context, name: c, devices: [a, b]}\n";
   for (int i = 0; i < 300; ++i)
-    steps += "- {do: allocate, name: m" + std::to_string(i) + ", device: a, size: 64 B, expect: {resident: {m0: [b]}}}\n";
+    steps +=
+        "- {do: allocate, name: m" + std::to_string(i) + ", device: a, size: 64 B, expect: {resident: {m0: [b]}}}\n";
   EXPECT_EQ(verdict(steps + "- {do: free, name: m7}"), "passed");
   EXPECT_EQ(verdict(steps + "- {do: free, name: m7, expect: {resident: {m8: []}}}").substr(0, 16), "307: expectation");
 

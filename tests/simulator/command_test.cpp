@@ -91,14 +91,14 @@ TEST(Ordering, TwoQueuesPlayPingPongWithResets) {
   ze_command_queue_handle_t first = gpu.queue(0), second = gpu.queue(1);
   for (int round = 0; round < 3; ++round) {
     ze_command_list_handle_t left = gpu.regularList(0), right = gpu.regularList(1);
-  EXPECT_OK(copy(left, host + 9, host, 8, ping));
-  EXPECT_OK(zeCommandListAppendWaitOnEvents(left, 1, &pong));
-  EXPECT_OK(zeCommandListAppendEventReset(left, pong));
-  EXPECT_OK(zeCommandListAppendWaitOnEvents(right, 1, &ping));
-  EXPECT_OK(zeCommandListAppendEventReset(right, ping));
-  EXPECT_OK(copy(right, host + 1, host + 9, 7, pong));
-  EXPECT_OK(zeCommandListClose(left));
-  EXPECT_OK(zeCommandListClose(right));
+    EXPECT_OK(copy(left, host + 9, host, 8, ping));
+    EXPECT_OK(zeCommandListAppendWaitOnEvents(left, 1, &pong));
+    EXPECT_OK(zeCommandListAppendEventReset(left, pong));
+    EXPECT_OK(zeCommandListAppendWaitOnEvents(right, 1, &ping));
+    EXPECT_OK(zeCommandListAppendEventReset(right, ping));
+    EXPECT_OK(copy(right, host + 1, host + 9, 7, pong));
+    EXPECT_OK(zeCommandListClose(left));
+    EXPECT_OK(zeCommandListClose(right));
     EXPECT_OK(execute(first, left));
     EXPECT_OK(execute(second, right));
   }

@@ -192,7 +192,8 @@ TEST(CpuCopy, FollowsAnOutOfOrderListOnlyAfterABarrier) {
 /// Two cards with no link. The first signals a pool event, and the second waits for it.
 struct EventAcrossCards {
   explicit EventAcrossCards(const std::string& model = "arc-b580", ze_event_pool_flags_t poolFlags = 0)
-      : gpu("devices: [{name: gpu, count: 2, model: " + model + "}]"), event(gpu.eventIn(gpu.eventPool(1, poolFlags), 0)) {}
+      : gpu("devices: [{name: gpu, count: 2, model: " + model + "}]"),
+        event(gpu.eventIn(gpu.eventPool(1, poolFlags), 0)) {}
 
   void signalInOrder() { EXPECT_OK(barrier(gpu.inOrderList(0), event)); }
   std::string findingsOfWait() {

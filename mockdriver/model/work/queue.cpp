@@ -33,10 +33,12 @@ ze_result_t waitFor(Scheduler& scheduler, Fence& fence, uint64_t timeoutNs) {
   if (!fence.signal->isUnused())
     return scheduler.waits.wait(fence, fence.signal, timeoutNs);
   if (timeoutNs == waitForever)
-    scheduler.core.report({.rule = Rule::Suspicious,
-      .message = fmt::format("a wait for {} ends at once with NOT_READY, because no submission is to signal it", fence.name()),
-      .object = &fence,
-      .hint = "for the first round of a loop, create it with ZE_FENCE_FLAG_SIGNALED"});
+    scheduler.core.report(
+        {.rule = Rule::Suspicious,
+         .message = fmt::format("a wait for {} ends at once with NOT_READY, because no submission is to signal it",
+                                fence.name()),
+         .object = &fence,
+         .hint = "for the first round of a loop, create it with ZE_FENCE_FLAG_SIGNALED"});
   return ZE_RESULT_NOT_READY;
 }
 
