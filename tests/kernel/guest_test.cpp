@@ -87,8 +87,9 @@ void forkWhileCompiling() {
     ze_module_handle_t module = shared;
     ze_kernel_handle_t kernel = nullptr;
     ze_command_list_handle_t list = nullptr;
-    if (!module)
+    if (!module) {
       EXPECT_OK(zeModuleCreate(context, device, &moduleDesc, &module, nullptr));
+    }
     shared = module;
     EXPECT_OK(zeKernelCreate(module, &kernelDesc, &kernel));
     EXPECT_OK(zeCommandListCreate(context, device, &listDesc, &list));

@@ -49,7 +49,7 @@ public:
     for (const char* name : {"first", "second"}) {
       std::vector<Handle> handles(devices_.size());
       std::ranges::transform(devices_, handles.begin(), [&](const Device& device) { return rig_.handleOf(device); });
-      rig_.tap().nameContexts(name);
+      rig_.tap().actIn(name);
       contexts_.push_back(client().createContext(handles));
       expectRight(oracle, CreateContext{name, devices_});
     }

@@ -60,8 +60,9 @@ protected:
   ScratchFolder folder;
   Rank sender{folder, 0, GetParam()}, receiver{folder, 1, GetParam(), &sender}, third{folder, 2, GetParam(), &sender};
 };
+constexpr std::array scheduleNames{"late", "eager", "random"};
 INSTANTIATE_TEST_SUITE_P(Schedules, RankRace, testing::Values(Schedule::Late, Schedule::Eager, Schedule::Random),
-                         [](const auto& info) { return std::array{"late", "eager", "random"}[info.index]; });
+                         [](const auto& parameter) { return scheduleNames[parameter.index]; });
 
 TEST_P(RankRace, AMessageBeforeTheWaitOrdersNothing) {
   sender.write();
