@@ -37,7 +37,7 @@ struct WaitBoard::Contents {
 };
 
 WaitBoard::WaitBoard(const Ledger& ledger)
-    : ledger_(ledger), file_(ledger.path() + ".waits", sizeof(Contents), sizeof(Contents)) {}
+    : ledger_(ledger), file_(ledger.path() + ".waits", offsetof(Contents, rows), sizeof(Contents)) {}
 
 WaitBoard::Contents& WaitBoard::contents() const {
   return *reinterpret_cast<Contents*>(file_.data());
@@ -48,6 +48,7 @@ std::atomic<Stamp>& WaitBoard::signalKnownToHosts() const {
 }
 
 WaitBoard::Row* WaitBoard::takeRow() const {
+  host::RunFile::Visit(file_).grow(sizeof(Contents)); // most runs never need a row
   for (const bool fromTheDead : {false, true})
     for (Row& row : contents().rows)
       if (ProcessId owner = row.owner; (owner == 0 || (fromTheDead && !ledger_.lives(owner))) &&

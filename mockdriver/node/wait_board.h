@@ -32,6 +32,7 @@ public:
   ///
   /// That takes a set of processes that were all stuck at one moment, and in which each awaited event has a queued
   /// signal. An event with none proves nothing: a process that has not yet started may be the one to set it.
+  /// Throws std::system_error.
   std::vector<Tenant> post(const Standstill& standstill);
   void withdraw();
   /// In the child of a fork.

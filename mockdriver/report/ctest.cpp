@@ -15,15 +15,17 @@ namespace fs = std::filesystem;
 constexpr std::string_view shownLater = " is shown when `zesim run` ends";
 constexpr std::string_view pidLabel = "pid ";
 
+/// The last, since a ctest that another one started has inherited that one's log.
 std::string openLogOf(uint64_t ctest) {
+  std::string log;
   std::error_code error;
   for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", ctest), error), end; entry != end;
        entry.increment(error)) {
     const fs::path file = fs::read_symlink(entry->path(), error);
     if (file.filename().string().starts_with("LastTest"))
-      return file;
+      log = file;
   }
-  return {};
+  return log;
 }
 
 } // namespace

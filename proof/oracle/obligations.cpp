@@ -38,8 +38,8 @@ bool isLegal(const World& world, const Operation& operation) {
 bool excuses(const topology::Topology& machine, const DriverFailure& failure) {
   const bool exhausted =
       failure.result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || failure.result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-  return failure.injected || (allocates(failure.function) && exhausted) || machine.faults != topology::Faults{} ||
-         machine.quirks != topology::Quirks{};
+  return failure.injected || (allocates(failure.function) && exhausted) || mayBeLateBacking(machine, failure) ||
+         machine.faults != topology::Faults{} || machine.quirks != topology::Quirks{};
 }
 
 void judgeAnswer(const World& world, const Query& query, const Answer& answer, Violations& violations) {
@@ -81,6 +81,11 @@ std::optional<Violation> judgeResidency(const World& world, const Block& block) 
 }
 
 } // namespace
+
+bool mayBeLateBacking(const topology::Topology& machine, const DriverFailure& failure) {
+  return failure.result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
+         any_of(machine.cards, [](const topology::Card& card) { return card.properties.deferredBacking; });
+}
 
 Violation wrongResult(const Reply& reply, Result expected) {
   const std::string name = reply.failure ? reply.failure->name : std::string(nameOf(Result::Success));

@@ -40,6 +40,9 @@ private:
   std::set<std::string> abandoned_;
 };
 
+/// Whether the call may have been the first to need memory that a card had only promised.
+bool mayBeLateBacking(const topology::Topology& machine, const DriverFailure& failure);
+
 /// "the result is UNKNOWN, not SUCCESS, from urUSMFree"
 Violation wrongResult(const Reply& reply, Result expected);
 /// "gpu0 -> gpu1 has atomics 2, not 1". `question` is "access" or "atomics".

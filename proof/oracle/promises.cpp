@@ -53,10 +53,7 @@ bool mayPassOn(const World& world, const Operation& operation, const DriverFailu
   const topology::Topology& machine = world.machine;
   const bool faultyMachine = !machine.faults.calls.empty() || !machine.faults.devices.empty() ||
                              machine.quirks.peerResidencyBudget || machine.quirks.deferredBacking;
-  const bool backedLate =
-      failure.result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
-      std::ranges::any_of(machine.cards, [](const topology::Card& card) { return card.properties.deferredBacking; });
-  if (failure.injected || allocates(failure.function) || faultyMachine || backedLate)
+  if (failure.injected || allocates(failure.function) || faultyMachine || mayBeLateBacking(machine, failure))
     return true;
   const auto enabledLieInto = [&](const Device& owner) {
     return any_of(world.enabled.pairs(), [&](const PeerPair& pair) {

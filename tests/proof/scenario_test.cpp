@@ -49,7 +49,8 @@ TEST(LongScenario, AStepIsStillJudgedByTheMemoryThatItNames) {
     steps +=
         "- {do: allocate, name: m" + std::to_string(i) + ", device: a, size: 64 B, expect: {resident: {m0: [b]}}}\n";
   EXPECT_EQ(verdict(steps + "- {do: free, name: m7}"), "passed");
-  EXPECT_EQ(verdict(steps + "- {do: free, name: m7, expect: {resident: {m8: []}}}").substr(0, 16), "307: expectation");
+  EXPECT_EQ(verdict(steps + "- {do: free, name: m7, expect: {resident: {m8: []}}}").substr(0, 24),
+            "307: failed[expectation]");
 
   size_t partial = 0;
   const auto watch = [&](const Step& step, const Reply&, const Traffic& traffic) {

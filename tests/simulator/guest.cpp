@@ -28,9 +28,9 @@ void require(bool condition, int line) {
 
 constexpr size_t size = 64;
 
-/// The first two devices, with a list and device memory on the first.
+/// The first two devices, with a list and device memory on one of them.
 struct Session {
-  Session() {
+  explicit Session(size_t index = 0) {
     OK(zeInit(0));
     uint32_t count = 1;
     OK(zeDriverGet(&count, &driver));
@@ -39,9 +39,9 @@ struct Session {
     const ze_context_desc_t contextDesc{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     OK(zeContextCreate(driver, &contextDesc, &context));
     const ze_command_queue_desc_t queueDesc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
-    OK(zeCommandListCreateImmediate(context, devices[0], &queueDesc, &list));
+    OK(zeCommandListCreateImmediate(context, devices[index], &queueDesc, &list));
     const ze_device_mem_alloc_desc_t memoryDesc{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
-    OK(zeMemAllocDevice(context, &memoryDesc, size, 0, devices[0], &memory));
+    OK(zeMemAllocDevice(context, &memoryDesc, size, 0, devices[index], &memory));
     const ze_event_pool_desc_t poolDesc{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
                                         .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_IPC,
                                         .count = 1};
@@ -138,12 +138,16 @@ void releaseAfterMain() {
 }
 
 void spinOnMemory(const Session& session) {
-  static char flag;
-  flag = 0;
-  OK(zeCommandListAppendMemoryFill(session.list, &flag, "s", 1, 1, nullptr, 0, nullptr));
-  while (__atomic_load_n(&flag, __ATOMIC_ACQUIRE) == 0)
+  const ze_host_mem_alloc_desc_t desc{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  void* memory = nullptr;
+  OK(zeMemAllocHost(session.context, &desc, 1, 0, &memory));
+  char* flag = static_cast<char*>(memory);
+  *flag = 0;
+  OK(zeCommandListAppendMemoryFill(session.list, flag, "s", 1, 1, nullptr, 0, nullptr));
+  while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0)
     usleep(1000);
   session.read(session.memory);
+  OK(zeMemFree(session.context, flag));
 }
 
 void spinAcrossAFork() {
@@ -169,7 +173,7 @@ void forkWithWorkPending() {
   ze_event_handle_t gate = Session::eventIn(pool), shared = Session::eventIn(session.pool), filled = nullptr;
   OK(zeEventCreate(pool, &second, &filled));
   OK(zeCommandListAppendMemoryFill(session.list, session.memory, "p", 1, 1, filled, 1, &gate));
-  OK(zeCommandListAppendSignalEvent(session.list, shared));
+  OK(zeCommandListAppendBarrier(session.list, shared, 0, nullptr));
 
   const pid_t child = fork();
   if (child == 0) {
@@ -232,10 +236,10 @@ struct Handles {
 void importingRank(int socket) {
   Handles handles{};
   REQUIRE(read(socket, &handles, sizeof handles) == sizeof handles);
-  const Session session;
+  const Session session(1);
   void* memory = nullptr;
   ze_event_pool_handle_t pool = nullptr;
-  OK(zeMemOpenIpcHandle(session.context, session.devices[0], handles.memory, 0, &memory));
+  OK(zeMemOpenIpcHandle(session.context, session.devices[1], handles.memory, 0, &memory));
   OK(zeEventPoolOpenIpcHandle(session.context, handles.events, &pool));
   ze_event_handle_t filled = Session::eventIn(pool);
   OK(zeCommandListAppendMemoryFill(session.list, memory, "i", 1, size, filled, 0, nullptr));

@@ -125,9 +125,9 @@ TEST(QueuedKernel, UsesOnlyTheMappingThatItsArgumentPointsInto) {
   EXPECT_OK(gpu.append(gpu.inOrderList(), gpu.kernel(increment()), {}, {second}));
   pages.setAccess(1, 1, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE);
   pages.unmap(0, 1);
-  EXPECT_EQ(gpu.rules(), "");
+  EXPECT_EQ(gpu.rules(), "suspicious"); // for unmapping a part
   pages.unmap(1, 1);
-  EXPECT_EQ(gpu.rules(), "in-use");
+  EXPECT_EQ(gpu.rules(), "suspicious, in-use");
 }
 
 TEST(QueuedKernel, RacesThroughAnAlias) {
