@@ -173,7 +173,7 @@ void forkWithWorkPending() {
   ze_event_handle_t gate = Session::eventIn(pool), shared = Session::eventIn(session.pool), filled = nullptr;
   OK(zeEventCreate(pool, &second, &filled));
   OK(zeCommandListAppendMemoryFill(session.list, session.memory, "p", 1, 1, filled, 1, &gate));
-  OK(zeCommandListAppendBarrier(session.list, shared, 0, nullptr));
+  OK(zeCommandListAppendSignalEvent(session.list, shared));
 
   const pid_t child = fork();
   if (child == 0) {
@@ -189,6 +189,7 @@ void forkWithWorkPending() {
   REQUIRE(zeEventQueryStatus(shared) == ZE_RESULT_NOT_READY);
   OK(zeEventHostSignal(gate));
   OK(zeEventHostSynchronize(shared, UINT64_MAX));
+  OK(zeEventHostSynchronize(filled, UINT64_MAX));
   for (ze_event_handle_t event : {gate, shared, filled})
     OK(zeEventDestroy(event));
   OK(zeEventPoolDestroy(pool));
