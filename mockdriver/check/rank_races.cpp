@@ -108,16 +108,18 @@ void RankRaces::markKnown(const std::function<bool(StreamPosition)>& knows) {
 
 void RankRaces::check(const Command& command, const Access& access) {
   const node::Stamp signalSeen = command.syncsThroughMemory ? node::stampOf() : command.clock.signalSeen;
-  log_->forEachOther(
-      machine_.ledger.self(), access.bytes.id(), access.bytes.offsets, command.clock.letGoAt,
-      [&](const SharedAccess& other) {
-        if (other.signalledAt <= signalSeen || !conflict(static_cast<AccessMode>(other.mode), access.mode))
-          return;
-        const std::optional<uint64_t> offset = firstOverlap(access.touched(), {other.offsets, other.offsets, nullptr});
-        // The end of a process ends its work, and another host can see that.
-        if (offset && (other.knownAt != node::never || machine_.ledger.lives(other.process)))
-          report(command, access, other, *offset);
-      });
+  log_->forEachOther(machine_.ledger.self(), access.bytes.id(), access.bytes.offsets, command.clock.letGoAt,
+                     [&](const SharedAccess& other) {
+                       // Once its host knows of it, whatever that host then signals follows it.
+                       if (std::min(other.signalledAt, other.knownAt) <= signalSeen ||
+                           !conflict(static_cast<AccessMode>(other.mode), access.mode))
+                         return;
+                       const std::optional<uint64_t> offset =
+                           firstOverlap(access.touched(), {other.offsets, other.offsets, nullptr});
+                       // The end of a process ends its work, and another host can see that.
+                       if (offset && (other.knownAt != node::never || machine_.ledger.lives(other.process)))
+                         report(command, access, other, *offset);
+                     });
 }
 
 void RankRaces::report(const Command& command, const Access& access, const SharedAccess& other, uint64_t offset) {

@@ -94,6 +94,8 @@ void History::close() {
   makeTransitive(perhapsBefore_);
   makeTransitive(needed_);
   for (size_t action = 0; action < size(); ++action)
+    gated_[action] = stuck[action] || (before_[action] & stuck).any();
+  for (size_t action = 0; action < size(); ++action)
     if (needed_[action][action])
       stuck.set(action);
   for (size_t action = 0; action < size(); ++action)

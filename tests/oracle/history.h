@@ -49,6 +49,8 @@ public:
   Actions neededBy(const Actions& actions) const;
   /// Those that cannot happen unless the host does more: they wait for a signal that nothing gives, or for themselves.
   const Actions& blocked() const { return blocked_; }
+  /// Those of them that depend on a signal that nothing gives, rings aside.
+  const Actions& gated() const { return gated_; }
   /// The others that touch a byte of the action's, where one of the two writes it.
   const Actions& conflictsOf(size_t action) const { return conflicts_[action]; }
   bool precedes(size_t first, size_t second) const { return before_[second][first]; }
@@ -68,7 +70,7 @@ private:
   std::vector<Action> actions_;
   std::vector<std::optional<size_t>> signallers_;
   std::vector<Actions> before_, perhapsBefore_, needed_, conflicts_;
-  Actions blocked_, faulty_;
+  Actions blocked_, gated_, faulty_;
 };
 
 inline Actions only(size_t action) {

@@ -35,6 +35,9 @@ void Oracle::await(const Actions& goal, bool polls) {
     expectation_.result = Expectation::Result::NotReady;
     reach("a poll of blocked work");
   } else {
+    // zesim lets work go by a gate of the host's, which has no place in this history.
+    for (const size_t action : membersOf(history_.neededBy(goal) & ~history_.gated()))
+      require((history_[action].behind & history_.gated()).none());
     fail("deadlock");
     reach("a wait for blocked work");
   }

@@ -105,6 +105,14 @@ TEST_P(RankRace, EventsOrderAlsoThroughAThirdRank) {
   EXPECT_EQ(findings(), "");
 }
 
+TEST_P(RankRace, AnEventOrdersWorkThatItsHostHasSeenAlready) {
+  receiver.write(0, nullptr, {receiver.events[0]});
+  sender.fetch();
+  sender.wait();
+  EXPECT_OK(barrier(sender.list, sender.events[0]));
+  EXPECT_EQ(findings(), "");
+}
+
 TEST_P(RankRace, AHostThatSawTheEventMayTellAnother) {
   sender.write(0, sender.events[0]);
   EXPECT_OK(zeEventHostSynchronize(third.events[0], 60'000'000'000));

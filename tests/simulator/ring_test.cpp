@@ -57,6 +57,23 @@ TEST(Ring, MovesOnOnceTheWaitPassesAndOrdersNothing) {
   }
 }
 
+TEST(Ring, AWaitBehindAGateOfTheHostsWarnsAndEnds) {
+  Gpu gpu("single");
+  char* host = gpu.hostMemory();
+  ze_event_handle_t gate = gpu.event();
+  ze_command_list_handle_t held = gpu.inOrderList(), other = gpu.inOrderList();
+  for (const char letter : {'a', 'b'}) {
+    EXPECT_OK(fill(held, host + 1, letter, 1, nullptr, {gate}));
+    EXPECT_OK(fill(other, host, letter, 1));
+    EXPECT_OK(finish(other));
+    EXPECT_EQ(std::string(host), std::string(1, letter));
+  }
+  EXPECT_TRUE(contains(gpu.text(), "warning[suspicious]: the host waits for work on list#2 that is queued behind"));
+  EXPECT_OK(zeEventHostSignal(gate));
+  EXPECT_OK(finish(held));
+  EXPECT_STREQ(host, "bb");
+}
+
 TEST(Ring, StopsAtAnEventThatAPendingCommandResets) {
   Gpu gpu("single");
   ze_event_handle_t event = gpu.event();

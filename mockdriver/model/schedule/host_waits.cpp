@@ -192,7 +192,11 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
         gaveUpAt_ = work_.version();
         return ZE_RESULT_SUCCESS;
       }
+      if (hasOvertaken_ && !mayGiveUp(wait) && overtakeGate(search))
+        continue;
       if (!mayGiveUp(wait) && isAtStandstill(wait, now)) {
+        if (overtakeGate(search))
+          continue;
         core_.observer->deadlocked({});
         return ZE_RESULT_ERROR_DEVICE_LOST;
       }
@@ -206,6 +210,21 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
     executor_.sleepUntil(now < timeUp ? std::min(timeUp, nextLook) : nextLook);
   }
   return ZE_RESULT_SUCCESS;
+}
+
+bool HostWaits::overtakeGate(const Search& search) {
+  for (Command* command : search.behindStalls)
+    if (const Command* gate = work_.gateAheadOf(*command)) {
+      core_.report({.rule = Rule::Suspicious,
+                    .message = fmt::format("the host waits for work on {} that is queued behind a wait of {}, on the "
+                                           "same engine, for an event that only the host can still bring about",
+                                           command->stream->name, gate->stream->name),
+                    .sites = {{"wait", gate->recorded.site}},
+                    .hint = "a GPU is likely to hang here: signal the event first, or use another engine"});
+      work_.passStall(*command->stream->ring);
+      return hasOvertaken_ = true;
+    }
+  return false;
 }
 
 bool HostWaits::isAtStandstill(HostWait& wait, Clock::time_point now) {

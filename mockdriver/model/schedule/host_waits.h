@@ -64,6 +64,8 @@ private:
   std::optional<uint64_t> standstillStamp(const HostWait& asking) const ZESIM_NEEDS_LOCK;
   /// For a wait that only another process can end: tells the others, and gives those that can never do so either.
   std::vector<node::Tenant> deadlockedWithOthers(HostWait& wait, Clock::time_point now) ZESIM_NEEDS_LOCK;
+  /// Lets one of the commands that the search found behind a stall go by it, with a warning. False if none may.
+  bool overtakeGate(const Search& search);
   void warnOfParentsWork(std::string_view name) const;
 
   Core& core_;
@@ -71,6 +73,7 @@ private:
   Executor& executor_;
   const Dice& dice_;
   std::vector<HostWait*> blocked_;
+  bool hasOvertaken_ = false;        ///< the warning has been given, so the next gate needs no standstill
   std::optional<uint64_t> gaveUpAt_; ///< the version at which a blocking free last left possible users pending
 };
 

@@ -31,6 +31,7 @@ struct Search {
 
   // Why it found none.
   Command* blockedByRunning = nullptr; ///< on this command, which another thread runs; valid until the lock is dropped
+  std::vector<Command*> behindStalls;  ///< these commands, which have only their rings against them so far
   std::set<const Signal*> sharedSignals; ///< on these events, which another process may signal
 };
 
@@ -74,6 +75,11 @@ public:
   Command& yieldToConflicts(Command& runnable, Search& search);
   /// Any command that can run now: the oldest, or with dice a random one. It compares only so many streams.
   Command* anyRunnable(const Dice& dice);
+  /// The stall that the command is behind, if that waits for something which nobody has submitted, and the command
+  /// does not. Otherwise null.
+  Command* gateAheadOf(Command& command);
+  /// Lets later commands go by the oldest stall of the ring.
+  void passStall(Ring& ring);
   /// The pending commands that signal events shared with other processes, by id.
   const std::map<uint64_t, Command*>& sharedSignallers() const { return sharedSignallers_; }
 
@@ -110,7 +116,7 @@ private:
   void pinNeeds(Command& command);
   bool findsPlainMemory(const Command& command);
   void enterRing(Command& command);
-  void passStall(Ring& ring);
+  bool needsHost(Command& command);
   bool passWaits(Command& command);
   bool canRun(Command& command);
   Command* runnableFrom(Search::Step step, Search& search);

@@ -91,6 +91,37 @@ void PendingWork::passStall(Ring& ring) {
   ++ring.passed;
 }
 
+/// Whether, rings aside, it depends on an event that no pending command signals.
+bool PendingWork::needsHost(Command& command) {
+  const uint64_t search = ++lastSearch_;
+  for (std::vector<Command*> open{&command}; !open.empty();) {
+    Command& next = *open.back();
+    open.pop_back();
+    if (std::exchange(next.lastSearch, search) == search)
+      continue;
+    for (const EventUse& wait : std::span(next.recorded.waits).subspan(next.waitsPassed)) {
+      if (wait.signal->hasReached(wait.submission))
+        continue;
+      if (wait.signal->signallers.empty())
+        return true;
+      open.push_back(wait.signal->signallers.front());
+    }
+    for (auto earlier = next.self; earlier != next.stream->pending.begin();) {
+      const RecordedCommand& recorded = (--earlier)->recorded;
+      if (recorded.holdsLater || next.recorded.followsEarlier)
+        open.push_back(&*earlier);
+      if (recorded.holdsLater && (recorded.followsEarlier || !next.recorded.followsEarlier))
+        break;
+    }
+  }
+  return false;
+}
+
+Command* PendingWork::gateAheadOf(Command& command) {
+  Command* stall = command.blockerInRing();
+  return stall && needsHost(*stall) && !needsHost(command) ? stall : nullptr;
+}
+
 /// For a command that nothing holds back in its stream or ring.
 bool PendingWork::passWaits(Command& command) {
   for (; command.waitsPassed < command.recorded.waits.size(); ++command.waitsPassed) {
@@ -122,8 +153,10 @@ std::optional<Step> PendingWork::firstObstacleTo(Command& command, Search& searc
   if (Command* blocker = blockerInStream(command))
     return command.recorded.followsEarlier ? firstOn(*command.stream, command.position.number - 1) : Step{blocker};
   while (Command* stall = command.blockerInRing())
-    if (blockerInStream(*stall) || !passWaits(*stall))
+    if (blockerInStream(*stall) || !passWaits(*stall)) {
+      search.behindStalls.push_back(&command);
       return Step{stall};
+    }
   if (!passWaits(command))
     return firstSignallerOf(*command.recorded.waits[command.waitsPassed].signal, search);
   return std::nullopt;
