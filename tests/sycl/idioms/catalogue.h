@@ -58,10 +58,10 @@ inline constexpr const char* integerIdioms[] = {
     "struct { S low : 3; U high : 5; } bits{S(a), U(b)}; ++bits.high; return bits.low * 37 + bits.high;",
     "T all[9] = {a, b, c}; __builtin_memset(all, int(y), z % sizeof all); return all[x % 9];",
     "T all[6] = {a, b, c, MIN, MAX}; __builtin_memcpy(all + 3, all, z % (3 * sizeof a)); return all[x % 6];",
-    "typedef U V __attribute__((ext_vector_type(4))); const V v = {U(a), U(b), U(c), 1}, w = v.wzyx * v;"
-    " return (w < v ? w : v >> 1)[z & 3];",
-    "typedef T V __attribute__((ext_vector_type(4))); const V v = {a, b, c, MAX};"
-    " return __builtin_reduce_max(v) ^ __builtin_reduce_xor(__builtin_elementwise_sub_sat(v, v.yzwx));",
+    ("typedef U V __attribute__((ext_vector_type(4))); const V v = {U(a), U(b), U(c), 1}, w = v.wzyx * v;"
+     " return (w < v ? w : v >> 1)[z & 3];"),
+    ("typedef T V __attribute__((ext_vector_type(4))); const V v = {a, b, c, MAX};"
+     " return __builtin_reduce_max(v) ^ __builtin_reduce_xor(__builtin_elementwise_sub_sat(v, v.yzwx));"),
 };
 
 /// T is float or double, U is the unsigned integer of its size, and n is some 64-bit integer.
