@@ -37,6 +37,7 @@ std::vector<std::string> runArguments(const Launch& launch, const std::string& m
   const report::Options& options = launch.options;
   std::vector<std::string> words = {"zesim", "run", "-t", machine};
   for (const auto& [flag, set] : {std::pair{"--adapter", launch.adapter},
+                                  {"--strict", options.strict},
                                   {"--no-pooling", launch.noPooling},
                                   {"--kernel-races", options.kernelRaces},
                                   {"--isolate", options.isolated},
@@ -68,6 +69,9 @@ std::vector<std::string> runArguments(const Launch& launch, const std::string& m
 std::vector<Parameter> Launch::runtimeParameters() {
   return {
       switchOn("--adapter", "SYCL and UR programs use zesim's adapter instead of Intel's", adapter),
+      switchOn("--strict",
+               "Turn on every check that costs time: races in kernels, uninitialised values, and the next two",
+               options.strict),
       switchOn("--no-pooling", "Turn the runtimes' USM pools off, so that small allocations get exact bounds",
                noPooling),
       switchOn("--kernel-races", "Also look for races in what kernels read and write", options.kernelRaces),
@@ -143,7 +147,7 @@ report::Variables Launch::environment(const std::string& machine) const {
                                      {"HIP_VISIBLE_DEVICES", "-1"}});
   if (adapter)
     variables.emplace_back("UR_ADAPTERS_FORCE_LOAD", loadableLibrary(adapterLibrary));
-  if (noPooling)
+  if (noPooling || options.strict)
     variables.emplace_back("UR_L0_DISABLE_USM_ALLOCATOR", "1");
   return variables;
 }

@@ -33,7 +33,7 @@ void showWhatWasNotShown(const report::RunRecord& record, bool colour) {
       printError(waits.text);
 }
 
-void sayOutcome(const Run& run) {
+void sayOutcome(const Run& run, bool strict) {
   if (run.process.leftRunning != 0)
     say(run.machine + ": the program left processes running; what they do from now on is not in the report");
   // Where the simulator failed, "no findings" would mislead.
@@ -45,6 +45,9 @@ void sayOutcome(const Run& run) {
     say(run.machine + ": the program did not start Level Zero");
   for (const std::string& error : run.ownErrors)
     say(run.machine + ": " + error);
+  const bool failed = run.process.exitCode != 0 && run.process.exitCode != exitSkipped;
+  if (failed && !strict && run.failing(FailOn::Error).empty() && run.ownErrors.empty() && !run.record.processes.empty())
+    say("no error explains that; --strict may, since it looks for races and uninitialised values too");
 }
 
 JunitCase junitCase(const Run& run, FailOn failOn) {
@@ -106,7 +109,7 @@ public:
       try {
         const Run& run = runs_.emplace_back(execute(supervisor, launch_, machine));
         showWhatWasNotShown(run.record, launch_.options.colour);
-        sayOutcome(run);
+        sayOutcome(run, launch_.options.strict);
       } catch (const std::exception& error) { // it could not start, which the reports must say too
         runs_.push_back({.machine = machine.name, .process = {.exitCode = notStarted}, .ownErrors = {error.what()}});
         say(error.what());

@@ -32,6 +32,8 @@ std::optional<ze_result_t> failureOf(Function function) {
   case Function::zeCommandListHostSynchronize:
   case Function::zeEventHostSynchronize:
   case Function::zeFenceHostSynchronize:
+  case Function::zeEventQueryStatus:
+  case Function::zeFenceQueryStatus:
     return ZE_RESULT_ERROR_DEVICE_LOST;
   default:
     // On an immediate list, to append is to submit.
@@ -66,9 +68,9 @@ Verdict verdictOn(const Run& run, const topology::CallFault& fault, const std::s
     return Verdict::Hung;
   if (run.crashed())
     return Verdict::Crashed;
-  if (rules.contains(Rule::Leak))
-    return Verdict::Leaked;
-  return run.process.exitCode != 0 ? Verdict::Reported : Verdict::Survived;
+  if (run.process.exitCode != 0) // a program that gives up need not release anything
+    return Verdict::Reported;
+  return rules.contains(Rule::Leak) ? Verdict::Leaked : Verdict::Survived;
 }
 
 /// The place of a call, with as many of its callers as tell it from the other sites.
@@ -119,7 +121,7 @@ public:
 
     for (const report::CallSite& site : baseline_.record.callSites) {
       if (const auto result = failureOf(site.function))
-        sweep(supervisor, site, {site.function, site.nth, *result});
+        sweep(supervisor, site, {site.function, site.nth, *result, result == ZE_RESULT_ERROR_DEVICE_LOST});
       if (supervisor.interruption() != 0)
         return 128 + supervisor.interruption();
     }

@@ -1,6 +1,7 @@
 #include "cli/trial.h"
 
 #include "proof/generate/machines.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,20 @@ using report::Schedule;
 
 /// A program's time grows with the pairs of devices, and few mistakes need many.
 constexpr uint32_t mostCards = 6;
+constexpr uint32_t usualSubGroupSize = 16;
+
+/// The symmetric peer cache is left out: it gives wrong answers, which no program can be blamed for.
+void varyDriver(proof::Dice& dice, topology::Topology& machine) {
+  const auto releases = topology::driverReleases();
+  if (dice.percent(30))
+    proof::setRelease(machine, releases[dice.below(releases.size())]);
+  machine.quirks.reuseAddresses = dice.percent(40);
+  machine.quirks.deferredBacking = dice.percent(20);
+  if (dice.percent(10))
+    machine.quirks.peerResidencyBudget = 4 * GiB;
+  for (topology::Card& card : machine.cards)
+    card.properties.defaultSubGroupSize = dice.pick(card.properties.subGroupSizes);
+}
 
 } // namespace
 
@@ -37,6 +52,7 @@ Trial generateTrial(uint64_t seed, uint64_t index) {
     trial.hierarchy = dice.pick(std::array{Hierarchy::Composite, Hierarchy::Flat, Hierarchy::Combined});
   trial.schedule = dice.percent(70) ? Schedule::Random : dice.pick(std::array{Schedule::Late, Schedule::Eager});
   trial.seed = trial.schedule == Schedule::Random ? dice.below(100'000U) : 0;
+  varyDriver(dice, trial.machine);
   return trial;
 }
 
@@ -53,6 +69,16 @@ std::vector<Trial> simplerTrials(const Trial& trial) {
       simpler.back().seed = 0;
     }
   }
+  const topology::Quirks& quirks = trial.machine.quirks;
+  if (quirks.reuseAddresses)
+    copy().machine.quirks.reuseAddresses = false;
+  if (quirks.deferredBacking)
+    copy().machine.quirks.deferredBacking = false;
+  if (quirks.peerResidencyBudget)
+    copy().machine.quirks.peerResidencyBudget.reset();
+  for (size_t card = 0; card < trial.machine.cards.size(); ++card)
+    if (trial.machine.cards[card].properties.defaultSubGroupSize != usualSubGroupSize)
+      copy().machine.cards[card].properties.defaultSubGroupSize = usualSubGroupSize;
   for (proof::SimplerMachine& step : proof::simplerMachines(trial.machine)) {
     Trial& next = copy();
     next.machine = std::move(step.machine);

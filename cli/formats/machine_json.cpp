@@ -52,7 +52,8 @@ std::string machineJson(const topology::Topology& machine) {
                      {"bandwidth", topology::formatBandwidth(link.bandwidth)},
                      {"latency", topology::formatDuration(link.latencyNs)}});
   Json quirks = {{"symmetric_peer_cache", machine.quirks.symmetricPeerCache},
-                 {"deferred_backing", machine.quirks.deferredBacking}};
+                 {"deferred_backing", machine.quirks.deferredBacking},
+                 {"reuse_addresses", machine.quirks.reuseAddresses}};
   if (machine.quirks.peerResidencyBudget)
     quirks["peer_residency_budget"] = formatBytes(*machine.quirks.peerResidencyBudget);
   const Json json = {{"version", 1},       {"driver_release", machine.release.name},

@@ -40,6 +40,8 @@ Rows quirksAndFaults(const Topology& machine) {
     rows.push_back({"quirk", "the first peer answer is given for both directions"});
   if (machine.quirks.deferredBacking)
     rows.push_back({"quirk", "device memory is charged at residency or first use"});
+  if (machine.quirks.reuseAddresses)
+    rows.push_back({"quirk", "freed addresses are used again at once"});
   if (const auto budget = machine.quirks.peerResidencyBudget)
     rows.push_back({"quirk", "peer residency takes host memory, up to " + formatBytes(*budget)});
   for (const topology::CallFault& fault : machine.faults.calls)

@@ -17,6 +17,7 @@ add_library(zesim_api STATIC
   process.cpp
   queue.cpp
   simulation.cpp
+  structures.cpp
   sysman.cpp
   sysman_components.cpp
   sysman_health.cpp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/api/entry.h"
+#include "mockdriver/api/structures.h"
 #include "mockdriver/model/work/command_list.h"
 
 #include <algorithm>
@@ -16,6 +16,7 @@ template <class T>
 T& required(Machine& machine, T* pointer, std::string_view parameter) {
   if (!pointer)
     refuseNull(machine, parameter);
+  checkStructure(machine, *pointer);
   return *pointer;
 }
 inline void requirePointer(Machine& machine, const void* pointer, std::string_view parameter) {
@@ -40,8 +41,10 @@ void enumerate(Machine& machine, uint32_t* count, Item* items, size_t available,
   const bool asksForCount = wanted == 0;
   if (asksForCount || wanted > available)
     wanted = static_cast<uint32_t>(available);
-  for (size_t i = 0; items && !asksForCount && i < wanted; ++i)
+  for (size_t i = 0; items && !asksForCount && i < wanted; ++i) {
+    checkStructure(machine, items[i]);
     fill(items[i], i);
+  }
 }
 
 /// The same for the handles of a sequence of objects.
@@ -68,13 +71,6 @@ model::Events eventsOf(Machine& machine, ze_event_handle_t signal, uint32_t wait
 /// A new stream for a queue or an immediate list.
 std::shared_ptr<model::Stream> streamFor(Machine& machine, ze_context_handle_t context, ze_device_handle_t device,
                                          const ze_command_queue_desc_t* desc);
-
-/// A structure's `stype`, read as a number because it may be no enumerator.
-uint32_t typeOf(const auto& structure) {
-  uint32_t type = 0;
-  std::memcpy(&type, &structure.stype, sizeof type);
-  return type;
-}
 
 /// The structure of type `wanted` in the extension chain of `head`, or null. Some clients leave `stype` and `pNext`
 /// uninitialised, so the chain is followed only if `head` is of type `own`.

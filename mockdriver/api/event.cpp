@@ -89,6 +89,7 @@ void zexCounterBasedEventCreate2(Machine& machine, ze_context_handle_t contextHa
   if (std::popcount(desc.flags & (model::CounterIpc | model::CounterDeviceTime | model::CounterHostTime)) > 1)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                    "a counter-based event has at most one of IPC, device timestamps and host timestamps");
+  requireChain(machine, desc.pNext);
   for (const auto* link = static_cast<const ze_base_desc_t*>(desc.pNext); link;
        link = static_cast<const ze_base_desc_t*>(link->pNext))
     if (std::ranges::count(syncModeTypes, typeOf(*link)) == 0)

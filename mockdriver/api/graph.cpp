@@ -110,6 +110,7 @@ void zeGraphGetIdExt(Machine& machine, ze_graph_handle_t graph, uint64_t* id) {
 void zeGraphDumpContentsExt(Machine& machine, ze_graph_handle_t handle, const char* path, const void* next) {
   const Graph& graph = machine.get<Graph>(handle);
   requirePointer(machine, path, "filePath");
+  requireChain(machine, next);
   constexpr uint32_t olderType = 0x00030031;
   const auto* desc = static_cast<const ze_record_replay_graph_ext_dump_desc_t*>(next);
   if (desc && typeOf(*desc) != ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_DUMP_DESC && typeOf(*desc) != olderType)

@@ -40,10 +40,15 @@ ze_result_t Instance::inspect(host::Call& call, uint64_t nth) {
       faults, [&](const topology::CallFault& other) { return other.function == function && other.nth == nth; });
   if (fault == faults.end())
     return ZE_RESULT_SUCCESS;
-  const ze_result_t result = fault->result;
+  const topology::CallFault fired = *fault;
   faults.erase(fault);
   sink->faultFired(function, nth);
-  return result;
+  if (!fired.losesCards)
+    return fired.result;
+  for (const model::Card& card : machine.cards)
+    machine.ledger.markLost(card.index);
+  // A poll has its own answer for a lost card.
+  return functionName(function).ends_with("QueryStatus") ? ZE_RESULT_SUCCESS : fired.result;
 }
 
 void Instance::forked() {

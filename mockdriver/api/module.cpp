@@ -34,9 +34,13 @@ kernel::Source sourceOf(Machine& machine, const uint8_t* bytes, size_t size, con
   return source;
 }
 
+const ze_module_program_exp_desc_t* programOf(const ze_module_desc_t& desc) {
+  return findExtension<const ze_module_program_exp_desc_t>(desc, ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                                           ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
+}
+
 std::vector<kernel::Source> sourcesOf(Machine& machine, const ze_module_desc_t& desc) {
-  const auto* program = findExtension<const ze_module_program_exp_desc_t>(desc, ZE_STRUCTURE_TYPE_MODULE_DESC,
-                                                                          ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
+  const auto* program = programOf(desc);
   if (!program)
     return {sourceOf(machine, desc.pInputModule, desc.inputSize, desc.pConstants)};
   if (program->count == 0 || desc.format != ZE_MODULE_FORMAT_IL_SPIRV)
@@ -51,7 +55,14 @@ std::vector<kernel::Source> sourcesOf(Machine& machine, const ze_module_desc_t& 
   return sources;
 }
 
-/// Build flags choose among a GPU compiler's optimisations, and change nothing here.
+/// The other build flags choose among a GPU compiler's optimisations, and change nothing here.
+bool asksForWideOffsets(const ze_module_desc_t& desc) {
+  const auto has = [](const char* flags) { return flags && std::strstr(flags, "-greater-than-4GB-buffer-required"); };
+  const auto* program = programOf(desc);
+  return has(desc.pBuildFlags) ||
+         (program && program->pBuildFlags && std::ranges::any_of(std::span(program->pBuildFlags, program->count), has));
+}
+
 ze_result_t zeModuleCreate(Machine& machine, ze_context_handle_t contextHandle, ze_device_handle_t deviceHandle,
                            const ze_module_desc_t* descriptor, ze_module_handle_t* out,
                            ze_module_build_log_handle_t* log) {
@@ -79,8 +90,10 @@ ze_result_t zeModuleCreate(Machine& machine, ze_context_handle_t contextHandle, 
     const bool unreadable = format == ZE_MODULE_FORMAT_NATIVE && error.kind() == kernel::BuildError::Kind::Invalid;
     return unreadable ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
   }
-  *out = machine.handles.add(std::make_shared<Module>(machine.memory, *context, device, std::move(code)))
-             .as<ze_module_handle_t>();
+  Module& module = machine.handles.add(std::make_shared<Module>(machine.memory, *context, device, std::move(code)));
+  // A native binary does not say how it was built.
+  module.wideOffsets = device.properties().wideOffsets || format == ZE_MODULE_FORMAT_NATIVE || asksForWideOffsets(desc);
+  *out = module.as<ze_module_handle_t>();
   giveLog(machine, log, "");
   return ZE_RESULT_SUCCESS;
 }

@@ -19,6 +19,7 @@ void requireNoExtension(Machine& machine, const void* next) {
 }
 
 bool asksForCooperative(Machine& machine, const void* next) {
+  requireChain(machine, next);
   const auto* desc = static_cast<const ze_command_list_append_launch_kernel_param_cooperative_desc_t*>(next);
   const bool isKnown = desc && typeOf(*desc) == ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC;
   requireNoExtension(machine, isKnown ? desc->pNext : next);

@@ -20,6 +20,7 @@ void zePhysicalMemGetProperties(Machine& machine, ze_context_handle_t context, z
 /// A run is one node, so a handle that works across a fabric is like any other.
 void zeMemGetIpcHandleWithProperties(Machine& machine, ze_context_handle_t context, const void* pointer, void* next,
                                      ze_ipc_mem_handle_t* out) {
+  requireChain(machine, next);
   if (next && typeOf(*static_cast<const ze_base_desc_t*>(next)) != ZE_STRUCTURE_TYPE_IPC_MEM_HANDLE_TYPE_EXT_DESC)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT, "pNext is not a ze_ipc_mem_handle_type_ext_desc_t");
   getIpcHandle(machine, context, pointer, out);

@@ -20,6 +20,7 @@ struct Options {
   std::chrono::milliseconds grace = defaultGrace;
   std::vector<topology::CallFault> faults; ///< besides the topology's own
   bool kernelRaces = false;
+  bool strict = false;       ///< every check that costs time, `kernelRaces` among them
   bool breakOnError = false; ///< raise SIGTRAP at the first error
   std::string suppressionFile;
 

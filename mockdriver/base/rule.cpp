@@ -7,9 +7,10 @@ namespace {
 
 /// In the order of Rule.
 constexpr std::string_view names[] = {
-    "peer-unreachable", "not-resident",       "wrong-context", "invalid-free", "use-after-free", "out-of-bounds",
-    "in-use",           "host-access",        "race",          "deadlock",     "invalid-handle", "invalid-state",
-    "invalid-argument", "kernel-unsupported", "leak",          "link-refused", "unsupported",    "suspicious"};
+    "peer-unreachable", "not-resident",       "wrong-context", "invalid-free",  "use-after-free", "out-of-bounds",
+    "in-use",           "host-access",        "race",          "deadlock",      "invalid-handle", "invalid-state",
+    "invalid-argument", "kernel-unsupported", "divergence",    "uninitialized", "leak",           "link-refused",
+    "unsupported",      "suspicious"};
 static_assert(std::size(names) == static_cast<size_t>(Rule::Suspicious) + 1);
 
 } // namespace

@@ -23,6 +23,8 @@ enum class Rule {
   InvalidState,
   InvalidArgument,
   KernelUnsupported,
+  Divergence,
+  Uninitialized,
   Leak,
   LinkRefused,
   Unsupported,

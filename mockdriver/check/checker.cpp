@@ -30,10 +30,17 @@ void Checker::forked() {
   reporter.forked();
   races_.forked();
   rankRaces_.forked();
+  hostRaces_.forked();
   sources_.forked();
 }
 
+void Checker::submitted(const Command& command) {
+  sources_.submitted(command);
+  hostRaces_.submitted(command);
+}
+
 void Checker::starting(const Command& command) {
+  hostRaces_.starting(command);
   sources_.starting(command);
   rankRaces_.starting(command);
 }
@@ -41,6 +48,7 @@ void Checker::starting(const Command& command) {
 void Checker::finished(const Command& command) {
   races_.finished(command);
   rankRaces_.finished(command);
+  hostRaces_.finished(command);
   sources_.finished(command);
   if (!machine_.options.trace)
     return;

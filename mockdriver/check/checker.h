@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mockdriver/check/host_races.h"
 #include "mockdriver/check/rank_races.h"
 #include "mockdriver/check/source_watch.h"
 
@@ -14,7 +15,7 @@ public:
   void misused(const model::Misuse& misuse) override { reporter.report(misuse); }
   void releasing(const model::Release& release) override;
   void kernelFaulted(const model::KernelFault& fault) override;
-  void submitted(const model::Command& command) override { sources_.submitted(command); }
+  void submitted(const model::Command& command) override;
   void starting(const model::Command& command) override;
   void finished(const model::Command& command) override;
   void hostLearned() override { rankRaces_.hostLearned(); }
@@ -40,6 +41,7 @@ private:
   void (*endRun_)();
   Races races_;
   RankRaces rankRaces_{machine_, reporter};
+  HostRaces hostRaces_{machine_, reporter};
   SourceWatch sources_;
   bool timeOutExplained_ = false;
 };

@@ -1,4 +1,4 @@
-// The words for what ended a launch. Each message continues "kernel saxpy on gpu0 ...".
+// The words for what a launch did wrong. Each message continues "kernel saxpy on gpu0 ...".
 
 #include "mockdriver/check/kernel_faults.h"
 
@@ -13,13 +13,37 @@ namespace {
 using namespace model;
 using kernel::Fault;
 
-std::string_view verbOf(const Fault& fault) {
+std::string_view verbOf(kernel::Access access) {
   constexpr std::string_view verbs[kernel::accessKinds] = {"reads", "writes", "atomically reads", "atomically updates"};
-  return verbs[static_cast<size_t>(fault.access)];
+  return verbs[static_cast<size_t>(access)];
 }
 
 std::string format(const kernel::Index& id) {
   return fmt::format("({}, {}, {})", id[0], id[1], id[2]);
+}
+
+std::string describe(const kernel::WorkItem& item) {
+  return fmt::format("global id {}, local id {}, in work-group {}", format(item.globalId), format(item.localId),
+                     format(item.groupId));
+}
+
+/// "offset 16 of memory#3"
+std::string placeOf(const Machine& machine, uint64_t address) {
+  const Allocation* allocation = machine.memory.near(address);
+  return allocation ? fmt::format("offset {} of {}", address - allocation->range.begin, allocation->name())
+                    : fmt::format("{:#x}", address);
+}
+
+Misuse explainRace(const Machine& machine, const Fault& fault) {
+  const bool isLocal = !fault.detail.empty();
+  return {.rule = Rule::Race,
+          .message = fmt::format("has a work-item that {} {} memory which another {}, and nothing orders the two",
+                                 verbOf(fault.access), isLocal ? "local" : "global", verbOf(fault.otherAccess)),
+          .memory = machine.memory.near(fault.address),
+          .notes = {{"bytes", isLocal ? fault.detail : placeOf(machine, fault.address)}},
+          .hint = fault.item.groupId == fault.other.groupId
+                      ? fmt::format("put a barrier between them that fences {} memory", isLocal ? "local" : "global")
+                      : "work-groups are ordered only by atomics with release and acquire, at device scope"};
 }
 
 /// Which allocation a stray address was meant for. A slot ends with its gap, so what lies just before `next` is in the
@@ -34,7 +58,7 @@ const Allocation* closerOf(const Allocation* before, const Allocation* next, uin
 Misuse explainOutside(const Machine& machine, const Device& device, const Fault& fault, const Allocation* nearest) {
   Misuse misuse{.rule = Rule::OutOfBounds, .memory = nearest};
   if (!nearest) {
-    misuse.message = fmt::format("{} memory that is no allocation", verbOf(fault));
+    misuse.message = fmt::format("{} memory that is no allocation", verbOf(fault.access));
     if (fault.address < AddressSpace::granule)
       misuse.hint = "this is a null pointer, or an offset from one";
     else if (!machine.memory.addresses.isOurs(fault.address) &&
@@ -42,9 +66,10 @@ Misuse explainOutside(const Machine& machine, const Device& device, const Fault&
       misuse.hint =
           fmt::format("this is plain host memory, which {} cannot use; allocate host or shared memory", device.name());
   } else if (nearest->isReservation()) {
-    misuse.message = fmt::format("{} virtual addresses of {} that are not mapped", verbOf(fault), nearest->name());
+    misuse.message =
+        fmt::format("{} virtual addresses of {} that are not mapped", verbOf(fault.access), nearest->name());
   } else {
-    misuse.message = fmt::format("{} outside {}", verbOf(fault), nearest->name());
+    misuse.message = fmt::format("{} outside {}", verbOf(fault.access), nearest->name());
   }
   return misuse;
 }
@@ -74,7 +99,7 @@ Misuse explainGlobal(const Machine& machine, const KernelFault& denied) {
 
   Misuse misuse;
   const auto say = [&](Rule rule, std::string_view why) {
-    misuse = {.rule = rule, .message = fmt::format("{} {}{}", verbOf(fault), allocation->name(), why)};
+    misuse = {.rule = rule, .message = fmt::format("{} {}{}", verbOf(fault.access), allocation->name(), why)};
   };
   switch (verdict) {
   case Verdict::Freed:
@@ -127,10 +152,10 @@ Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
     misuse = explainGlobal(machine, kernelFault);
     break;
   case Fault::Kind::Local:
-    misuse.message = fmt::format("{} outside its local memory", verbOf(fault));
+    misuse.message = fmt::format("{} outside its local memory", verbOf(fault.access));
     break;
   case Fault::Kind::Private:
-    misuse.message = fmt::format("{} outside its private memory", verbOf(fault));
+    misuse.message = fmt::format("{} outside its private memory", verbOf(fault.access));
     break;
   case Fault::Kind::Constant:
     misuse.message = writes(fault.access) ? "writes to a constant" : "reads outside a constant";
@@ -143,12 +168,27 @@ Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
   case Fault::Kind::Assertion:
     misuse = {.rule = Rule::InvalidArgument, .message = fmt::format("stops: {}", fault.detail)};
     break;
+  case Fault::Kind::Divergence:
+    misuse = {.rule = Rule::Divergence,
+              .message = "has " + fault.detail,
+              .hint = "let every work-item reach it, and guard only the work before and after"};
+    break;
+  case Fault::Kind::Race:
+    misuse = explainRace(machine, fault);
+    break;
+  case Fault::Kind::Uninitialized:
+    misuse = uninitialized(machine.memory, fault.detail, fault.origin);
+    if (fault.address != 0)
+      misuse.notes.push_back({"bytes", placeOf(machine, fault.address)});
+    break;
   }
-  misuse.notes.push_back(
-      {"work-item", fmt::format("global id {}, local id {}, in work-group {}", format(fault.globalId),
-                                format(fault.localId), format(fault.groupId))});
-  if (!fault.sourceLine.empty())
-    misuse.notes.push_back({"source", fault.sourceLine});
+  misuse.notes.push_back({"work-item", describe(fault.item)});
+  if (!fault.item.sourceLine.empty())
+    misuse.notes.push_back({"source", fault.item.sourceLine});
+  if (fault.kind == Fault::Kind::Race || fault.kind == Fault::Kind::Divergence)
+    misuse.notes.push_back(
+        {fault.kind == Fault::Kind::Race ? "other" : "missing",
+         describe(fault.other) + (fault.other.sourceLine.empty() ? "" : ", at " + fault.other.sourceLine)});
   misuse.message = fmt::format("kernel {} on {} {}", readableName(kernelFault.info),
                                kernelFault.command.stream->device.name(), misuse.message);
   misuse.at = kernelFault.command.recorded.site;

@@ -6,11 +6,23 @@ namespace zesim::check {
 
 using namespace model;
 
+namespace {
+
+/// A program that lets go of its context has let go of the runtime's objects in it.
+bool outlivesContext(const Object& object) {
+  const auto* child = dynamic_cast<const ContextObject*>(&object);
+  return child && child->context->destroyed;
+}
+
+} // namespace
+
 void reportLeaks(const Machine& machine, Reporter& reporter) {
   for (const Object* object : machine.handles.liveObjects())
     if (object->type->mustBeDestroyed && !object->inherited && !machine.driverOwned.isDefaultContext(*object))
-      reporter.report(
-          {.rule = Rule::Leak, .message = fmt::format("{} is never destroyed", object->name()), .at = object->created});
+      reporter.report({.rule = Rule::Leak,
+                       .message = fmt::format("{} is never destroyed", object->name()),
+                       .at = object->created,
+                       .isHousekeeping = outlivesContext(*object)});
 
   for (const Allocation* allocation : machine.memory.liveAllocations())
     if (!allocation->origin.leaksUnless.empty() && !allocation->inherited)

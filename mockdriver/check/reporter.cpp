@@ -29,6 +29,16 @@ std::string withoutNumbers(std::string_view text) {
   return rest;
 }
 
+std::string causeOf(const Misuse& misuse, std::string_view function, const Location& location) {
+  if (misuse.rule == Rule::Leak && !location.key.empty()) // one object of a runtime's is many of the driver's
+    return "leak|" + location.place;
+  std::string cause =
+      fmt::format("{}|{}|{}|{}", ruleName(misuse.rule), function, location.key, withoutNumbers(misuse.message));
+  for (const auto& [label, other] : misuse.sites)
+    cause += "|" + locateOnce(other.stack).key;
+  return cause;
+}
+
 } // namespace
 
 void Reporter::report(const Misuse& misuse) {
@@ -45,13 +55,10 @@ void Reporter::report(const Misuse& misuse, const Location& location) {
 void Reporter::report(const Misuse& misuse, const Site& site, const Location& location, const Call* call) {
   const std::string name(site.function == Function::Count ? "" : functionName(site.function));
   // A suppression goes by the whole stack and a repeat by the place, so one place can have findings of both sorts.
-  if (sink_.suppresses(misuse.rule, name, location.functions))
+  if (sink_.suppresses(misuse.rule, name, location.functions) || (misuse.isHousekeeping && location.isIntelSycl))
     return;
   ++counts_[misuse.rule];
-  std::string cause =
-      fmt::format("{}|{}|{}|{}", ruleName(misuse.rule), name, location.key, withoutNumbers(misuse.message));
-  for (const auto& [label, other] : misuse.sites)
-    cause += "|" + locateOnce(other.stack).key;
+  std::string cause = causeOf(misuse, name, location);
   if (const auto earlier = known_.find(cause); earlier != known_.end())
     return sink_.repeated(earlier->second, site.test);
 

@@ -12,9 +12,12 @@ namespace {
 using namespace model;
 
 constexpr size_t maxStreamsShown = 32;
+constexpr std::chrono::seconds longestPauseInPolling{2};
 
 std::string describeEvent(const EventUse& use) {
   const Signal& signal = *use.signal;
+  if (signal.clock.lost)
+    return fmt::format("{}, whose work was lost with its device", use.event->name());
   if (!signal.signallers.empty()) {
     const Command& signaller = *signal.signallers.front();
     return fmt::format("{}, which a {} on {} is to signal", use.event->name(), signaller.recorded.name(),
@@ -59,6 +62,10 @@ std::vector<base::Note> describeWaits(const Machine& machine) {
         {"host",
          fmt::format("{} waits for {}{}", describe(wait->site), describeGoal(*wait),
                      isInCpuCopy(*wait) ? "; the driver makes a small copy of malloc memory inside the append" : "")});
+  const VainPolls& polls = machine.scheduler.waits.vainPolls();
+  if (polls.count != 0 && Clock::now() - polls.endedAt < longestPauseInPolling)
+    notes.push_back(
+        {"host", fmt::format("{} keeps polling {}", describe(polls.latest.site), describeGoal(polls.latest))});
 
   auto streams = machine.scheduler.work.busyStreams();
   std::ranges::sort(streams, {}, [](const std::shared_ptr<Stream>& stream) { return stream->pending.front().id; });

@@ -114,19 +114,28 @@ Site Call::site() {
   return {function_, stack_};
 }
 
-Stack interruptedStack() {
-  Stack stack;
+size_t interruptedStack(std::span<uintptr_t> frames) {
+  struct Walk {
+    std::span<uintptr_t> frames;
+    size_t count;
+  } walk{frames, 0};
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* data) {
-        std::vector<uintptr_t>& frames = static_cast<Stack*>(data)->frames;
+        auto& [found, count] = *static_cast<Walk*>(data);
         int interrupted = 0;
         const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
         // Readers step back from a return address into the call; the interrupted instruction needs no such step.
-        if (interrupted || (!frames.empty() && address != 0))
-          frames.push_back(interrupted ? address + 1 : address);
-        return frames.size() < maxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+        if (interrupted || (count != 0 && address != 0))
+          found[count++] = interrupted ? address + 1 : address;
+        return count < found.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
-      &stack);
+      &walk);
+  return walk.count;
+}
+
+Stack interruptedStack() {
+  Stack stack{std::vector<uintptr_t>(maxFrames)};
+  stack.frames.resize(interruptedStack(stack.frames));
   return stack;
 }
 

@@ -72,5 +72,7 @@ inline Site here() {
 
 /// For a signal handler: the stack of the code that was interrupted.
 Stack interruptedStack();
+/// The same without allocating. Returns the number of frames.
+size_t interruptedStack(std::span<uintptr_t> frames);
 
 } // namespace zesim::host

@@ -1,6 +1,7 @@
 #include "mockdriver/host/faults.h"
 
 #include "mockdriver/base/thread_local.h"
+#include "mockdriver/host/page_guards.h"
 
 #include <pthread.h>
 #include <ucontext.h>
@@ -45,30 +46,15 @@ bool outwaitHolds() {
   return true;
 }
 
-void passOn(const struct sigaction& previous, int signal, siginfo_t* info, void* context) {
-  if (previous.sa_handler == SIG_IGN && info->si_code <= 0)
-    return;
-  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
-    std::signal(signal, SIG_DFL);
-    std::raise(signal); // delivered when this handler returns
-    return;
-  }
-  if ((static_cast<unsigned>(previous.sa_flags) & SA_RESETHAND) != 0)
-    std::signal(signal, SIG_DFL);
-  if ((previous.sa_flags & SA_SIGINFO) != 0)
-    previous.sa_sigaction(signal, info, context);
-  else
-    previous.sa_handler(signal);
-}
-
 void handle(const Layer& layer, int signal, siginfo_t* info, void* context) {
-  if (info->si_code == SEGV_ACCERR && outwaitHolds())
+  constexpr greg_t writeBit = 2; // in the x86 page fault code
+  auto& interrupted = *static_cast<ucontext_t*>(context);
+  const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
+  const bool isWrite = (interrupted.uc_mcontext.gregs[REG_ERR] & writeBit) != 0;
+  if (info->si_code == SEGV_ACCERR && (outwaitHolds() || passGuard(address, isWrite, interrupted)))
     return;
-  if (layer.observe && info->si_code > 0) {
-    constexpr greg_t writeBit = 2; // in the x86 page fault code
-    layer.observe(reinterpret_cast<uintptr_t>(info->si_addr),
-                  (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & writeBit) != 0);
-  }
+  if (layer.observe && info->si_code > 0)
+    layer.observe(address, isWrite);
   passOn(layer.previous, signal, info, context);
 }
 
@@ -103,12 +89,32 @@ void install(void (*observe)(uintptr_t, bool)) {
 
 } // namespace
 
+void passOn(const struct sigaction& previous, int signal, siginfo_t* info, void* context) {
+  if (previous.sa_handler == SIG_IGN && info->si_code <= 0)
+    return;
+  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal); // delivered when this handler returns
+    return;
+  }
+  if ((static_cast<unsigned>(previous.sa_flags) & SA_RESETHAND) != 0)
+    std::signal(signal, SIG_DFL);
+  if ((previous.sa_flags & SA_SIGINFO) != 0)
+    previous.sa_sigaction(signal, info, context);
+  else
+    previous.sa_handler(signal);
+}
+
+void keepFaultHandlerInFront() {
+  install(nullptr);
+}
+
 void observeFaults(void (*observe)(uintptr_t, bool)) {
   install(observe);
 }
 
 FaultsHeld::FaultsHeld() {
-  install(nullptr);
+  keepFaultHandlerInFront();
   ++holdsBegun;
 }
 

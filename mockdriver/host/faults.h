@@ -9,8 +9,13 @@ namespace zesim::host {
 /// `observe` runs inside the handler, on the thread that faulted.
 void observeFaults(void (*observe)(uintptr_t address, bool isWrite));
 
-/// While one lives, a thread that faults on protected pages waits for its end, and then tries again. It puts a handler
-/// in front of any that the program has installed. Throws std::runtime_error if it cannot.
+/// Puts the handler in front of any that the program has installed. Throws std::runtime_error if it cannot.
+void keepFaultHandlerInFront();
+/// For a handler: lets the signal go where it would have gone under the earlier action.
+void passOn(const struct sigaction& previous, int signal, siginfo_t* info, void* context);
+
+/// While one lives, a thread that faults on protected pages waits for its end, and then tries again. Throws as
+/// keepFaultHandlerInFront does.
 class FaultsHeld {
 public:
   FaultsHeld();

@@ -1,5 +1,7 @@
 #include "mockdriver/host/pages.h"
 
+#include "mockdriver/host/page_guards.h"
+
 #include "support/text.h"
 
 #include <sys/mman.h>
@@ -113,6 +115,7 @@ void protectPages(void* address, uint64_t size, Permission permission) {
 }
 
 PageState checkPages(Range range, Permission needed) {
+  liftGuards(range);
   if (range.size() <= largestPopulated) {
     const int error = populate(range, needed);
     if (error == 0)

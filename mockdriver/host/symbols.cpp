@@ -75,6 +75,8 @@ public:
       for (const Frame& frame : framesAt(address)) {
         if (frame.module.empty() || isLoader(frame))
           continue;
+        location.isIntelSycl |= innermost && innermost->module.starts_with("libur_adapter_level_zero") &&
+                                frame.module.starts_with("libsycl");
         if (!frame.function.empty())
           location.functions.push_back(frame.function);
         if (own && !isSystem(frame) && !isRuntime(frame))

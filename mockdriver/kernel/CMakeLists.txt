@@ -19,17 +19,17 @@ zesim_write_spirv_names(OpenCL.std.h "[A-Z][a-z0-9]*" spirv_opencl_instructions.
 
 add_library(zesim_kernel_objects OBJECT
   errors.cpp kernel.cpp module.cpp plan.cpp primitive.cpp program.cpp records.cpp
-  check/bounds.cpp check/footprint.cpp
+  check/bounds.cpp check/cell_table.cpp check/footprint.cpp check/item_order.cpp check/item_races.cpp
   jit/cache.cpp jit/compiler.cpp jit/loader.cpp
-  run/accesses.cpp run/collectives.cpp run/constant_pool.cpp run/group.cpp run/launcher.cpp
-  run/math.cpp run/print.cpp run/services.cpp run/thread_pool.cpp
+  run/accesses.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp run/group.cpp run/launcher.cpp
+  run/math.cpp run/print.cpp run/services.cpp run/thread_pool.cpp run/watching.cpp
   spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
   translate/arithmetic.cpp translate/builder.cpp translate/built_ins.cpp translate/conversions.cpp
   translate/float_functions.cpp translate/function.cpp translate/groups.cpp translate/imports.cpp
   translate/integer_functions.cpp translate/memory.cpp translate/opencl.cpp translate/source_lines.cpp
   translate/translate.cpp translate/values.cpp
-  widen/accesses.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp widen/polling.cpp
-  widen/suspension.cpp widen/values.cpp)
+  widen/accesses.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp widen/pointers.cpp
+  widen/polling.cpp widen/shadow_rules.cpp widen/shadows.cpp widen/suspension.cpp widen/values.cpp)
 target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})
 llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes nativecodegen)
@@ -40,6 +40,14 @@ get_target_property(drivers_of_llvm zesim_kernel_objects SOURCES)
 list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit|translate|widen)/")
 set_source_files_properties(${drivers_of_llvm} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
 
+# Their short loops over lanes must become vector code.
+set_source_files_properties(check/item_races.cpp run/watching.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+if(ZESIM_SANITIZERS MATCHES thread)
+  # Threads share its cells with no lock, by design.
+  set_property(SOURCE check/item_races.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
+  set_property(SOURCE check/item_races.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endif()
 if(ZESIM_SANITIZERS MATCHES address)
   target_compile_options(zesim_kernel_objects PRIVATE -fsanitize=fuzzer-no-link) # for tests/soak/spirv_fuzz.sh
   # Under ASan, LLVM's inline allocators poison memory that its own uninstrumented code would never unpoison.

@@ -12,7 +12,9 @@ namespace zesim::kernel {
 
 /// Local and private memory and the kernel's arguments have addresses that no host pointer can have. Each object in
 /// them lies far from the next, so that an overrun lands in none.
-enum class Region : uint64_t { Local = 0x71, Private = 0x72, Arguments = 0x73 };
+///
+/// Under Check::Strict, a private variable starts as a copy of object n of Undefined, with the origin Code::origins[n].
+enum class Region : uint64_t { Local = 0x71, Private = 0x72, Arguments = 0x73, Undefined = 0x74 };
 inline constexpr unsigned regionShift = 56;
 inline constexpr unsigned objectShift = 38;
 inline constexpr uint64_t maxObjects = uint64_t{1} << (regionShift - objectShift);
@@ -31,7 +33,7 @@ constexpr uint64_t objectOf(uint64_t address) {
 
 /// Whether the address is in no Region.
 constexpr bool isGlobal(uint64_t address) {
-  return regionOf(address) < Region::Local || regionOf(address) > Region::Arguments;
+  return regionOf(address) < Region::Local || regionOf(address) > Region::Undefined;
 }
 
 /// Each comment lists the operands. Every operand and result is a uint64_t in each lane. The order counts: services
@@ -47,9 +49,17 @@ enum class Service : uint8_t {
   Assert,      ///< expression, file, line, function
   Clock,       ///< none
   GridBarrier, ///< ticket, or 0 to arrive and take one; returns 0 once every work-group has arrived, else the ticket
-  Math,        ///< one or two numbers; the operation is an OpenCL.std instruction, plus secondResult for that
-  Shuffle,     ///< value, lane
-  Reduce,      ///< value, cluster size; for this and the next two, the operation is a Combiner
+  // The next three take an address, and then each packed at its own size: a value, its undefined bits, and its Origin.
+  // Then come an atomic's comparator, or else lane 0's address if the others happen to follow at the stride, or 0.
+  WatchedLoad,  ///< those three are results; the operation is `countsAsAtomic` or 0
+  WatchedStore, ///< likewise
+  WatchAtomic,  ///< comes before an Atomic, with its operation; gives the bits and the origin of what that will return
+  Order,        ///< SPIR-V's memory semantics and scope; the operation is an Ordering
+  Math,         ///< one or two numbers; the operation is an OpenCL.std instruction, plus secondResult for that
+  Diverge,      ///< none: these lanes reach a Meeting, which is the operation, without the rest of their batch
+  Use,          ///< the Origin of a value with undefined bits; the operation is a Usage
+  Shuffle,      ///< value, lane
+  Reduce,       ///< value, cluster size; for this and the next two, the operation is a Combiner
   InclusiveScan,
   ExclusiveScan,
   Contribute, ///< value, local linear id: offers a value to the work-group
@@ -58,6 +68,14 @@ enum class Service : uint8_t {
 
 inline constexpr uint32_t printedFloat = 0x100;
 inline constexpr uint32_t secondResult = 0x1000;
+inline constexpr uint32_t countsAsAtomic = 1;
+/// Added to the operation of Contribute and Collect, once or twice, to pass further values at the same time.
+inline constexpr uint32_t nextChannel = 0x100;
+
+/// What all of a work-group or sub-group must reach.
+enum class Meeting : uint32_t { None, Barrier, Collective, SubGroupBarrier, SubGroupCollective };
+enum class Ordering : uint32_t { Barrier, SubGroupBarrier, GridBarrier, Fence, Atomic };
+enum class Usage : uint32_t { Branch, Address, Printed };
 
 enum class Combiner : uint32_t { Add, Multiply, Min, Max, UnsignedMin, UnsignedMax, And, Or, Xor };
 enum class Gathering : uint32_t { Reduce, InclusiveScan, ExclusiveScan, Broadcast };
@@ -67,7 +85,8 @@ enum class AtomicOperation : uint32_t { Load = 16, Store, Exchange, CompareExcha
 /// A place in a kernel that calls a service. Sites are stored in the disk cache as they are.
 struct Site {
   Service service{};
-  bool linear = false; ///< Load, Store: only lane 0's address is passed, and the others follow at `stride`
+  bool linear = false;        ///< Load, Store: only lane 0's address is passed, and the others follow at `stride`
+  bool checksOwnCopy = false; ///< Load, Store: the inline path keeps each lane within its copy of a private variable
   ScalarType type;
   uint32_t operation = 0;
   uint32_t operands = 0;
@@ -92,6 +111,7 @@ struct Batch {
   uint64_t index = 0;
   uint32_t mask = 0; ///< the lanes that hold a work-item
   uint32_t state = 0;
+  uint32_t barrier = 0; ///< the site of the one at which it waits
 };
 
 struct GroupState {
@@ -125,6 +145,12 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
+/// A variable that is not kept in registers.
+struct PrivateVariable {
+  uint64_t size = 0;
+  uint64_t stride = 0; ///< from one work-item's copy to the next one's
+};
+
 /// A compiled kernel.
 struct Code {
   uint32_t width = 1;
@@ -132,10 +158,14 @@ struct Code {
   bool polls = false;    ///< it has a loop that may wait for another work-item or for the host
   uint64_t cost = 0;     ///< a guess at the instructions that a work-item executes
   uint64_t frameBytes = 0;
-  std::vector<uint64_t> privateSizes; ///< for one work-item, of each variable that is not kept in registers
+  std::vector<PrivateVariable> privates;
   std::vector<Site> sites;
   std::vector<std::string> sourceLines{""};
-  std::string object; ///< relocatable machine code
+  // These three are only for Check::Strict.
+  std::vector<FollowedPointer> followedPointers;
+  bool writesElsewhere = false; ///< it may write global memory through a pointer that is none of those
+  std::vector<std::string> origins{"a private variable"}; ///< of undefined values
+  std::string object;                                     ///< relocatable machine code
 };
 
 } // namespace zesim::kernel

@@ -2,12 +2,14 @@
 
 // All that the driver sees of libze_sim_kernel.so. The two are built together, so this is not a stable interface.
 
+#include "mockdriver/base/origin.h"
 #include "mockdriver/base/pulse.h"
 
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <optional>
@@ -53,7 +55,11 @@ struct Window {
   uint64_t begin = 0;
   uint64_t end = 0;
   uint64_t offset = 0;
+  base::Definedness* definedness = nullptr; ///< null if the bytes all count as defined
+  bool hostReads = false;                   ///< what a launch leaves there has reached the host
 };
+
+struct Fault;
 
 /// Global memory as one launch may use it.
 class Memory {
@@ -62,12 +68,17 @@ public:
   /// The window around the address, or an empty one if the access is denied. It must hold until the launch ends.
   /// Called from any thread, about once per allocation, kind of access and thread.
   virtual Window find(uint64_t address, Access access) = 0;
+  /// An origin that stands for the text, also after the launch.
+  virtual base::Origin nameOrigin(const std::string& text) = 0;
+  /// For a fault after which the launch may never end.
+  virtual void reportNow(const Fault& fault) = 0;
 };
 
-/// What a launch can look for besides the bounds of its accesses, which are always checked. Each has a file in check/.
+/// What a launch can look for besides bounds and divergence, which are always checked.
 enum class Check : uint8_t {
   AtomicAlignment, ///< gives Fault::Kind::Misaligned
   Footprint,       ///< gives Outcome::footprint, and slows the launch
+  Strict,          ///< gives Fault::Kind::Race and Uninitialized, and slows it more
 };
 
 /// A set of checks.
@@ -81,19 +92,27 @@ struct Checks {
   uint32_t bits = 0;
 };
 
-/// A mistake of one work-item's.
-struct Fault {
-  enum class Kind { Global, Local, Private, Constant, Misaligned, Assertion };
-  Kind kind{};
-  Access access{};
-  uint64_t address = 0;
-  uint64_t size = 0;
-  /// For any kind but Global, what happened: "offset 256 of local argument 2, which has 256 bytes".
-  std::string detail;
+/// A work-item, at a place in the kernel.
+struct WorkItem {
   Index globalId{};
   Index localId{};
   Index groupId{};
   std::string sourceLine; ///< "saxpy.cpp:12"; empty without debug information
+};
+
+/// A mistake of one work-item's, or of two.
+struct Fault {
+  enum class Kind { Global, Local, Private, Constant, Misaligned, Assertion, Divergence, Race, Uninitialized };
+  Kind kind{};
+  Access access{};
+  uint64_t address = 0;
+  uint64_t size = 0;
+  /// Unless it is about global memory, what happened: "offset 256 of local argument 2, which has 256 bytes".
+  std::string detail;
+  WorkItem item;
+  WorkItem other; ///< for Divergence and Race
+  Access otherAccess{};
+  base::Origin origin; ///< for Uninitialized
 };
 
 struct Range {
@@ -123,6 +142,23 @@ struct Outcome {
   std::vector<Fault> faults;
   Footprint footprint;
   std::string printed; ///< by printf, in the order of the work-groups
+  bool polls = false;  ///< the kernel may have waited for the host
+};
+
+/// The most that Intel's compiler allows.
+inline constexpr uint32_t maxArgumentBytes = 2048;
+
+/// A pointer among the arguments that the code follows. It may be a member of a structure.
+struct FollowedPointer {
+  uint64_t valueIn(std::span<const std::byte> arguments) const {
+    uint64_t value = 0;
+    if (offset + sizeof value <= arguments.size())
+      std::memcpy(&value, &arguments[offset], sizeof value);
+    return value;
+  }
+
+  uint32_t offset = 0; ///< in Launch::arguments
+  bool written = false;
 };
 
 struct Parameter {
@@ -155,6 +191,8 @@ public:
   virtual bool isCompiled(Extent groupSize, Checks checks) const = 0;
   /// Throws BuildError.
   virtual void compile(Extent groupSize, Checks checks) = 0;
+  /// Empty unless it has been compiled so, with Check::Strict.
+  virtual std::span<const FollowedPointer> followedPointers(Extent groupSize, Checks checks) const = 0;
   /// Compiles if need be, and returns when the launch has ended.
   virtual Outcome launch(const Launch& launch) = 0;
 };
@@ -200,6 +238,7 @@ struct Source {
 struct Target {
   bool fp64 = true;
   std::vector<uint32_t> subGroupSizes{8, 16, 32};
+  uint32_t defaultSubGroupSize = 16; ///< if it is one of those
   uint64_t localBytes = 65536;
   std::string cacheDirectory; ///< empty: no disk cache
 };

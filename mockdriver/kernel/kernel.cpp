@@ -37,6 +37,11 @@ public:
 
   void compile(Extent groupSize, Checks checks) override { compiledFor(variantFor(groupSize, checks)); }
 
+  std::span<const FollowedPointer> followedPointers(Extent groupSize, Checks checks) const override {
+    const Compiled* compiled = find(variantFor(groupSize, checks));
+    return compiled != nullptr ? compiled->loaded->code().followedPointers : std::span<const FollowedPointer>();
+  }
+
   Outcome launch(const Launch& launch) override {
     const Compiled& compiled = compiledFor(variantFor(launch.groupSize, launch.checks));
     return run({data_, compiled.loaded->code(), compiled.variant, compiled.loaded->pass()}, launch);
@@ -53,6 +58,8 @@ private:
     const uint32_t subGroupSize = plan_.info.subGroupSize;
     if (plan_.usesSubGroups)
       return {subGroupSize, groupSize[0] % subGroupSize != 0 && groupSize[1] * groupSize[2] > 1, checks};
+    if (checks.has(Check::Strict) && groupSize[0] >= 32) // each access is a call, whatever its width
+      return {32, false, checks};
     return {groupSize[0] >= 16 ? 16U : (groupSize[0] >= 4 ? 8U : 1U), false, checks};
   }
 

@@ -11,8 +11,6 @@ namespace {
 
 constexpr uint64_t maxInlinedInstructions = 4'000'000;
 constexpr size_t maxCallDepth = 500;
-constexpr uint64_t maxArgumentBytes = 65536;
-constexpr uint32_t usualSubGroupSize = 16;
 
 template <typename... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -99,7 +97,7 @@ void layOutParameters(const spirv::Unit& unit, const spirv::Function& function, 
     const uint64_t offset = alignUp(end, type->alignment);
     end = offset + type->size;
     if (end > maxArgumentBytes)
-      refuse("has more than {} bytes of arguments", maxArgumentBytes);
+      refuse("has {} bytes of arguments or more, and the limit is {}; pass a pointer to them", end, maxArgumentBytes);
     info.parameters.push_back({kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(type->size)});
   }
   info.argumentBytes = static_cast<uint32_t>(end);
@@ -111,7 +109,8 @@ uint32_t chooseSubGroupSize(uint32_t required, const Target& target) {
     refuse("requires sub-groups of {}, which the device does not offer", required);
   if (required != 0)
     return required;
-  return offered(usualSubGroupSize) || target.subGroupSizes.empty() ? usualSubGroupSize : target.subGroupSizes.front();
+  return offered(target.defaultSubGroupSize) || target.subGroupSizes.empty() ? target.defaultSubGroupSize
+                                                                             : target.subGroupSizes.front();
 }
 
 std::string describeAttributes(const spirv::EntryPoint& entry) {

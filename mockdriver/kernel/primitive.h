@@ -14,10 +14,13 @@ struct Primitive {
     Lane,        ///< the work-item's position in its batch
     GroupField,  ///< the uint64_t at offset `index` of GroupState
     BatchField,  ///< the same of Batch
+    Zero,        ///< a number that the optimiser does not know
+    Undefined,   ///< the bytes of fresh memory, with the origin Code::origins[index]
     Variable,    ///< the address of module variable `index`
     Local,       ///< the address of local variable `index`
-    Barrier,     ///< of the work-group
-    LaneBarrier, ///< of the sub-group: lanes run in step, so it only keeps accesses from moving across it
+    ActiveLanes, ///< their mask; not for the optimiser to see
+    Barrier,     ///< of the work-group; `index` is a Meeting
+    LaneBarrier, ///< likewise of the sub-group: lanes run in step, so it keeps accesses from moving across it
     Yield,       ///< lets other batches run
     Service,     ///< with operation `index`
   };

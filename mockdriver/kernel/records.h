@@ -29,6 +29,11 @@ public:
   void list(const std::vector<Plain>& items) {
     text(asText(std::as_bytes(std::span(items))));
   }
+  void texts(const std::vector<std::string>& all) {
+    value(uint64_t{all.size()});
+    for (const std::string& one : all)
+      text(one);
+  }
   /// The magic, a digest of what was written, and then that.
   std::string seal(std::string_view magic) const { return std::string(magic) + digestOf(bytes_) + bytes_; }
 
@@ -54,6 +59,12 @@ public:
     for (Plain& item : items)
       item = value<Plain>();
     return items;
+  }
+  std::vector<std::string> texts() {
+    std::vector<std::string> all(value<uint64_t>());
+    for (std::string& one : all)
+      one = text();
+    return all;
   }
   bool atEnd() const { return rest_.empty(); }
 

@@ -7,7 +7,7 @@ target_link_libraries(zesim_model_objects PUBLIC zesim_host zesim_node)
 
 add_library(zesim_model_memory STATIC
   memory/access.cpp memory/address_space.cpp memory/allocation.cpp memory/exports.cpp memory/ipc.cpp memory/memory.cpp
-  memory/operand.cpp memory/residency.cpp memory/storage.cpp memory/virtual_memory.cpp)
+  memory/operand.cpp memory/residency.cpp memory/storage.cpp memory/undefined.cpp memory/virtual_memory.cpp)
 target_link_libraries(zesim_model_memory PUBLIC zesim_model_objects)
 
 add_library(zesim_model_schedule STATIC

@@ -24,6 +24,7 @@ constexpr const char* graceVariable = "ZESIM_GRACE";
 constexpr const char* failVariable = "ZESIM_FAIL";
 constexpr const char* suppressVariable = "ZESIM_SUPPRESS";
 constexpr const char* kernelRacesVariable = "ZESIM_KERNEL_RACES";
+constexpr const char* strictVariable = "ZESIM_STRICT";
 constexpr const char* breakVariable = "ZESIM_BREAK_ON_ERROR";
 constexpr const char* kernelCacheVariable = "ZESIM_KERNEL_CACHE";
 constexpr const char* maskVariable = "ZE_AFFINITY_MASK";
@@ -125,6 +126,7 @@ Options inheritedOptions() {
   readVariable(graceVariable, options.grace, parseGrace);
   readVariable(failVariable, options.faults, parseFaults);
   readVariable(kernelRacesVariable, options.kernelRaces, topology::parseBoolean);
+  readVariable(strictVariable, options.strict, topology::parseBoolean);
   readVariable(breakVariable, options.breakOnError, topology::parseBoolean);
   options.suppressionFile = variable(suppressVariable);
   options.kernelCacheDirectory = kernelCacheDirectory();
@@ -170,6 +172,7 @@ Variables environmentFor(const Options& options) {
       {failVariable, faults},
       {suppressVariable, options.suppressionFile},
       {kernelRacesVariable, flag(options.kernelRaces)},
+      {strictVariable, flag(options.strict)},
       {breakVariable, flag(options.breakOnError)},
       {maskVariable, options.affinityMask},
       {hierarchyVariable, std::string(hierarchyNames[static_cast<size_t>(options.hierarchy)])},

@@ -12,6 +12,8 @@
 namespace zesim::topology {
 namespace {
 
+constexpr std::string_view lostForGood = "LOST_FOR_GOOD";
+
 std::vector<Value> itemsOf(const Value& section, std::string_view key) {
   const auto list = section.find(key);
   return list ? list->items() : std::vector<Value>();
@@ -93,12 +95,14 @@ CallFault parseCallFault(std::string_view text) {
   if (equals == std::string_view::npos || colon > equals)
     throw InputError(fmt::format("expected FUNCTION:N=RESULT, such as zeMemAllocDevice:3=OUT_OF_DEVICE_MEMORY, not {}",
                                  quote(text)));
+  const bool losesCards = findWord(trim(text.substr(equals + 1)), {lostForGood}).has_value();
   return {functionNamed(text.substr(0, colon)), parseNumber(text.substr(colon + 1, equals - colon - 1), 1),
-          failureNamed(text.substr(equals + 1))};
+          losesCards ? ZE_RESULT_ERROR_DEVICE_LOST : failureNamed(text.substr(equals + 1)), losesCards};
 }
 
 std::string formatCallFault(const CallFault& fault) {
-  return fmt::format("{}:{}={}", functionName(fault.function), fault.nth, resultName(fault.result));
+  return fmt::format("{}:{}={}", functionName(fault.function), fault.nth,
+                     fault.losesCards ? lostForGood : resultName(fault.result));
 }
 
 } // namespace zesim::topology

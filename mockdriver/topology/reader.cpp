@@ -10,11 +10,13 @@ namespace zesim::topology {
 namespace {
 
 Quirks readQuirks(const Value& section, Quirks quirks) {
-  section.allowKeys({"symmetric_peer_cache", "deferred_backing", "peer_residency_budget"});
+  section.allowKeys({"symmetric_peer_cache", "deferred_backing", "reuse_addresses", "peer_residency_budget"});
   if (const auto value = section.find("symmetric_peer_cache"))
     quirks.symmetricPeerCache = value->boolean();
   if (const auto value = section.find("deferred_backing"))
     quirks.deferredBacking = value->boolean();
+  if (const auto value = section.find("reuse_addresses"))
+    quirks.reuseAddresses = value->boolean();
   if (const auto value = section.find("peer_residency_budget"))
     quirks.peerResidencyBudget = value->bytes();
   return quirks;

@@ -37,6 +37,7 @@ struct GenerationProperties {
   bool flatHierarchy = false;      ///< ZE_FLAT_DEVICE_HIERARCHY is FLAT unless set
   bool hostAtomics = false;        ///< kernels may use atomics on host allocations
   bool checksAtomics = false;      ///< its page tables say where atomics are allowed, and any other faults
+  bool wideOffsets = false;        ///< kernels reach 4 GiB and more past a pointer argument without a build flag
   bool convertsPoolEvents = false; ///< a pool event becomes counter-based when an in-order immediate list signals it
   bool relaxedOrdering = false;    ///< an immediate list's waiting commands let others on their engine pass
   bool deferredBacking = false;    ///< see Topology::defersBacking
@@ -59,6 +60,7 @@ struct Properties : GenerationProperties {
   uint64_t localMemory = 0;
   uint32_t slices = 0, subslicesPerSlice = 0, eusPerSubslice = 0, threadsPerEu = 0, simdWidth = 0;
   std::vector<uint32_t> subGroupSizes; ///< ascending
+  uint32_t defaultSubGroupSize = 0;    ///< for a kernel that requires none, if it is one of those
   uint32_t clockMhz = 0;
   uint32_t timerResolutionNs = 0;
   uint32_t computeEngines = 1;
@@ -116,6 +118,7 @@ struct Quirks {
 
   bool symmetricPeerCache = false; ///< the first peer answer is given for both directions from then on
   bool deferredBacking = false;    ///< device memory is charged at residency or first use, not at allocation
+  bool reuseAddresses = false;     ///< a freed address goes to the next allocation that fits
   std::optional<uint64_t> peerResidencyBudget; ///< peer residency takes host memory, up to this many bytes
   bool operator==(const Quirks&) const = default;
 };
@@ -125,6 +128,7 @@ struct CallFault {
   Function function{};
   uint64_t nth = 1;
   ze_result_t result = ZE_RESULT_ERROR_UNKNOWN;
+  bool losesCards = false; ///< every card is lost from then on; the result is DEVICE_LOST
   bool operator==(const CallFault&) const = default;
 };
 

@@ -103,6 +103,8 @@ std::string writeQuirks(const Topology& topology) {
     out += fmt::format("  symmetric_peer_cache: {}\n", quirks.symmetricPeerCache);
   if (quirks.deferredBacking)
     out += "  deferred_backing: true\n";
+  if (quirks.reuseAddresses)
+    out += "  reuse_addresses: true\n";
   if (quirks.peerResidencyBudget)
     out += fmt::format("  peer_residency_budget: {}\n", formatBytes(*quirks.peerResidencyBudget));
   return out;

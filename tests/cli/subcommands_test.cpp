@@ -83,15 +83,44 @@ TEST_F(Zesim, DoctorTriesTheLoaderAndNoticesAMissingDriver) {
 }
 
 TEST_F(Zesim, SweepTellsTheOutcomesApart) {
-  EXPECT_EQ(sh("zesim sweep -t single -- subject five-ways"), 66);
+  EXPECT_EQ(sh("zesim sweep -t single --timeout 2 -- subject five-ways"), 66);
   for (const char* line : {"reported  zeMemAllocDevice at ", "survived  zeContextMakeMemoryResident at ",
-                           "leaked    zeMemAllocHost at ", "crashed   zeMemAllocShared at ",
-                           "hung      zeCommandListAppendSignalEvent at ", "survived  zeEventHostSynchronize at "})
+                           "reported  zeMemAllocHost at ", "crashed   zeMemAllocShared at ",
+                           "hung      zeCommandListAppendSignalEvent at ", "hung      zeEventHostSynchronize at "})
     EXPECT_THAT(out, HasSubstr(line));
-  EXPECT_EQ(err, "zesim: 6 call sites: 1 reported, 2 survived, 1 crashed, 1 hung, 1 leaked\n");
+  EXPECT_EQ(err, "zesim: 6 call sites: 2 reported, 1 survived, 1 crashed, 2 hung\n");
 
   const std::string crash = restOfLine("crashed ");
   EXPECT_EQ(sh(crash.substr(crash.find("zesim run"))), 134) << crash;
+}
+
+TEST_F(Zesim, SweepLosesTheDeviceAtAPollAndTheTimeOutNamesIt) {
+  EXPECT_EQ(sh("zesim sweep -t single --timeout 2 -- subject poll"), 66);
+  EXPECT_THAT(out, testing::ContainsRegex("hung +zeEventQueryStatus at .*zeEventQueryStatus:1=LOST_FOR_GOOD"));
+  EXPECT_EQ(sh("zesim run -t single --timeout 2 --fail zeEventQueryStatus:1=LOST_FOR_GOOD -- subject poll"), 124);
+  EXPECT_THAT(err, testing::ContainsRegex("zeEventQueryStatus at [^ ]*pollUntilSuccess"));
+  EXPECT_THAT(err, HasSubstr("event#1"));
+}
+
+TEST_F(Zesim, StrictFindsAHostThatReadsBeforeTheWait) {
+  for (const std::string run : {"zesim run --strict", "ZESIM_STRICT=1 zesim run"}) {
+    EXPECT_EQ(sh("ZESIM_GRACE=0 " + run + " -t single -- subject read-early"), 66);
+    EXPECT_EQ(out, "0, then 7\n");
+    EXPECT_THAT(err, testing::ContainsRegex("error.race.: the host reads bytes of memory#1.*readBesideCopy"));
+  }
+  EXPECT_EQ(sh("zesim run --strict -t single -- subject read-beside"), 0) << err;
+  EXPECT_EQ(sh("zesim run -t single -- subject read-early"), 0) << err;
+  EXPECT_EQ(sh("zesim env --strict -t single"), 0);
+  EXPECT_THAT(out, testing::AllOf(HasSubstr("ZESIM_STRICT=1"), HasSubstr("UR_L0_DISABLE_USM_ALLOCATOR=1")));
+}
+
+TEST_F(Zesim, StrictIsSuggestedOnlyForAFailureWithNoError) {
+  sh("zesim run -t single -- subject exit-3");
+  EXPECT_THAT(err, HasSubstr("--strict may"));
+  for (const std::string rest : {"--strict -- subject exit-3", "-- subject bad-free exit-3", "-- subject"}) {
+    sh("zesim run -t single " + rest);
+    EXPECT_THAT(err, testing::Not(HasSubstr("--strict may"))) << rest;
+  }
 }
 
 TEST_F(Zesim, SweepTriesEachCallerOfAWrapper) {

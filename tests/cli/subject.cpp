@@ -120,6 +120,32 @@ void race() {
     zeCommandListAppendMemoryFill(list, memory, &pattern, 1, size, nullptr, 0, nullptr);
 }
 
+/// A copy writes the first 64 bytes of a page. Meanwhile the host reads the byte at an offset.
+void readBesideCopy(size_t offset) {
+  const ze_host_mem_alloc_desc_t hostMemory{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  void* target = nullptr;
+  zeMemAllocHost(context, &hostMemory, size, 0, &target);
+  ze_command_list_handle_t list = immediateList(devices[0]);
+  static const char source[64] = {7};
+  const Event copied;
+  zeCommandListAppendMemoryCopy(list, target, source, sizeof source, copied.handle, 0, nullptr);
+  const char early = static_cast<volatile char*>(target)[offset];
+  zeEventHostSynchronize(copied.handle, UINT64_MAX);
+  std::printf("%d, then %d\n", early, *static_cast<char*>(target));
+  zeCommandListDestroy(list);
+  zeMemFree(context, target);
+}
+
+/// Takes a lost device for one that is not ready.
+void pollUntilSuccess() {
+  ze_command_list_handle_t list = immediateList(devices[0]);
+  const Event done;
+  zeCommandListAppendSignalEvent(list, done.handle);
+  while (zeEventQueryStatus(done.handle) != ZE_RESULT_SUCCESS) {
+  }
+  zeCommandListDestroy(list);
+}
+
 /// Says that it has come this far, and goes on once the file is there.
 void await(const char* path) {
   std::puts("waiting");
@@ -201,6 +227,9 @@ int main(int argc, char** argv) {
       {"hang", waitForEver},
       {"fork", forkAndWait},
       {"race", race},
+      {"read-early", [] { readBesideCopy(0); }},
+      {"read-beside", [] { readBesideCopy(64); }},
+      {"poll", pollUntilSuccess},
       {"pause", [] { usleep(500'000); }},
       {"no-test", [] { unsetenv("PYTEST_CURRENT_TEST"); }},
       {"setuid", [] { require(setuid(65534)); }},

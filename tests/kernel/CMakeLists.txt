@@ -43,10 +43,10 @@ target_compile_definitions(kernel_fixture PRIVATE OPENCL_MODULES="$<$<BOOL:${mod
 target_link_libraries(kernel_fixture PUBLIC simulator_fixture PRIVATE ${ZESIM_SPIRV_TOOLS_LIBRARY})
 add_dependencies(kernel_fixture ze_sim_kernel kernel_test_modules)
 
-zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp guest_test.cpp language_test.cpp module_test.cpp
-            pattern_test.cpp spin_test.cpp LIBRARIES kernel_fixture LABELS sanitize threads)
-zesim_gtest(kernel_results_test SOURCES control_flow_test.cpp helper_test.cpp numbers_test.cpp LIBRARIES kernel_fixture
-            LABELS sanitize threads)
+zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp guest_test.cpp language_test.cpp limits_test.cpp
+            module_test.cpp pattern_test.cpp spin_test.cpp LIBRARIES kernel_fixture LABELS sanitize threads)
+zesim_gtest(kernel_results_test SOURCES control_flow_test.cpp faults_test.cpp helper_test.cpp numbers_test.cpp
+            LIBRARIES kernel_fixture LABELS sanitize threads)
 
 # Links only with the asan preset.
 add_executable(spirv_fuzzer EXCLUDE_FROM_ALL spirv_fuzzer.cpp)

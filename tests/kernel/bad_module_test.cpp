@@ -122,7 +122,7 @@ TEST(BadModule, DamageAnywhereIsRefusedOrRuns) {
     Bytes damaged = whole;
     damaged[random() % whole.size() / 2 * 2] = static_cast<uint8_t>(random() % 64);
     const KernelGpu::Built built = gpu.tryBuild(damaged);
-    const ze_kernel_desc_t desc{.pKernelName = "test"};
+    const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "test"};
     ze_kernel_handle_t kernel = nullptr;
     refused += built.result == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE && !built.log.empty();
     if (built.result != ZE_RESULT_SUCCESS || ran == 30 ||
@@ -173,7 +173,7 @@ TEST(UnsupportedKernel, DoesNotTakeTheOthersOfItsModuleWithIt) {
   ze_module_handle_t module = gpu.build(assemble(assembly));
   gpu.run(gpu.kernel(module, "other"), {}, {});
   EXPECT_EQ(gpu.text(), "");
-  const ze_kernel_desc_t desc{.pKernelName = "test"};
+  const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "test"};
   ze_kernel_handle_t kernel = nullptr;
   EXPECT_RESULT(zeKernelCreate(module, &desc, &kernel), MODULE_BUILD_FAILURE);
   EXPECT_EQ(gpu.rules(), "kernel-unsupported");

@@ -81,11 +81,13 @@ uint32_t tableEntry(uint32_t index) {
   return index * 2654435761U >> 7;
 }
 
-uint32_t interpret(const Program& program, uint32_t id, uint32_t shared) {
+uint32_t interpret(const Program& program, uint32_t id, uint32_t shared, std::vector<unsigned>& barriers) {
   std::array<uint32_t, variableCount> v{shared, 1, 2, id, id, 3};
   uint32_t steps = 0;
   for (unsigned at = 0; at < program.blocks.size() && ++steps < program.fuel;) {
     const Block& block = program.blocks[at];
+    if (block.startsAtBarrier)
+      barriers.push_back(at);
     for (const auto& [op, target, left, right, constant] : block.statements) {
       const uint32_t results[] = {v[left] + v[right],
                                   v[left] - v[right],
@@ -173,11 +175,9 @@ private:
 };
 
 void expectAsInterpreted(Program (*programFor)(uint32_t seed), uint32_t count) {
-  KernelGpu gpu("single");
   std::vector<uint32_t> entries(tableSize);
   for (uint32_t index = 0; index < tableSize; ++index)
     entries[index] = tableEntry(index);
-  const std::span table = gpu.array(entries);
   // --gtest_shuffle --gtest_repeat=N gives other programs each time.
   const auto first =
       static_cast<uint32_t>(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0) * 1000;
@@ -185,11 +185,16 @@ void expectAsInterpreted(Program (*programFor)(uint32_t seed), uint32_t count) {
     const Program program = programFor(seed);
     const uint32_t groupSize = std::array{37U, 64U, 7U, 16U, 2U}[seed % 5];
     std::vector<uint32_t> expected(300 / groupSize * groupSize);
-    for (uint32_t id = 0; id < expected.size(); ++id)
-      expected[id] = interpret(program, id, seed);
-    const std::span results = gpu.zeros(expected.size());
+    std::vector<std::vector<unsigned>> barriers(expected.size());
+    bool diverges = false;
+    for (uint32_t id = 0; id < expected.size(); ++id) {
+      expected[id] = interpret(program, id, seed, barriers[id]);
+      diverges |= barriers[id] != barriers[id - id % groupSize];
+    }
+    KernelGpu gpu("single", {.grace = {}, .strict = seed % 3 == 1});
+    const std::span table = gpu.array(entries), results = gpu.zeros(expected.size());
     gpu.run(gpu.kernel(Writer(program).assembly), line(300 / groupSize, groupSize), {results, table, seed});
-    ASSERT_EQ(gpu.text(), "") << "seed " << seed;
+    ASSERT_EQ(gpu.rules(), diverges ? "divergence" : "") << "seed " << seed << "\n" << gpu.text();
     ASSERT_EQ(valuesOf(results), expected) << "seed " << seed;
   }
 }

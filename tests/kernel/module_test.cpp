@@ -109,14 +109,14 @@ Bytes counterUser() {
 TEST(Module, LinksDynamicallyAndSharesVariables) {
   KernelGpu gpu("single");
   std::array modules{gpu.build(counterUser()), gpu.build(counterLibrary())};
-  ze_module_properties_t properties{};
+  ze_module_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MODULE_PROPERTIES};
   EXPECT_OK(zeModuleGetProperties(modules[0], &properties));
   EXPECT_EQ(properties.flags, ZE_MODULE_PROPERTY_FLAG_IMPORTS);
   ze_module_build_log_handle_t log = nullptr;
   EXPECT_RESULT(zeModuleDynamicLink(1, modules.data(), &log), MODULE_LINK_FAILURE);
   EXPECT_EQ(gpu.takeLog(log), "error: unresolved external symbol counter in module#1\n"
                               "error: unresolved external symbol next in module#1\n");
-  ze_linkage_inspection_ext_desc_t inspect{.flags = 7};
+  ze_linkage_inspection_ext_desc_t inspect{.stype = ZE_STRUCTURE_TYPE_LINKAGE_INSPECTION_EXT_DESC, .flags = 7};
   EXPECT_OK(zeModuleInspectLinkageExt(&inspect, 2, modules.data(), &log));
   EXPECT_EQ(gpu.takeLog(log),
             "module#1 imports counter\nmodule#1 imports next\nmodule#2 exports counter\nmodule#2 exports next\n");
@@ -147,7 +147,7 @@ TEST(Module, LinkingAgainKeepsWhatVariablesHold) {
 
 TEST(Module, AKernelWithAnUnresolvedImportCannotBeCreated) {
   KernelGpu gpu("single");
-  const ze_kernel_desc_t desc{.pKernelName = "test"};
+  const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "test"};
   ze_kernel_handle_t kernel = nullptr;
   EXPECT_RESULT(zeKernelCreate(gpu.build(counterUser()), &desc, &kernel), INVALID_MODULE_UNLINKED);
   EXPECT_TRUE(contains(gpu.text(), "imports next"));
@@ -174,7 +174,7 @@ TEST(Kernel, DescribesItselfAndHoldsToItsGroupSize) {
   ze_kernel_handle_t kernel =
       gpu.kernel({.parameters = {"p_i32", "f32"},
                   .annotations = "OpExecutionMode %test LocalSize 4 2 1\nOpExecutionMode %test SubgroupSize 32"});
-  ze_kernel_properties_t properties{};
+  ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
   EXPECT_OK(zeKernelGetProperties(kernel, &properties));
   EXPECT_EQ((Words{properties.numKernelArgs, properties.requiredGroupSizeY, properties.maxSubgroupSize}),
             (Words{2, 2, 32}));

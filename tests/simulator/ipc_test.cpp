@@ -194,7 +194,7 @@ TEST_F(Ranks, AnAllocationThatFailsOnlyBecauseOfAnotherProcessSaysSo) {
   const std::string small = "devices: [{name: a, model: max-1100, memory: 1 GiB}]";
   Gpu holder(small, seeing()), other(small, seeing()), isolated(small, seeing("", true));
   const auto allocate = [](Gpu& gpu) {
-    const ze_device_mem_alloc_desc_t desc{};
+    const ze_device_mem_alloc_desc_t desc{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
     void* memory = nullptr;
     return zeMemAllocDevice(gpu.context, &desc, 600 * MiB, 0, gpu.devices[0], &memory);
   };

@@ -27,6 +27,15 @@ ze_memory_type_t typeOf(Gpu& gpu, const void* pointer) {
   return properties.type;
 }
 
+TEST(Allocation, GetsAFreedAddressAtOnceOnlyUnderTheQuirk) {
+  for (const bool reuses : {false, true}) {
+    Gpu gpu(small + (reuses ? "quirks: {reuse_addresses: true}" : ""));
+    char* first = gpu.deviceMemory(0);
+    EXPECT_OK(zeMemFree(gpu.context, first));
+    EXPECT_EQ(gpu.deviceMemory(0) == first, reuses);
+  }
+}
+
 TEST(Allocation, FillsTheDeviceExactly) {
   Gpu gpu(small);
   char* most = gpu.deviceMemory(0, MiB - 10);

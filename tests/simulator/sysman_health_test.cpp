@@ -28,10 +28,11 @@ TEST(Reset, BringsALostCardBack) {
   EXPECT_OK(fill(before, gpu.deviceMemory(0), 1, 64));
   EXPECT_RESULT(finish(before), DEVICE_LOST);
   EXPECT_OK(zesDeviceReset(gpu.devices[1], false));
-  EXPECT_EQ(get(zesDeviceGetState, gpu.devices[0]).reset, ZES_RESET_REASON_FLAG_WEDGED);
+  EXPECT_EQ(get(zesDeviceGetState, gpu.devices[0], {ZES_STRUCTURE_TYPE_DEVICE_STATE}).reset,
+            ZES_RESET_REASON_FLAG_WEDGED);
 
   EXPECT_OK(zesDeviceReset(gpu.devices[0], false));
-  EXPECT_EQ(get(zesDeviceGetState, gpu.devices[0]).reset, 0U);
+  EXPECT_EQ(get(zesDeviceGetState, gpu.devices[0], {ZES_STRUCTURE_TYPE_DEVICE_STATE}).reset, 0U);
   EXPECT_OK(zeDeviceGetStatus(gpu.devices[0]));
   EXPECT_RESULT(finish(before), DEVICE_LOST);
   expectWorks(gpu);
@@ -85,7 +86,7 @@ TEST(Reset, IsCountedUntilCleared) {
   const auto resets = [&](bool clear) {
     std::vector<uint64_t> counts;
     for (zes_ras_handle_t set : sets) {
-      zes_ras_state_t state{};
+      zes_ras_state_t state{.stype = ZES_STRUCTURE_TYPE_RAS_STATE};
       EXPECT_OK(zesRasGetState(set, clear, &state));
       counts.push_back(state.category[ZES_RAS_ERROR_CAT_RESET]);
     }
@@ -127,7 +128,8 @@ TEST(Ports, OneThatIsDisabledFailsItsRemoteEnd) {
   const Gpu gpu("max1100x4");
   auto* near = list<zes_fabric_port_handle_t>(zesDeviceEnumFabricPorts, gpu.devices[0]).at(0);
   const auto far = list<zes_fabric_port_handle_t>(zesDeviceEnumFabricPorts, gpu.devices[1]);
-  const zes_fabric_port_config_t off{.enabled = false, .beaconing = true};
+  const zes_fabric_port_config_t off{
+      .stype = ZES_STRUCTURE_TYPE_FABRIC_PORT_CONFIG, .enabled = false, .beaconing = true};
   EXPECT_OK(zesFabricPortSetConfig(near, &off));
   EXPECT_TRUE(get(zesFabricPortGetConfig, near).beaconing);
   EXPECT_EQ(get(zesFabricPortGetState, near).status, ZES_FABRIC_PORT_STATUS_DISABLED);

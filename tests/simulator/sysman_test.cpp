@@ -42,7 +42,7 @@ Location locate(ze_device_handle_t device) {
 std::vector<uint64_t> bytesUsed(zes_device_handle_t device) {
   std::vector<uint64_t> used;
   for (zes_mem_handle_t module : list<zes_mem_handle_t>(zesDeviceEnumMemoryModules, device)) {
-    const zes_mem_state_t state = get(zesMemoryGetState, module);
+    const zes_mem_state_t state = get(zesMemoryGetState, module, {ZES_STRUCTURE_TYPE_MEM_STATE});
     used.push_back(state.size - state.free);
   }
   return used;
@@ -132,7 +132,7 @@ TEST(Sysman, CoreHandlesServeWithoutZesInit) {
     EXPECT_THAT(bytesUsed(tile), ElementsAre(blockSize));
   }
   EXPECT_THAT(list<zes_fan_handle_t>(zesDeviceEnumFans, tile), IsEmpty());
-  EXPECT_EQ(get(zesDeviceGetState, tile).reset, 0U);
+  EXPECT_EQ(get(zesDeviceGetState, tile, {ZES_STRUCTURE_TYPE_DEVICE_STATE}).reset, 0U);
   machine.checkLeaks();
   EXPECT_THAT(machine.findings(), IsEmpty());
 }

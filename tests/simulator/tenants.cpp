@@ -51,7 +51,8 @@ struct Session {
     return memory && zeMemFree(context, memory) == ZE_RESULT_SUCCESS;
   }
   ze_result_t work(int device) const {
-    const ze_command_queue_desc_t desc{.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
+    const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                       .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
     ze_command_list_handle_t list = nullptr;
     OK(zeCommandListCreateImmediate(context, devices[device], &desc, &list));
     return zeCommandListAppendMemoryFill(list, allocate(64, device), "x", 1, 64, nullptr, 0, nullptr);

@@ -26,7 +26,8 @@ TEST(Threads, WorkThatNobodyWaitsForRunsAfterTheGracePeriod) {
   Gpu gpu("single", {.grace = 5ms});
   char* memory = gpu.deviceMemory(0);
   ze_command_list_handle_t list = gpu.inOrderList();
-  const ze_memory_free_ext_desc_t deferred{.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE};
+  const ze_memory_free_ext_desc_t deferred{.stype = ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC,
+                                           .freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE};
   EXPECT_OK(fill(list, memory, 1, 8));
   EXPECT_OK(zeMemFreeExt(gpu.context, &deferred, memory));
   while (gpu.bytesInUse(gpu.devices[0]) != 0)

@@ -265,7 +265,7 @@ void destroyAModuleDuringAFork() {
   ze_driver_handle_t driver = nullptr;
   ze_device_handle_t device = nullptr;
   ze_context_handle_t context = nullptr;
-  const ze_context_desc_t contextDesc{};
+  const ze_context_desc_t contextDesc{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
   EXPECT_OK(zeDriverGet(&one, &driver));
   EXPECT_OK(zeDeviceGet(driver, &one, &device));
   EXPECT_OK(zeContextCreate(driver, &contextDesc, &context));
@@ -275,9 +275,11 @@ void destroyAModuleDuringAFork() {
   pthread_atfork([] { forking = true, std::this_thread::sleep_for(200ms); }, nullptr, nullptr);
 
   const Bytes spirv = assemble(Assembly{});
-  const ze_module_desc_t moduleDesc{.inputSize = spirv.size(), .pInputModule = spirv.data()};
-  const ze_kernel_desc_t kernelDesc{.pKernelName = "test"};
-  const ze_command_queue_desc_t listDesc{.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
+  const ze_module_desc_t moduleDesc{
+      .stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .inputSize = spirv.size(), .pInputModule = spirv.data()};
+  const ze_kernel_desc_t kernelDesc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "test"};
+  const ze_command_queue_desc_t listDesc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                         .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
   const ze_group_count_t groups{1, 1, 1};
   ze_module_handle_t module = nullptr;
   ze_kernel_handle_t kernel = nullptr;

@@ -15,7 +15,7 @@ char* aliasOf(Gpu& gpu, void* memory) {
 }
 
 ze_result_t freeWith(Gpu& gpu, void* memory, ze_driver_memory_free_policy_ext_flags_t policy) {
-  const ze_memory_free_ext_desc_t desc{.freePolicy = policy};
+  const ze_memory_free_ext_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC, .freePolicy = policy};
   return zeMemFreeExt(gpu.context, &desc, memory);
 }
 

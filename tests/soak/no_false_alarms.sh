@@ -1,6 +1,6 @@
 #!/bin/bash
-# no_false_alarms.sh [BUILD [SEEDS]]: the SYCL programs give right results and no error on Intel's two adapters and on
-# zesim's, under every schedule, with 20 seeds each. Kernels are watched for races too.
+# no_false_alarms.sh [BUILD [SEEDS]]: the SYCL programs give right results and no finding under --strict, on Intel's two
+# adapters and on zesim's, under every schedule, with 20 seeds each.
 set -u
 
 build=${1:-build} seeds=${2:-20}
@@ -14,9 +14,9 @@ runs=0 failures=0
 
 # check ADAPTER SCHEDULE SEED PROGRAM [SECTION...]
 check() {
-  local options=(--schedule "$2" --seed "$3" --kernel-races --timeout 600) use_v2=0 output
+  local options=(--schedule "$2" --seed "$3" --strict --fail-on warning --timeout 600) use_v2=0 output
   [[ $1 != v2 ]] || use_v2=1
-  [[ $1 != zesim ]] || options+=(--adapter --fail-on warning)
+  [[ $1 != zesim ]] || options+=(--adapter)
   runs=$((runs + 1))
   if ! output=$(SYCL_UR_USE_LEVEL_ZERO_V2=$use_v2 "$build/bin/zesim" run -t dual-dgpu "${options[@]}" -- \
     "$programs/$4" "${@:5}" 2>&1); then

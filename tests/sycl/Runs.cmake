@@ -5,7 +5,7 @@ set(kernel_cache ZESIM_KERNEL_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache)
 # sycl_run(NAME ADAPTER MACHINE [OPTIONS ...] [ENVIRONMENT ...] [STATUS n] [PRINTS pattern] COMMAND program arguments...)
 #
 # ADAPTER is v1 or v2 (Intel's), zesim, or restricted (zesim's in restricted residency mode). By default the run must
-# exit with 0; on zesim's adapter a warning, such as a leak, fails it too.
+# exit with 0, and a warning, such as a leak, fails it too.
 function(sycl_run name adapter machine)
   cmake_parse_arguments(PARSE_ARGV 3 arg "" "STATUS;PRINTS" "OPTIONS;ENVIRONMENT;COMMAND")
   if(adapter MATCHES "^v")
@@ -14,7 +14,7 @@ function(sycl_run name adapter machine)
   else()
     string(COMPARE EQUAL ${adapter} restricted restrict)
     list(APPEND arg_ENVIRONMENT SYCL_UR_L0_RESTRICT_USM_RESIDENCY_TO_P2P=${restrict})
-    list(APPEND arg_OPTIONS --adapter --fail-on warning)
+    list(APPEND arg_OPTIONS --adapter)
   endif()
   if(NOT DEFINED arg_STATUS)
     set(arg_STATUS 0)
@@ -24,7 +24,7 @@ function(sycl_run name adapter machine)
   endif()
   set(test sycl.${name}.${adapter}.${machine})
   add_test(NAME ${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/expect.sh ${arg_STATUS} ${arg_PRINTS}
-           $<TARGET_FILE:zesim> run -t ${machine} --timeout 500 ${arg_OPTIONS} -- ${arg_COMMAND})
+           $<TARGET_FILE:zesim> run -t ${machine} --timeout 500 --fail-on warning ${arg_OPTIONS} -- ${arg_COMMAND})
   set_tests_properties(${test} PROPERTIES LABELS sycl TIMEOUT 600
                        ENVIRONMENT "${arg_ENVIRONMENT};${kernel_cache}")
 endfunction()
@@ -85,6 +85,8 @@ foreach(adapter v1 v2 zesim)
   sycl_run(host_atomic ${adapter} max1100x4 STATUS 66 PRINTS "no atomics on host memory"
            COMMAND ${programs}/edge_cases host-atomic)
   sycl_run(host_reduction ${adapter} max1100x4 COMMAND ${programs}/edge_cases host-reduction)
+  sycl_run(leaked_queues ${adapter} single STATUS 66 PRINTS "0 errors, 1 warning: leak"
+           COMMAND ${programs}/edge_cases leaked-queues)
   sycl_run(peer_pointer ${adapter} dual-dgpu COMMAND ${programs}/edge_cases peer-pointer)
   sycl_run(overrun ${adapter} single OPTIONS --no-pooling STATUS 66 PRINTS "error.out-of-bounds..*edge_cases.cpp"
            COMMAND ${programs}/edge_cases overrun)

@@ -73,6 +73,13 @@ void hostReduction() {
   expectEqual("the sum", sum.read(), {999 + 512});
 }
 
+/// Each queue takes several of the driver's objects with it.
+void leakedQueues() {
+  static sycl::queue* queue = nullptr;
+  for (int i = 0; i < 3; ++i)
+    (queue = new sycl::queue)->single_task([] {}).wait();
+}
+
 /// Constructed before main, so it calls the driver after the driver's own static objects are gone.
 struct LateUser {
   std::optional<sycl::queue> queue;
@@ -101,6 +108,7 @@ const Sections edgeCases{{"peer-pointer", peerPointer},
                          {"queue-barrier", queueBarrier},
                          {"host-atomic", hostAtomic},
                          {"host-reduction", hostReduction},
+                         {"leaked-queues", leakedQueues},
                          {"global-queue", globalQueue}};
 
 } // namespace

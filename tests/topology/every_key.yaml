@@ -7,7 +7,7 @@ devices:
 links:
   - {accessor: a, owner: b0, kind: xelink, atomics: true, bandwidth: 26 GB/s, latency: 7 us}
   - {ring: b, one_way: true}
-quirks: {deferred_backing: true, symmetric_peer_cache: false}
+quirks: {deferred_backing: true, reuse_addresses: true, symmetric_peer_cache: false}
 faults:
   calls: [{function: zeMemAllocHost, nth: 9, result: OUT_OF_HOST_MEMORY}]
   links: [{accessor: b1, owner: a, effect: refuses}]

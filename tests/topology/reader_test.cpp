@@ -120,7 +120,7 @@ faults:
   devices: [{device: b, effect: hangs, after: 5}]
 steps: [{do: anything}]
 )");
-  EXPECT_EQ(topology.quirks, (Quirks{true, false, GiB}));
+  EXPECT_EQ(topology.quirks, (Quirks{true, false, false, GiB}));
   EXPECT_EQ(topology.faults, (Faults{{{Function::zeMemAllocDevice, 3, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY}},
                                      {{1, 0, LinkFault::Behaviour::Corrupts}},
                                      {{1, DeviceFault::Behaviour::Hangs, 5}}}));

@@ -28,7 +28,7 @@ public:
         topology.faults.calls.push_back(
             {static_cast<Function>(random_() % functionCount), accessor + 1, ZE_RESULT_ERROR_DEVICE_LOST});
     }
-    topology.quirks = {sometimes(), sometimes(),
+    topology.quirks = {sometimes(), sometimes(), sometimes(),
                        sometimes() ? std::optional(random_() >> between(0, 63)) : std::nullopt};
     return topology;
   }

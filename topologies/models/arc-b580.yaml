@@ -12,6 +12,7 @@ eus_per_subslice: 8
 threads_per_eu: 8
 simd_width: 16
 sub_group_sizes: [16, 32]
+default_sub_group_size: 16
 clock_mhz: 2850
 timer_resolution_ns: 52  # estimate
 compute_engines: 1
@@ -35,6 +36,7 @@ ccs_by_card: false
 flat_hierarchy: false
 host_atomics: true
 checks_atomics: true
+wide_offsets: true
 converts_pool_events: true
 relaxed_ordering: false
 deferred_backing: false

@@ -13,6 +13,7 @@ eus_per_subslice: 16
 threads_per_eu: 8
 simd_width: 8
 sub_group_sizes: [8, 16, 32]
+default_sub_group_size: 16
 clock_mhz: 2050
 timer_resolution_ns: 52  # estimate
 compute_engines: 1
@@ -36,6 +37,7 @@ ccs_by_card: false
 flat_hierarchy: false
 host_atomics: false
 checks_atomics: false
+wide_offsets: false
 converts_pool_events: false
 relaxed_ordering: false
 deferred_backing: false

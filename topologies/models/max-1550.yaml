@@ -12,6 +12,7 @@ eus_per_subslice: 8
 threads_per_eu: 8
 simd_width: 16
 sub_group_sizes: [16, 32]
+default_sub_group_size: 16
 clock_mhz: 1500
 timer_resolution_ns: 80
 compute_engines: 1
@@ -35,6 +36,7 @@ ccs_by_card: true
 flat_hierarchy: true
 host_atomics: false
 checks_atomics: true
+wide_offsets: true
 converts_pool_events: true
 relaxed_ordering: true
 deferred_backing: false

@@ -10,6 +10,8 @@ std::string placeIn(const Window& window, uint64_t address, const std::string& n
                      window.end - window.begin);
 }
 
+} // namespace
+
 std::string nameOfLocal(const KernelData& data, uint64_t object) {
   if (object < data.locals.size() && !data.locals[object].name.empty())
     return "the local variable " + data.locals[object].name;
@@ -20,9 +22,8 @@ std::string nameOfLocal(const KernelData& data, uint64_t object) {
   return "a local variable";
 }
 
-} // namespace
-
-Fault explainDenial(const MemoryAccess& access, const KernelData& data, std::span<const Window> locals) {
+Fault explainDenial(const MemoryAccess& access, const KernelData& data, std::span<const Window> locals,
+                    const Window& ownCopy) {
   const uint64_t address = access.address;
   if (regionOf(address) == Region::Local) {
     const uint64_t object = objectOf(address);
@@ -30,6 +31,8 @@ Fault explainDenial(const MemoryAccess& access, const KernelData& data, std::spa
                                                 ? placeIn(locals[object], address, nameOfLocal(data, object))
                                                 : "an address far outside its local memory");
   }
+  if (ownCopy.end != 0)
+    return access.fault(Fault::Kind::Private, placeIn(ownCopy, address, "a private variable"));
   if (!isGlobal(address))
     return access.fault(Fault::Kind::Private, "an address outside a private variable");
   if (const Window* constant = data.constantNear(address))

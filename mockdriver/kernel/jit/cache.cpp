@@ -64,12 +64,13 @@ std::optional<Code> CacheEntry::read() const {
               .polls = reader.value<bool>(),
               .cost = reader.value<uint64_t>(),
               .frameBytes = reader.value<uint64_t>(),
-              .privateSizes = reader.list<uint64_t>(),
+              .privates = reader.list<PrivateVariable>(),
               .sites = reader.list<Site>(),
-              .sourceLines = {},
+              .sourceLines = reader.texts(),
+              .followedPointers = reader.list<FollowedPointer>(),
+              .writesElsewhere = reader.value<bool>(),
+              .origins = reader.texts(),
               .object = std::string(reader.text())};
-    while (!reader.atEnd())
-      code.sourceLines.emplace_back(reader.text());
     return code;
   } catch (const BuildError&) {
     return std::nullopt;
@@ -86,11 +87,13 @@ void CacheEntry::write(const Code& code) const {
   writer.value(code.polls);
   writer.value(code.cost);
   writer.value(code.frameBytes);
-  writer.list(code.privateSizes);
+  writer.list(code.privates);
   writer.list(code.sites);
+  writer.texts(code.sourceLines);
+  writer.list(code.followedPointers);
+  writer.value(code.writesElsewhere);
+  writer.texts(code.origins);
   writer.text(code.object);
-  for (const std::string& line : code.sourceLines)
-    writer.text(line);
 
   // Readers see the whole entry or none of it.
   std::error_code error;

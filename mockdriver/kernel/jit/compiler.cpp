@@ -12,12 +12,12 @@ namespace zesim::kernel {
 namespace {
 
 /// Flattens the kernel into one function, optimises it for one work-item, and leaves the form that widen() needs.
-/// Nothing here makes vectors or turns loops into library calls.
-constexpr const char* itemPasses =
-    "function(sroa,early-cse,simplifycfg),always-inline,globaldce,"
-    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,sroa,sccp,"
-    "loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,adce,simplifycfg,"
-    "lower-switch,fix-irreducible,loop-simplify,lcssa)";
+/// Nothing here makes vectors or turns loops into library calls. A stage starts wherever overruns could be dropped.
+constexpr const char* itemStages[] = {
+    "function(sroa,early-cse,simplifycfg),always-inline,globaldce", "function(sroa,early-cse)",
+    "function(instcombine<no-verify-fixpoint>,simplifycfg)",
+    "function(sroa,sccp,loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,adce,"
+    "simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)"};
 constexpr const char* stepPasses =
     "function(mem2reg,sccp,instsimplify,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce)";
 constexpr const char* passPasses = "always-inline,globaldce,function(simplifycfg,early-cse)";
@@ -50,9 +50,12 @@ Owned<LLVMTargetMachineRef> hostMachine() {
           LLVMDisposeTargetMachine};
 }
 
-void optimise(const IrModule& module, const char* passes, LLVMTargetMachineRef machine, const char* stage) {
+void verify(const IrModule& module, const char* stage) {
   if (const std::string problems = module.problems(); !problems.empty())
     failed(stage, problems);
+}
+
+void optimise(const IrModule& module, const char* passes, LLVMTargetMachineRef machine, const char* stage) {
   const Owned<LLVMPassBuilderOptionsRef> options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   if (LLVMErrorRef error = LLVMRunPasses(module.get(), passes, machine, options.get()))
     failed(stage, Owned<char*>(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
@@ -81,12 +84,18 @@ Code compile(const KernelPlan& plan, Variant variant) {
   LLVMSetTarget(module.get(), takeMessage(LLVMGetTargetMachineTriple(machine.get())).c_str());
 
   Code code;
-  translateKernel(plan, variant, module, code.sourceLines);
-  optimise(module, itemPasses, machine.get(), "translates");
+  translateKernel(plan, variant, module, code);
+  verify(module, "translates");
+  for (const char* passes : itemStages) {
+    keepPrivateOverruns(module.get());
+    optimise(module, passes, machine.get(), "translates");
+  }
   widen(module.get(), plan, variant, code);
   LLVMStripModuleDebugInfo(module.get());
+  verify(module, "vectorises");
   optimise(module, stepPasses, machine.get(), "vectorises");
   addPassFunction(module.get(), code);
+  verify(module, "splits at barriers");
   optimise(module, passPasses, machine.get(), "splits at barriers");
   code.object = emitObject(module, machine.get());
   return code;

@@ -11,22 +11,6 @@ namespace {
 
 constexpr size_t rememberedWindows = 32;
 
-bool covers(const Window& window, uint64_t address, uint64_t size) {
-  return address >= window.begin && address < window.end && size <= window.end - address;
-}
-
-void readPieces(const std::vector<std::span<std::byte>>& pieces, std::byte* to) {
-  for (const std::span<std::byte> piece : pieces)
-    to = std::ranges::copy(piece, to).out;
-}
-
-void writePieces(const std::vector<std::span<std::byte>>& pieces, const std::byte* from) {
-  for (const std::span<std::byte> piece : pieces) {
-    std::memcpy(piece.data(), from, piece.size());
-    from += piece.size();
-  }
-}
-
 template <typename Word>
 uint64_t applyAtomically(const Site& site, std::byte* host, uint64_t operand, uint64_t comparator) {
   const std::atomic_ref<Word> word(*reinterpret_cast<Word*>(host));
@@ -53,6 +37,27 @@ uint64_t applyAtomically(const Site& site, std::byte* host, uint64_t operand, ui
 
 } // namespace
 
+void Group::readPieces(const Pieces& pieces, std::byte* to) {
+  for (const std::span<std::byte> piece : pieces)
+    to = std::ranges::copy(piece, to).out;
+}
+
+void Group::writePieces(const Pieces& pieces, const std::byte* from) {
+  for (const std::span<std::byte> piece : pieces) {
+    std::memcpy(piece.data(), from, piece.size());
+    from += piece.size();
+  }
+}
+
+Window Group::ownCopyAt(uint64_t address, unsigned lane) const {
+  if (regionOf(address) != Region::Private || objectOf(address) >= privates_.size())
+    return {};
+  const PrivateVariable& variable = code_->privates[objectOf(address)];
+  const uint64_t begin = privates_[objectOf(address)].begin +
+                         ((code_->suspends ? batch_->index * code_->width : 0) + lane) * variable.stride;
+  return {begin, begin + variable.size};
+}
+
 Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
   if (regionOf(address) == Region::Local || regionOf(address) == Region::Private) {
     const std::vector<Window>& objects = regionOf(address) == Region::Local ? locals_ : privates_;
@@ -63,6 +68,8 @@ Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
     const uint64_t readable = writes(access) ? 0 : run_->launch.arguments.size();
     return {begin, begin + readable, reinterpret_cast<uintptr_t>(arguments) - begin};
   }
+  if (regionOf(address) == Region::Undefined)
+    return {};
   std::vector<Window>& known = globals_[static_cast<size_t>(access)];
   for (const Window& window : known)
     if (covers(window, address, size))
@@ -78,21 +85,28 @@ Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
 }
 
 void Group::deny(uint64_t address, uint64_t size, Access access, unsigned lane) {
-  throw Denied{explainDenial({address, size, access}, run_->executable.data, locals_), lane};
+  throw Denied{explainDenial({address, size, access}, run_->executable.data, locals_, ownCopyAt(address, lane)), lane};
 }
 
 inline void Group::check(uint64_t address, uint64_t size, Access access, unsigned lane) {
   checks_.accessed({address, size, access}, [&](Fault fault) { note(std::move(fault), lane); });
 }
 
-inline std::byte* Group::tryReach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
+[[gnu::always_inline]] inline std::byte* Group::tryReach(Window& window, uint64_t address, uint64_t size, Access access,
+                                                         unsigned lane) {
   if (!covers(window, address, size)) [[unlikely]] {
     window = findWindow(address, size, access);
     if (!covers(window, address, size))
       return nullptr;
   }
+  if (regionOf(address) == Region::Private && !covers(ownCopyAt(address, lane), address, size)) [[unlikely]]
+    deny(address, size, access, lane);
   check(address, size, access, lane);
   return reinterpret_cast<std::byte*>(address + window.offset);
+}
+
+std::byte* Group::tryReachChecked(Window& window, const Stretch& stretch) {
+  return tryReach(window, stretch.address, stretch.size, stretch.access, stretch.lane);
 }
 
 inline std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
@@ -117,12 +131,27 @@ Group::Pieces Group::reachInPieces(uint64_t address, uint64_t size, Access acces
 
 template <size_t bytes>
 void Group::transfer(uint32_t index, const Lanes& lanes) {
-  const Site site = code_->sites[index];
+  const Site& site = code_->sites[index];
   const Access access = site.service == Service::Store ? Access::Write : Access::Read;
-  Window window = wholeWindows_[index];
   auto* data = reinterpret_cast<std::byte*>(&lanes.at(1, 0));
   const uint64_t start = lanes.values[0];
-  lanes.forEach([&, values = lanes.values](unsigned lane) {
+  // Most calls are for a store that lacks nothing but a full batch.
+  if (const SiteWindow known = siteWindows_[index]; access == Access::Write &&
+                                                    regionOf(known.begin) != Region::Private && site.stride == bytes &&
+                                                    known.starts != 0) {
+    uint32_t rest = lanes.mask;
+    for (const uint64_t* values = site.linear ? nullptr : lanes.values; rest != 0; rest &= rest - 1) {
+      const auto lane = static_cast<unsigned>(std::countr_zero(rest));
+      const uint64_t address = values != nullptr ? values[lane] : start + lane * bytes;
+      if (address - known.begin >= known.starts)
+        break;
+      std::memcpy(reinterpret_cast<std::byte*>(address + known.offset), data + lane * std::bit_ceil(bytes), bytes);
+    }
+    if (rest == 0)
+      return;
+  }
+  Window window = wholeWindows_[index];
+  lanes.forEach([&, site, values = lanes.values](unsigned lane) {
     const uint64_t address = site.linear ? start + lane * static_cast<uint64_t>(site.stride) : values[lane];
     std::byte* host = tryReach(window, address, bytes, access, lane);
     std::byte* slot = data + lane * std::bit_ceil(bytes);
@@ -138,7 +167,8 @@ void Group::transfer(uint32_t index, const Lanes& lanes) {
   wholeWindows_[index] = window;
   // Memory that a check watches gets no window, so that every access comes here.
   const uint64_t size = window.end - window.begin;
-  if (size >= site.span && !checks_.watches(window.begin))
+  if (size >= site.span && !checks_.watches(window.begin) &&
+      (regionOf(window.begin) != Region::Private || site.checksOwnCopy))
     siteWindows_[index] = {window.begin, size - site.span + 1, window.offset};
 }
 
@@ -178,6 +208,8 @@ void Group::atomic(uint32_t index, const Lanes& lanes) {
 void Group::copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane) {
   if (size == 0)
     return;
+  if (watch_ != nullptr)
+    return watchCopy(target, source, 0, size, lane);
   Window read;
   Window written;
   const std::byte* from = tryReach(read, source, size, Access::Read, lane);
@@ -195,6 +227,8 @@ void Group::copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane)
 void Group::fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane) {
   if (size == 0)
     return;
+  if (watch_ != nullptr)
+    return watchCopy(target, std::nullopt, byte, size, lane);
   Window written;
   if (std::byte* to = tryReach(written, target, size, Access::Write, lane)) {
     std::memset(to, static_cast<int>(byte), size);

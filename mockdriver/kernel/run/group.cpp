@@ -36,6 +36,9 @@ void Group::join(Run& run) {
     known.clear();
   arrangeBatches();
   arrangeMemory();
+  hasDiverged_ = false;
+  if ((watch_ = run.watch.get()) != nullptr)
+    joinWatch();
 }
 
 void Group::arrangeBatches() {
@@ -75,8 +78,8 @@ void Group::arrangeMemory() {
     }
   }
   privates_.clear();
-  for (const uint64_t size : code_->privateSizes)
-    place(privates_, Region::Private, size * code_->width * liveBatches);
+  for (const PrivateVariable& variable : code_->privates)
+    place(privates_, Region::Private, variable.stride * code_->width * liveBatches);
 
   const uint64_t operandsOffset = alignUp(used, storageAlignment);
   uint64_t most = 1;
@@ -108,6 +111,8 @@ void Group::start(uint64_t number) {
   if (code_->suspends)
     for (Batch& batch : batches_)
       batch.state = 0;
+  if (watch_ != nullptr)
+    startWatch();
 }
 
 Group::Progress Group::advance() {
@@ -117,6 +122,15 @@ Group::Progress Group::advance() {
       return Progress::Ended;
     // A barrier opens when no batch is still on its way there. Those that have returned do not hold it up.
     const bool yielded = (flags & Yielded) != 0;
+    if (!yielded) {
+      uint32_t differences = 0;
+      for (const Batch& batch : batches_)
+        differences |= batch.state ^ batches_[0].state;
+      if (differences != 0) [[unlikely]]
+        noteMissedBarrier();
+      if (watch_ != nullptr)
+        races_->order.openBarrier();
+    }
     skip_ = yielded ? Finished | AtBarrier : Finished;
     polls += yielded ? 1 : 0;
   }
@@ -129,6 +143,10 @@ void Group::leave() {
   // The lock would be a noticeable part of a small launch.
   const auto lock = run_->threads > 1 ? std::unique_lock(run_->mutex) : std::unique_lock<std::mutex>();
   run_->checks.take(checks_);
+  if (watch_ != nullptr) {
+    races_->leave();
+    definedness_.clear();
+  }
 }
 
 } // namespace zesim::kernel

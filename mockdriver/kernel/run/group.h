@@ -1,13 +1,27 @@
 #pragma once
 
+#include "mockdriver/base/definedness.h"
 #include "mockdriver/kernel/check/check_list.h"
+#include "mockdriver/kernel/check/item_races.h"
 #include "mockdriver/kernel/run/launcher.h"
 #include "mockdriver/kernel/run/numbers.h"
 
+#include <deque>
 #include <exception>
 #include <mutex>
 
 namespace zesim::kernel {
+
+/// The part of a Run that only Check::Strict needs.
+struct Watch {
+  CellTable cells;
+  Releases releases;
+  std::vector<uint64_t> writtenPointers; ///< the values of the FollowedPointers that are
+  std::atomic<bool> hasRace = false, hasUse = false;
+  /// By address, the values computed from undefined bits that now stand in the host's memory. Under Run::mutex.
+  std::map<uint64_t, Fault> escapes;
+  std::atomic<size_t> escapeCount = 0;
+};
 
 /// What the threads of one launch share. Work-groups are numbered with x varying fastest.
 struct Run {
@@ -32,6 +46,7 @@ struct Run {
   std::exception_ptr failure;
   std::map<uint64_t, std::string> printed;
   CheckList checks;
+  std::unique_ptr<Watch> watch; ///< null without Check::Strict
 
   /// Ends the launch with the exception that is being handled.
   void fail() {
@@ -63,15 +78,29 @@ private:
   };
 
   using Pieces = std::vector<std::span<std::byte>>;
+  static void readPieces(const Pieces& pieces, std::byte* to);
+  static void writePieces(const Pieces& pieces, const std::byte* from);
+  static bool covers(const Window& window, uint64_t address, uint64_t size) {
+    return address >= window.begin && address < window.end && size <= window.end - address;
+  }
 
   // group.cpp
   void arrangeBatches();
   void arrangeMemory();
+  uint64_t localIdOf(const Batch& batch) const {
+    return batch.localId[0] + groupSize[0] * (batch.localId[1] + groupSize[1] * batch.localId[2]);
+  }
+  uint64_t itemCount() const { return groupSize[0] * groupSize[1] * groupSize[2]; }
+
+  // divergence.cpp
+  void noteMissedBarrier();
+  void noteDivergence(const Lanes& lanes);
 
   // services.cpp
   static uint32_t serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
                             uint64_t* values) noexcept;
   void serveSite(uint32_t index, const Lanes& lanes);
+  WorkItem workItem(uint64_t group, uint64_t localId, uint32_t sourceLine) const;
   /// Adds the work-item and the source line, for a lane of the call that is being served.
   Fault located(Fault fault, unsigned lane) const;
   /// For a fault that ends the launch.
@@ -85,12 +114,15 @@ private:
 
   // accesses.cpp
   Window findWindow(uint64_t address, uint64_t size, Access access);
+  /// The lane's copy of the private variable at the address; empty if there is no such variable.
+  Window ownCopyAt(uint64_t address, unsigned lane) const;
   [[noreturn]] void deny(uint64_t address, uint64_t size, Access access, unsigned lane);
   void check(uint64_t address, uint64_t size, Access access, unsigned lane);
   /// Where the host finds the bytes; null unless one window holds them all. `window` caches the latest answer.
   std::byte* tryReach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane);
   /// The same, but it throws Denied.
   std::byte* reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane);
+  std::byte* tryReachChecked(Window& window, const Stretch& stretch);
   /// For bytes that may run on from one window into the next, as over the mappings of a reservation. Throws Denied.
   Pieces reachInPieces(uint64_t address, uint64_t size, Access access, unsigned lane);
   template <size_t bytes>
@@ -100,6 +132,38 @@ private:
   void copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane);
   void fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane);
   std::string readString(uint64_t address, unsigned lane);
+
+  // watching.cpp
+  /// Bytes in transit, with their undefined bits and an origin for every `originBytes`.
+  struct Parcel {
+    std::byte* data;
+    uint8_t* undefined;
+    base::Origin* origins;
+    uint64_t originBytes;
+  };
+  void joinWatch();
+  void startWatch();
+  void watchAccess(uint32_t index, uint32_t mask, uint64_t* values);
+  bool loadAtOnce(uint32_t index, uint32_t mask, uint64_t* values);
+  void watchAnyAccess(uint32_t index, uint32_t mask, uint64_t* values);
+  void watchAtomic(uint32_t index, const Lanes& lanes);
+  void watchCopy(uint64_t target, std::optional<uint64_t> source, uint64_t byte, uint64_t size, unsigned lane);
+  /// The parcel must start defined.
+  void fetch(Window& window, const Stretch& stretch, const Parcel& parcel);
+  static void fetchUndefined(base::Definedness& definedness, const std::byte* host, uint64_t size,
+                             const Parcel& parcel);
+  void fetchWithoutWindow(const Stretch& stretch, const Parcel& parcel);
+  void deposit(Window& window, const Stretch& stretch, const Parcel& parcel);
+  void depositUndefined(const Window& window, const Stretch& stretch, const Parcel& parcel);
+  /// Where the host finds the bytes; null unless one window holds them all.
+  std::byte* tryReach(Window& window, const Stretch& stretch);
+  /// Returns whether it looked for a race, and so made the copy: see ItemRaces::access.
+  bool checkRace(const Window& window, const Stretch& stretch, std::byte* to, const std::byte* from);
+  void noteRace(const Window& window, const Stretch& stretch, const ItemRaces::Race& race);
+  void order(const Site& site, const Lanes& lanes);
+  void use(const Site& site, const Lanes& lanes);
+  /// The same origin, in a form that outlives the launch.
+  base::Origin lasting(base::Origin origin);
 
   Run* run_ = nullptr;
   const Code* code_ = nullptr;
@@ -119,9 +183,19 @@ private:
   uint64_t storageBytes_ = 0;
   uint64_t bytesInUse_ = 0; ///< of the storage, by this launch
 
-  std::vector<uint64_t> contributions_;
-  bool gathered_ = false;
+  struct Channel {
+    std::vector<uint64_t> contributions;
+    bool gathered = false;
+  };
+  std::array<Channel, 3> channels_;
+  bool hasDiverged_ = false; ///< only the first time counts
   CheckList checks_;
+
+  Watch* watch_ = nullptr; ///< the run's
+  std::unique_ptr<ItemRaces> races_;
+  bool checksRaces_ = false;
+  std::deque<base::Definedness> definedness_; ///< of the local variables, then of the private ones
+  std::map<uint32_t, base::Origin> lastingOrigins_;
 };
 
 } // namespace zesim::kernel

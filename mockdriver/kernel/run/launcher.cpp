@@ -140,6 +140,14 @@ void work(Run& run, uint64_t chunk) noexcept {
   }
 }
 
+std::unique_ptr<Watch> makeWatch(const Code& code, const Launch& launch) {
+  auto watch = std::make_unique<Watch>();
+  for (const FollowedPointer& pointer : code.followedPointers)
+    if (pointer.written)
+      watch->writtenPointers.push_back(pointer.valueIn(launch.arguments));
+  return watch;
+}
+
 } // namespace
 
 Outcome run(const Executable& executable, const Launch& launch) {
@@ -155,6 +163,8 @@ Outcome run(const Executable& executable, const Launch& launch) {
   const uint64_t threads = std::min(groups, static_cast<uint64_t>(std::clamp<double>(shares, 1, processorCount())));
   Run shared{.executable = executable, .launch = launch, .groups = groups, .threads = threads};
   shared.checks.enable(launch.checks);
+  if (launch.checks.has(Check::Strict))
+    shared.watch = makeWatch(executable.code, launch);
   if (threads == 1) {
     work(shared, groups);
   } else {
@@ -165,7 +175,10 @@ Outcome run(const Executable& executable, const Launch& launch) {
     std::rethrow_exception(shared.failure);
 
   // How far the work-groups above a faulted one got depends on timing, so nothing of theirs is told.
-  Outcome outcome;
+  Outcome outcome{.polls = executable.code.polls};
+  if (const Watch* watch = shared.watch.get();
+      watch != nullptr && !watch->hasUse && !watch->escapes.empty() && !shared.fault)
+    outcome.faults.push_back(watch->escapes.begin()->second);
   for (auto& [kind, first] : shared.noted)
     if (first.group <= shared.faultedGroup)
       outcome.faults.push_back(std::move(first.fault));

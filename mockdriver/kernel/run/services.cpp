@@ -23,7 +23,11 @@ uint32_t Group::serveCall(GroupState* state, const Batch* batch, uint32_t site, 
   group.batch_ = batch;
   group.site_ = site;
   try {
-    group.serveSite(site, {values, group.code_->width, mask});
+    if (const Service service = group.code_->sites[site].service;
+        service == Service::WatchedLoad || service == Service::WatchedStore)
+      group.watchAccess(site, mask, values); // by far the most frequent, where there are any
+    else
+      group.serveSite(site, {values, group.code_->width, mask});
     return 1;
   } catch (Denied& denied) {
     group.stop(std::move(denied.fault), denied.lane);
@@ -61,6 +65,14 @@ void Group::serveSite(uint32_t index, const Lanes& lanes) {
     return;
   case Service::GridBarrier:
     return lanes.forEach([&](unsigned lane) { lanes.at(0, lane) = gridBarrier(lanes.at(0, lane), lane); });
+  case Service::WatchAtomic:
+    return watchAtomic(index, lanes);
+  case Service::Order:
+    return order(site, lanes);
+  case Service::Diverge:
+    return noteDivergence(lanes);
+  case Service::Use:
+    return use(site, lanes);
   case Service::Math:
     return serveMath(site, lanes);
   case Service::Contribute:
@@ -71,17 +83,19 @@ void Group::serveSite(uint32_t index, const Lanes& lanes) {
   }
 }
 
-Fault Group::located(Fault fault, unsigned lane) const {
-  const Batch& batch = *batch_;
-  const uint64_t x = batch.localId[0] + lane; // beyond the row if batches wrap
-  const uint64_t y = batch.localId[1] + x / groupSize[0];
-  fault.localId = {x % groupSize[0], y % groupSize[1], batch.localId[2] + y / groupSize[1]};
+WorkItem Group::workItem(uint64_t group, uint64_t localId, uint32_t sourceLine) const {
+  WorkItem item{.sourceLine = code_->sourceLines[sourceLine]};
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
-    fault.groupId[dimension] = groupId[dimension];
-    fault.globalId[dimension] =
-        globalOffset[dimension] + groupId[dimension] * groupSize[dimension] + fault.localId[dimension];
+    item.localId[dimension] = std::exchange(localId, localId / groupSize[dimension]) % groupSize[dimension];
+    item.groupId[dimension] = std::exchange(group, group / groupCount[dimension]) % groupCount[dimension];
+    item.globalId[dimension] =
+        globalOffset[dimension] + item.groupId[dimension] * groupSize[dimension] + item.localId[dimension];
   }
-  fault.sourceLine = code_->sourceLines[code_->sites[site_].sourceLine];
+  return item;
+}
+
+Fault Group::located(Fault fault, unsigned lane) const {
+  fault.item = workItem(number_, localIdOf(*batch_) + lane, code_->sites[site_].sourceLine);
   return fault;
 }
 
@@ -102,17 +116,17 @@ void Group::note(Fault fault, unsigned lane) {
 
 /// A barrier lies between contributing and collecting, and another before the next contribution.
 void Group::collect(const Site& site, const Lanes& lanes) {
-  const uint64_t items = groupSize[0] * groupSize[1] * groupSize[2];
-  contributions_.resize(items);
-  const auto of = [&](uint64_t item) -> uint64_t& { return contributions_[std::min(item, items - 1)]; };
+  Channel& channel = channels_[site.operation / nextChannel];
+  channel.contributions.resize(itemCount());
+  const auto of = [&](uint64_t item) -> uint64_t& { return channel.contributions[std::min(item, itemCount() - 1)]; };
   if (site.service == Service::Contribute) {
-    gathered_ = false;
+    channel.gathered = false;
     return lanes.forEach([&](unsigned lane) { of(lanes.at(1, lane)) = lanes.at(0, lane); });
   }
   lanes.forEach([&](unsigned lane) {
-    if (!std::exchange(gathered_, true))
-      gather(static_cast<Combiner>(site.operation), site.type, static_cast<Gathering>(lanes.at(1, lane)),
-             contributions_);
+    if (!std::exchange(channel.gathered, true))
+      gather(static_cast<Combiner>(site.operation % nextChannel), site.type, static_cast<Gathering>(lanes.at(1, lane)),
+             channel.contributions);
     lanes.at(0, lane) = of(lanes.at(0, lane));
   });
 }

@@ -125,7 +125,8 @@ Scalar Builder::call(const Primitive& primitive, std::vector<LLVMValueRef> opera
     }
     if (primitive.kind <= Kind::Local)
       add("speculatable");
-    if (crossesLanes)
+    if (crossesLanes ||
+        (primitive.kind == Kind::LaneBarrier && Meeting{primitive.index} == Meeting::SubGroupCollective))
       add("memory", touchesHiddenStateOnly);
     if (crossesLanes || primitive.kind == Kind::Barrier || primitive.kind == Kind::LaneBarrier)
       add("convergent");

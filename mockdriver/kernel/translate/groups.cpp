@@ -46,7 +46,33 @@ Gathering gatheringOf(uint32_t groupOperation) {
   }
 }
 
+/// Whether all of the group or sub-group must reach the collective.
+bool isUniform(uint32_t opcode) {
+  return opcode < spv::OpGroupNonUniformElect || opcode > spv::OpGroupNonUniformQuadSwap;
+}
+
+constexpr uint32_t allMemory =
+    uint32_t{spv::MemorySemanticsWorkgroupMemoryMask} | spv::MemorySemanticsCrossWorkgroupMemoryMask;
+
 } // namespace
+
+void Translator::order(Ordering ordering, Scalar scope, Scalar semantics) {
+  if (translation_.variant.checks.has(Check::Strict))
+    builder_.service(Service::Order, static_cast<uint32_t>(ordering), int64Type, {semantics, scope});
+}
+
+/// A collective promises no order of memory. It counts as a barrier all the same, since Intel's compiler makes it one.
+void Translator::meet(Meeting meeting) {
+  if (meeting == Meeting::Collective || meeting == Meeting::SubGroupCollective)
+    order(meeting == Meeting::Collective ? Ordering::Barrier : Ordering::SubGroupBarrier,
+          builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
+  meetWithoutFence(meeting);
+}
+
+void Translator::meetWithoutFence(Meeting meeting) {
+  const bool ofGroup = meeting == Meeting::Barrier || meeting == Meeting::Collective;
+  builder_.primitive(ofGroup ? Primitive::Kind::Barrier : Primitive::Kind::LaneBarrier, static_cast<uint32_t>(meeting));
+}
 
 bool Translator::isSubGroupScope(Id scope) {
   if (unit_.findConstant(scope) == nullptr && values_.contains(scope))
@@ -58,7 +84,8 @@ bool Translator::isSubGroupScope(Id scope) {
 }
 
 void Translator::gridBarrier() {
-  builder_.primitive(Primitive::Kind::Barrier);
+  order(Ordering::GridBarrier, builder_.int64(spv::ScopeDevice), builder_.int64(allMemory));
+  meet(Meeting::Barrier);
   builder_.when(isZero(localLinearId()), [&] {
     const Scalar ticket = builder_.service(Service::GridBarrier, 0, int64Type, {builder_.int64(0)});
     LLVMBasicBlockRef poll = builder_.newBlock();
@@ -68,17 +95,23 @@ void Translator::gridBarrier() {
     builder_.branch(isZero(builder_.service(Service::GridBarrier, 0, int64Type, {ticket})), released, poll);
     builder_.moveTo(released);
   });
-  builder_.primitive(Primitive::Kind::Barrier);
+  meet(Meeting::Barrier);
 }
 
 /// Unoptimised code passes the scope in a variable. The branches on it go once its value is known.
-void Translator::barrier(Id scope) {
+void Translator::barrier(Id scope, Scalar memoryScope, Scalar semantics) {
   const Scalar which = resize(scalar(scope), 32);
   const spirv::Constant* known = unit_.findConstant(scope);
   facts_.usesSubGroups |= known == nullptr || known->bits == spv::ScopeSubgroup;
   const auto is = [&](spv::Scope wanted) { return compare(LLVMIntEQ, which, which.integer(wanted)); };
-  builder_.when(is(spv::ScopeSubgroup), [&] { builder_.primitive(Primitive::Kind::LaneBarrier); });
-  builder_.when(is(spv::ScopeWorkgroup), [&] { builder_.primitive(Primitive::Kind::Barrier); });
+  builder_.when(is(spv::ScopeSubgroup), [&] {
+    order(Ordering::SubGroupBarrier, memoryScope, semantics);
+    meet(Meeting::SubGroupBarrier);
+  });
+  builder_.when(is(spv::ScopeWorkgroup), [&] {
+    order(Ordering::Barrier, memoryScope, semantics);
+    meet(Meeting::Barrier);
+  });
   if (known == nullptr || known->bits <= spv::ScopeDevice)
     builder_.when(is(spv::ScopeDevice) | is(spv::ScopeCrossDevice), [&] { gridBarrier(); });
 }
@@ -88,6 +121,7 @@ void Translator::asyncCopy(const Instruction& instruction) {
   const Scalar size = builder_.int64(unit_.pointee(*target.type).size);
   const Scalar stride = resize(scalar(instruction[6]), 64) * size;
   const bool gathers = target.type->storage == spv::StorageClassWorkgroup;
+  meetWithoutFence(isSubGroupScope(instruction[2]) ? Meeting::SubGroupCollective : Meeting::Collective);
   builder_.when(isZero(isSubGroupScope(instruction[2]) ? lane() : localLinearId()), [&] {
     builder_.service(Service::StridedCopy, 0, int64Type,
                      {scalar(instruction[3]), scalar(instruction[4]), size, scalar(instruction[5]),
@@ -99,13 +133,16 @@ void Translator::asyncCopy(const Instruction& instruction) {
 bool Translator::synchronisation(const Instruction& instruction) {
   switch (instruction.opcode) {
   case spv::OpControlBarrier:
+    barrier(instruction[0], scalar(instruction[1]), scalar(instruction[2]));
+    return true;
   case spv::OpControlBarrierWaitINTEL:
   case spv::OpGroupWaitEvents:
-    barrier(instruction[0]);
+    barrier(instruction[0], builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
     return true;
   case spv::OpControlBarrierArriveINTEL: // the wait that follows is a whole barrier
     return true;
   case spv::OpMemoryBarrier: {
+    order(Ordering::Fence, scalar(instruction[0]), scalar(instruction[1]));
     const spirv::Constant* scope = unit_.findConstant(instruction[0]);
     if (scope != nullptr && scope->bits >= spv::ScopeWorkgroup) // a work-group stays on one thread
       builder_.primitive(Primitive::Kind::LaneBarrier);
@@ -129,10 +166,10 @@ bool Translator::synchronisation(const Instruction& instruction) {
 
 Scalar Translator::acrossWorkGroup(Combiner combiner, Gathering gathering, Scalar value, Scalar item) {
   builder_.service(Service::Contribute, 0, value.type, {value, localLinearId()});
-  builder_.primitive(Primitive::Kind::Barrier);
+  meet(Meeting::Collective);
   const Scalar result = builder_.service(Service::Collect, static_cast<uint32_t>(combiner), value.type,
                                          {item, builder_.int64(static_cast<uint32_t>(gathering))});
-  builder_.primitive(Primitive::Kind::Barrier);
+  meet(Meeting::Collective);
   return result;
 }
 
@@ -158,9 +195,14 @@ Scalar Translator::lanesWhere(Scalar condition) {
 }
 
 bool Translator::collective(const Instruction& instruction) {
+  const auto meetInSubGroup = [&] {
+    if (isUniform(instruction.opcode) && isSubGroupScope(instruction[2]))
+      meet(Meeting::SubGroupCollective);
+  };
   for (const auto& [combiner, opcodes] : combiningOpcodes) {
     if (std::ranges::find(opcodes, instruction.opcode) == opcodes.end())
       continue;
+    meetInSubGroup();
     const Scalar clusterSize = instruction[3] == spv::GroupOperationClusteredReduce ? scalar(instruction[5]) : Scalar{};
     map(instruction, 4, 1, [&, combiner = combiner](Operands x) {
       return combine(instruction[2], combiner, gatheringOf(instruction[3]), x[0], clusterSize);
@@ -170,14 +212,17 @@ bool Translator::collective(const Instruction& instruction) {
   switch (instruction.opcode) {
   case spv::OpGroupAll:
   case spv::OpGroupNonUniformAll:
+    meetInSubGroup();
     define(instruction, {combine(instruction[2], Combiner::And, Gathering::Reduce, scalar(instruction[3]))});
     return true;
   case spv::OpGroupAny:
   case spv::OpGroupNonUniformAny:
+    meetInSubGroup();
     define(instruction, {combine(instruction[2], Combiner::Or, Gathering::Reduce, scalar(instruction[3]))});
     return true;
   case spv::OpGroupBroadcast:
   case spv::OpGroupNonUniformBroadcast: {
+    meetInSubGroup();
     const Scalars id = value(instruction[4]).leaves;
     Scalar item = builder_.int64(0);
     for (auto dimension = static_cast<unsigned>(std::min<size_t>(id.size(), 3)); dimension-- > 0;)
@@ -200,7 +245,8 @@ bool Translator::shuffle(const Instruction& instruction) {
     return true;
   };
   // Intel's shifts run on into a second operand.
-  const auto fromEither = [&](Scalar source, Scalar takesSecond) {
+  const auto fromEither = [&](Scalar position, Scalar takesSecond) {
+    const Scalar source = position & (subGroupSize() - builder_.int64(1));
     define(instruction, componentwise(instruction, 2, 2, [&](Operands x) {
              const Scalar first = fromLane(x[0], source);
              return x[0].handle == x[1].handle ? first : select(takesSecond, fromLane(x[1], source), first);

@@ -1,6 +1,7 @@
 // Variables, addresses, loads, stores and atomics.
 
 #include "mockdriver/kernel/translate/translator.h"
+#include "support/demangle.h"
 
 namespace zesim::kernel {
 namespace {
@@ -62,6 +63,18 @@ void Translator::storeValue(const Value& value, Scalar pointer, bool isVolatile)
     store(value.leaves[index++], offset(pointer, leaf.offset), isVolatile);
 }
 
+/// The optimiser would choose a value for a variable that is never set, but knows nothing about one that is copied.
+void Translator::leaveUndefined(Id variable, Scalar address, uint64_t size) {
+  if (translation_.origins == nullptr)
+    return;
+  std::vector<std::string>& origins = *translation_.origins;
+  const uint64_t index = origins.size() < maxObjects ? origins.size() : 0;
+  const std::string &name = unit_.name(variable), &function = unit_.name(function_.id);
+  origins.push_back((name.empty() ? origins[0] : "the private variable " + name) +
+                    (function.empty() ? "" : " of " + demangle(function.c_str()).value_or(function)));
+  copy(address, builder_.constant(pointerType, objectAddress(Region::Undefined, index)), builder_.int64(size));
+}
+
 Scalar Translator::accessChain(const Instruction& instruction, bool hasElement) {
   const spirv::Type* current = &unit_.pointee(*value(instruction[2]).type);
   Scalar address = scalar(instruction[2]);
@@ -88,6 +101,8 @@ bool Translator::memory(const Instruction& instruction) {
         builder_.allocate(type.size, std::max(type.alignment, unit_.decorations(instruction[1]).alignment));
     if (instruction.size() > 3)
       storeValue(value(instruction[3]), address);
+    else
+      leaveUndefined(instruction[1], address, type.size);
     define(instruction, {address});
     return true;
   }
@@ -98,7 +113,9 @@ bool Translator::memory(const Instruction& instruction) {
     uint64_t size = 0;
     if (__builtin_mul_overflow(element.size, unit_.integer(instruction[2]), &size) || size > UINT32_MAX)
       invalid("the array exceeds 4 GiB");
-    define(instruction, {builder_.allocate(size, element.alignment)});
+    const Scalar address = builder_.allocate(size, element.alignment);
+    leaveUndefined(instruction[1], address, size);
+    define(instruction, {address});
     return true;
   }
   case spv::OpSaveMemoryINTEL:
@@ -149,7 +166,14 @@ bool Translator::atomic(const Instruction& instruction) {
   const auto constant = [&](int64_t number) {
     return builder_.constant(resultType(instruction).scalar, static_cast<uint64_t>(number));
   };
-  if (const std::optional<Combiner> combiner = combinerOfAtomic(instruction.opcode)) {
+  const std::optional<Combiner> combiner = combinerOfAtomic(instruction.opcode);
+  if (combiner || (instruction.opcode >= spv::OpAtomicLoad && instruction.opcode <= spv::OpAtomicXor) ||
+      instruction.opcode == spv::OpAtomicFlagTestAndSet || instruction.opcode == spv::OpAtomicFlagClear) {
+    const size_t scope =
+        instruction.opcode == spv::OpAtomicStore || instruction.opcode == spv::OpAtomicFlagClear ? 1 : 3;
+    order(Ordering::Atomic, scalar(instruction[scope]), scalar(instruction[scope + 1]));
+  }
+  if (combiner) {
     facts_.usesFp64 |= resultType(instruction).scalar == doubleType;
     define(instruction, {atomicAccess(*combiner, pointer(), scalar(instruction[5]))});
     return true;

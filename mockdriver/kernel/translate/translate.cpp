@@ -114,12 +114,13 @@ std::map<Id, FunctionFacts> checkFunctions(const spirv::Unit& unit) {
   return result;
 }
 
-void translateKernel(const KernelPlan& plan, Variant variant, const IrModule& module,
-                     std::vector<std::string>& sourceLines) {
+void translateKernel(const KernelPlan& plan, Variant variant, const IrModule& module, Code& code) {
   Translation translation{Builder(module.get()), &plan, variant};
+  if (variant.checks.has(Check::Strict))
+    translation.origins = &code.origins;
   std::optional<SourceLines> lines;
   if (std::ranges::any_of(plan.functions, [](const Symbol& symbol) { return symbol.unit->hasSourceLines(); }))
-    translation.lines = &lines.emplace(translation.builder, sourceLines);
+    translation.lines = &lines.emplace(translation.builder, code.sourceLines);
   for (const Symbol& function : plan.functions) {
     FunctionFacts known;
     Translator(translation, function, known).translate();

@@ -34,8 +34,7 @@ bool isProvidedImport(const std::string& name);
 /// void item(ptr arguments)
 inline constexpr const char* itemFunctionName = "item";
 
-/// Adds the item function and all that it calls to the module, and the lines that they refer to to `sourceLines`.
-void translateKernel(const KernelPlan& plan, Variant variant, const IrModule& module,
-                     std::vector<std::string>& sourceLines);
+/// Adds the item function and all that it calls to the module, and the lines and origins that they refer to to `code`.
+void translateKernel(const KernelPlan& plan, Variant variant, const IrModule& module, Code& code);
 
 } // namespace zesim::kernel

@@ -19,7 +19,8 @@ struct Translation {
   Builder builder;
   const KernelPlan* plan = nullptr; ///< null while functions are only being checked
   Variant variant;
-  SourceLines* lines = nullptr; ///< null if there is no debug information
+  SourceLines* lines = nullptr;                ///< null if there is no debug information
+  std::vector<std::string>* origins = nullptr; ///< Code's; null unless the checks are strict
   std::map<Symbol, LLVMValueRef> functions;
 
   /// A function takes the scalars of its parameters, after a pointer to its result if it has one.
@@ -83,6 +84,7 @@ private:
   // memory.cpp
   bool memory(const Instruction& instruction);
   bool atomic(const Instruction& instruction);
+  void leaveUndefined(Id variable, Scalar address, uint64_t size);
   Scalar accessChain(const Instruction& instruction, bool hasElement);
   Scalars loadValue(const spirv::Type& type, Scalar pointer, bool isVolatile = false);
   void storeValue(const Value& value, Scalar pointer, bool isVolatile = false);
@@ -101,7 +103,11 @@ private:
   bool collective(const Instruction& instruction);
   bool shuffle(const Instruction& instruction);
   bool ballot(const Instruction& instruction);
-  void barrier(Id scope);
+  /// Tells the check for races, if that is on.
+  void order(Ordering ordering, Scalar scope, Scalar semantics);
+  void meet(Meeting meeting);
+  void meetWithoutFence(Meeting meeting);
+  void barrier(Id scope, Scalar memoryScope, Scalar semantics);
   void gridBarrier();
   void asyncCopy(const Instruction& instruction);
   bool isSubGroupScope(Id scope);

@@ -1,9 +1,10 @@
 // Checked loads and stores, and calls of services.
 
 #include "mockdriver/kernel/errors.h"
+#include "mockdriver/kernel/widen/pointers.h"
 #include "mockdriver/kernel/widen/widener.h"
 
-#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
 
 namespace zesim::kernel {
@@ -13,18 +14,6 @@ using namespace llvm;
 namespace {
 
 constexpr int64_t maxInlineStride = 1 << 20;
-
-/// The innermost of the calls that led here which is not in a library's header.
-uint32_t sourceLineOf(const Instruction& instruction) {
-  uint32_t innermost = 0;
-  for (const DILocation* location = instruction.getDebugLoc(); location != nullptr;
-       location = location->getInlinedAt()) {
-    if (location->getLine() != 0 && location->getColumn() != libraryColumn)
-      return location->getLine();
-    innermost = innermost != 0 ? innermost : location->getLine();
-  }
-  return innermost;
-}
 
 MDNode* likely(LLVMContext& context) {
   return MDBuilder(context).createLikelyBranchWeights();
@@ -39,6 +28,7 @@ struct Widener::Access {
   uint64_t bytes = 0;
   Value* stored = nullptr; ///< a scalar for a uniform address, else a vector; null for a load
   bool isVolatile = false;
+  const AllocaInst* variable = nullptr; ///< the private one in which each lane accesses the same offset, if any
   uint32_t site = 0;
 };
 
@@ -81,6 +71,10 @@ void Widener::serve(uint32_t site, Value* mask) {
 Value* Widener::emitService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
   const bool uniformResult = shapeOf(&call).isUniform();
   Type* int64 = builder_.getInt64Ty();
+  if (primitive.service >= Service::WatchedLoad && primitive.service <= Service::WatchAtomic)
+    return emitWatched(call, primitive, operands);
+  if (primitive.service == Service::Use)
+    return emitUse(call, primitive, operands[0]);
   if (primitive.service == Service::Shuffle && uniformResult) {
     if (shapeOf(operands[0]).isUniform())
       return first(operands[0]);
@@ -101,6 +95,72 @@ Value* Widener::emitService(const Instruction& call, const Primitive& primitive,
     return builder_.CreateAlignedLoad(vectorType(int64), operandSlot(0), Align(8));
   return builder_.CreateLoad(int64,
                              once ? operandSlot(0) : builder_.CreateGEP(int64, operandSlot(0), firstActiveLane()));
+}
+
+void Widener::serveIf(Value* condition, uint32_t site, Value* mask) {
+  BasicBlock* after = newBlock();
+  BasicBlock* rare = newBlock();
+  builder_.CreateCondBr(builder_.CreateNot(condition), after, rare, likely(builder_.getContext()));
+  builder_.SetInsertPoint(rare);
+  serve(site, mask);
+  builder_.CreateBr(after);
+  builder_.SetInsertPoint(after);
+}
+
+void Widener::emitMeeting(const Instruction& call, const Primitive& primitive) {
+  if (Meeting{primitive.index} == Meeting::None)
+    return;
+  const uint32_t site = addSite(call, {.service = Service::Diverge, .operation = primitive.index});
+  if (width_ > 1)
+    serveIf(builder_.CreateICmpNE(mask_, field(BatchArgument, offsetof(Batch, mask), builder_.getInt32Ty())), site,
+            mask_);
+  if (primitive.kind == Primitive::Kind::Barrier)
+    builder_.CreateStore(
+        builder_.getInt32(site),
+        builder_.CreateConstGEP1_64(builder_.getInt8Ty(), step_->getArg(BatchArgument), offsetof(Batch, barrier)));
+}
+
+Value* Widener::emitUse(const Instruction& call, const Primitive& primitive, Value* origin) {
+  Value* origins = lanes(origin);
+  Value* users = builder_.CreateAnd(mask_, toMask(builder_.CreateIsNotNull(origins)));
+  builder_.CreateAlignedStore(origins, operandSlot(0), Align(4));
+  serveIf(builder_.CreateIsNotNull(users),
+          addSite(call, {.service = Service::Use, .operation = primitive.index, .operands = 1}), users);
+  return builder_.getInt64(0);
+}
+
+Value* Widener::emitWatched(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
+  const Shape shape = shapeOf(operands[0]);
+  const bool linear = shape.linear && !shape.assumed;
+  builder_.CreateAlignedStore(linear ? first(operands[0]) : lanes(operands[0]), operandSlot(0), Align(8));
+  for (unsigned index = 1; index < operands.size(); ++index)
+    builder_.CreateAlignedStore(lanes(operands[index]), operandSlot(index), Align(8));
+  if (primitive.service == Service::WatchedLoad)
+    for (const unsigned index : {1U, 2U}) // it starts defined
+      builder_.CreateAlignedStore(Constant::getNullValue(vectorType(call.getType()->getStructElementType(index))),
+                                  operandSlot(index + 1), Align(8));
+  if (!linear && primitive.service != Service::WatchAtomic)
+    builder_.CreateStore(shape.linear
+                             ? builder_.CreateSelect(builder_.CreateFreeze(holds(operands[0])), first(operands[0]),
+                                                     Constant::getNullValue(first(operands[0])->getType()))
+                             : builder_.getInt64(0),
+                         operandSlot(4));
+  serve(addSite(call, {.service = primitive.service,
+                       .linear = linear,
+                       .type = primitive.type,
+                       .operation = primitive.index,
+                       .operands = 5,
+                       .stride = shape.stride}),
+        mask_);
+  if (primitive.service == Service::WatchedStore)
+    return builder_.getInt64(0);
+  Type* type = shapeOf(&call).isUniform() ? call.getType() : vectorType(call.getType());
+  Value* results = PoisonValue::get(type);
+  for (unsigned index = 0; index < type->getStructNumElements(); ++index)
+    results = builder_.CreateInsertValue(
+        results, builder_.CreateAlignedLoad(type->getStructElementType(index), operandSlot(index + 1), Align(8)),
+        index);
+  return results;
 }
 
 /// `host` is where lane 0's element is. Loads read every lane's, since all of them lie inside the window.
@@ -151,6 +211,11 @@ Value* Widener::fitsWindow(const Access& access, Value* address) {
   Value* lowest = builder_.CreateAdd(address, builder_.getInt64(static_cast<uint64_t>(toLowest)));
   Value* distance = builder_.CreateSub(lowest, windowField(access.site, offsetof(SiteWindow, begin)));
   Value* fits = builder_.CreateICmpULT(distance, windowField(access.site, offsetof(SiteWindow, starts)));
+  if (access.variable != nullptr) {
+    Value* offset = builder_.CreateSub(address, privateAddress(*access.variable));
+    fits = builder_.CreateAnd(
+        fits, builder_.CreateICmpULE(offset, builder_.getInt64(sizeOf(*access.variable) - access.bytes)));
+  }
   return access.shape.assumed ? builder_.CreateAnd(fits, builder_.CreateFreeze(holds(access.pointer))) : fits;
 }
 
@@ -198,15 +263,6 @@ Value* Widener::valueToStore(const Access& access, Value* value) {
                                       access.element);
 }
 
-/// Where the bytes lie among the kernel's arguments, if they are known to, and so need no check.
-std::optional<uint64_t> Widener::offsetInArguments(const Access& access) const {
-  APInt constantOffset(64, 0);
-  const Value* base = access.pointer->stripAndAccumulateConstantOffsets(item_.getDataLayout(), constantOffset, true);
-  const uint64_t offset = constantOffset.getZExtValue();
-  const bool inside = !constantOffset.isNegative() && offset + access.bytes <= plan_.info.argumentBytes;
-  return isa<Argument>(base) && inside ? std::optional(offset) : std::nullopt;
-}
-
 void Widener::emitAccess(Instruction& instruction) {
   Type* type = scalarType(getLoadStoreType(&instruction));
   Access access{.pointer = getLoadStorePointerOperand(&instruction), .isVolatile = instruction.isVolatile()};
@@ -217,15 +273,20 @@ void Widener::emitAccess(Instruction& instruction) {
   access.element = type->isIntegerTy() ? builder_.getIntNTy(static_cast<unsigned>(8 * bit_ceil(access.bytes))) : type;
   if (auto* store = dyn_cast<StoreInst>(&instruction))
     access.stored = valueToStore(access, store->getValueOperand());
-  else if (const std::optional<uint64_t> offset = offsetInArguments(access))
+  else if (const std::optional<uint64_t> offset = offsetInArguments(*access.pointer, item_.getDataLayout());
+           offset && *offset + access.bytes <= plan_.info.argumentBytes) // these need no check
     return define(instruction, field(ArgumentsArgument, *offset, type));
 
   const int64_t stride = access.shape.stride;
   const bool windowed =
       access.shape.linear && stride >= -maxInlineStride && stride <= maxInlineStride && has_single_bit(access.bytes);
+  if (const auto* variable = dyn_cast<AllocaInst>(getUnderlyingObjectAggressive(access.pointer));
+      variable != nullptr && shapeOf(variable).stride == stride && access.bytes <= sizeOf(*variable))
+    access.variable = variable;
   const int64_t reach = windowed ? stride * (width_ - 1) : 0;
   access.site = addSite(instruction, {.service = access.stored != nullptr ? Service::Store : Service::Load,
                                       .linear = access.shape.linear && !access.shape.assumed,
+                                      .checksOwnCopy = access.variable != nullptr,
                                       .type = integerType(static_cast<unsigned>(8 * access.bytes)),
                                       .operands = 2,
                                       .stride = stride,

@@ -3,7 +3,9 @@
 #include "mockdriver/kernel/errors.h"
 #include "mockdriver/kernel/translate/translate.h"
 #include "mockdriver/kernel/widen/pieces.h"
+#include "mockdriver/kernel/widen/pointers.h"
 #include "mockdriver/kernel/widen/polling.h"
+#include "mockdriver/kernel/widen/shadows.h"
 #include "mockdriver/kernel/widen/widener.h"
 
 #include <llvm/IR/Module.h>
@@ -28,6 +30,7 @@ constexpr size_t maxBlockInstructions = 250;
 /// Lanes that contend for one word take a turn each, so a batch makes many times the atomic accesses. The rest of the
 /// kernel must cost this many times more than such loops to make up for that.
 constexpr uint64_t costOfContention = 4;
+constexpr uint64_t costOfShadows = 8;
 
 uint64_t costOf(const BasicBlock& block, const LoopInfo& loops) {
   return uint64_t{block.size()} << assumedTripCountBits * std::min(loops.getLoopDepth(&block), 4U);
@@ -44,14 +47,16 @@ void splitLongBlocks(Function& item) {
 void addYield(const Loop& loop, DominatorTree& dominators, LoopInfo& loops) {
   BasicBlock* latch = SplitBlockPredecessors(loop.getHeader(), {loop.getLoopLatch()}, "", &dominators, &loops);
   IRBuilder<> builder(latch->getTerminator());
-  builder.CreateCall(
-      latch->getModule()->getOrInsertFunction(Primitive{Primitive::Kind::Yield}.name(), builder.getVoidTy()));
+  callPrimitive(builder, {Primitive::Kind::Yield}, builder.getVoidTy());
 }
 
 } // namespace
 
 void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code) {
   Function& item = *unwrap(module)->getFunction(itemFunctionName);
+  const bool strict = variant.checks.has(Check::Strict);
+  if (strict)
+    replaceUndefinedLoads(item);
   splitLongBlocks(item);
   DominatorTree dominators(item);
   LoopInfo loops(dominators);
@@ -77,6 +82,11 @@ void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& 
   const bool singleLane = strongest == Polling::AnyWorkItem || contended * costOfContention > code.cost ||
                           item.getInstructionCount() > maxWidenedInstructions;
   code.width = singleLane && !plan.usesSubGroups ? 1 : variant.width;
+  if (strict) {
+    findFollowedPointers(item, code);
+    addShadows(item, dominators, code);
+    code.cost *= costOfShadows;
+  }
   Widener(item, loops, plan, code).run();
   loops.releaseMemory();
   item.eraseFromParent();

@@ -26,17 +26,6 @@ bool spansLittle(int64_t stride, unsigned bits) {
 
 } // namespace
 
-std::optional<Primitive> primitiveOf(const Value& value) {
-  const auto* call = dyn_cast<CallInst>(&value);
-  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
-  return callee != nullptr ? Primitive::parse(callee->getName()) : std::nullopt;
-}
-
-uint64_t laneStride(const AllocaInst& variable) {
-  const uint64_t size = variable.getAllocationSize(variable.getDataLayout()).value_or(TypeSize::getZero());
-  return alignUp(std::max<uint64_t>(size, 1), variable.getAlign().value());
-}
-
 bool mayBreakLinearity(const Instruction& instruction) {
   const unsigned opcode = instruction.getOpcode();
   return opcode == Instruction::SExt || opcode == Instruction::ZExt || opcode == Instruction::AShr ||
@@ -142,6 +131,8 @@ Shape Divergence::inferPrimitive(const Instruction& call, const Primitive& primi
     same = uniform(0) && uniform(1);
   else if (primitive.service == Service::Shuffle)
     same = uniform(0) || uniform(1);
+  else if (primitive.service == Service::WatchedLoad)
+    same = uniform(0);
   else if (primitive.service == Service::Reduce)
     same = primitive.operands == 1;
   return same ? Shape{} : Shape::varying();

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "mockdriver/kernel/primitive.h"
+#include "mockdriver/kernel/widen/calls.h"
 
 #include <llvm/ADT/SparseBitVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 
 namespace zesim::kernel {
-
-std::optional<Primitive> primitiveOf(const llvm::Value& value);
 
 /// How a value differs between the lanes of a batch.
 struct Shape {
@@ -52,8 +50,5 @@ private:
   std::vector<llvm::SparseBitVector<>> waiting_;
   llvm::DenseMap<const llvm::Value*, Shape> shapes_; ///< what is absent is uniform
 };
-
-/// The distance between two lanes' copies of a private variable.
-uint64_t laneStride(const llvm::AllocaInst& variable);
 
 } // namespace zesim::kernel

@@ -13,16 +13,6 @@ using namespace llvm;
 
 namespace {
 
-bool isService(const Value& value, Service service) {
-  const std::optional<Primitive> primitive = primitiveOf(value);
-  return primitive && primitive->kind == Primitive::Kind::Service && primitive->service == service;
-}
-
-bool isAtomic(const Value& value, AtomicOperation operation) {
-  return isService(value, Service::Atomic) &&
-         primitiveOf(value).value_or(Primitive{}).index == static_cast<uint32_t>(operation);
-}
-
 /// Whose writes the instruction may be there to see.
 Polling watchedBy(const Instruction& instruction) {
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) {

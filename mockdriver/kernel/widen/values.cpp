@@ -222,17 +222,19 @@ void Widener::define(const Instruction& instruction, Value* value) {
 
 Value* Widener::privateAddress(const AllocaInst& variable) {
   const uint64_t stride = laneStride(variable);
-  if (stride > maxPrivateBytes || code_.privateSizes.size() == maxObjects)
+  if (stride > maxPrivateBytes || code_.privates.size() == maxObjects)
     unsupported("a private variable of {} bytes (the limit is {})", stride, maxPrivateBytes);
-  Value* address = builder_.getInt64(objectAddress(Region::Private, code_.privateSizes.size()));
-  code_.privateSizes.push_back(stride);
+  const auto [known, isNew] = privates_.try_emplace(&variable, code_.privates.size());
+  if (isNew)
+    code_.privates.push_back({sizeOf(variable), stride});
+  Value* address = builder_.getInt64(objectAddress(Region::Private, known->second));
   if (!code_.suspends) // each batch ends before the next starts, so they all use the same memory
     return address;
   Value* batch = field(BatchArgument, offsetof(Batch, index), builder_.getInt64Ty());
   return builder_.CreateAdd(address, builder_.CreateMul(batch, builder_.getInt64(stride * width_)));
 }
 
-Value* Widener::primitiveValue(const Primitive& primitive) {
+Value* Widener::primitiveValue(const Instruction& call, const Primitive& primitive) {
   Type* int64 = builder_.getInt64Ty();
   switch (primitive.kind) {
   case Primitive::Kind::GroupField:
@@ -245,8 +247,16 @@ Value* Widener::primitiveValue(const Primitive& primitive) {
   }
   case Primitive::Kind::Local:
     return builder_.getInt64(objectAddress(Region::Local, primitive.index));
+  case Primitive::Kind::Undefined:
+    return builder_.getInt(APInt::getSplat(64, APInt(8, base::freshByte)));
+  case Primitive::Kind::ActiveLanes:
+    return builder_.CreateZExt(mask_, int64);
+  case Primitive::Kind::LaneBarrier:
+    emitMeeting(call, primitive);
+    break;
   case Primitive::Kind::Barrier:
   case Primitive::Kind::Yield:
+    emitMeeting(call, primitive);
     builder_.CreateCall(
         item_.getParent()->getOrInsertFunction(suspendFunctionName, builder_.getVoidTy(), builder_.getInt32Ty()),
         builder_.getInt32(primitive.kind == Primitive::Kind::Barrier ? AtBarrier : Yielded));
@@ -276,7 +286,8 @@ void Widener::emit(Instruction& instruction) {
   if (const std::optional<Primitive> primitive = primitiveOf(instruction)) {
     const SmallVector<Value*> operands(cast<CallInst>(instruction).args());
     const bool isService = primitive->kind == Primitive::Kind::Service;
-    return define(instruction, isService ? emitService(instruction, *primitive, operands) : primitiveValue(*primitive));
+    return define(instruction,
+                  isService ? emitService(instruction, *primitive, operands) : primitiveValue(instruction, *primitive));
   }
   if (shapeOf(&instruction).linear)
     emitLinear(instruction);

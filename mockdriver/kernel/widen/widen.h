@@ -35,6 +35,9 @@ inline uint64_t takeFrameSlot(uint64_t& size, uint64_t bytes) {
 /// void suspend(i32 flag), which stands for a barrier or a yield until addPassFunction.
 inline constexpr const char* suspendFunctionName = "suspend";
 
+/// Hides from the optimiser each constant offset that lies outside a private variable, or it would drop the access.
+void keepPrivateOverruns(LLVMModuleRef module);
+
 /// Replaces the item function with a step function, which runs a batch and checks its accesses, and describes that in
 /// `code`. The item function must call only primitives and intrinsics, and have simple loops in closed SSA form.
 void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code);

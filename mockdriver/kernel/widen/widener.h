@@ -59,7 +59,7 @@ private:
   llvm::Value* apply(const llvm::Instruction& instruction, llvm::ArrayRef<llvm::Value*> operands, bool wide);
   llvm::Value* applyToLanes(const llvm::Instruction& instruction);
   llvm::Value* safeDivisor(const llvm::Instruction& division, llvm::Value* dividend, llvm::Value* divisor);
-  llvm::Value* primitiveValue(const Primitive& primitive);
+  llvm::Value* primitiveValue(const llvm::Instruction& call, const Primitive& primitive);
   llvm::Value* privateAddress(const llvm::AllocaInst& variable);
   void emitLinear(const llvm::Instruction& instruction);
   void emit(llvm::Instruction& instruction);
@@ -69,15 +69,20 @@ private:
   struct Access;
   void emitAccess(llvm::Instruction& instruction);
   llvm::Value* valueToStore(const Access& access, llvm::Value* value);
-  std::optional<uint64_t> offsetInArguments(const Access& access) const;
   llvm::Value* fitsWindow(const Access& access, llvm::Value* address);
   llvm::Value* windowedAccess(const Access& access);
   llvm::Value* inlineAccess(const Access& access, llvm::Value* host);
   llvm::Value* servedAccess(const Access& access);
   llvm::Value* emitService(const llvm::Instruction& call, const Primitive& primitive,
                            llvm::ArrayRef<llvm::Value*> operands);
+  llvm::Value* emitWatched(const llvm::Instruction& call, const Primitive& primitive,
+                           llvm::ArrayRef<llvm::Value*> operands);
+  llvm::Value* emitUse(const llvm::Instruction& call, const Primitive& primitive, llvm::Value* origin);
+  /// Checks that the whole batch has come, and notes where it waits.
+  void emitMeeting(const llvm::Instruction& call, const Primitive& primitive);
   uint32_t addSite(const llvm::Instruction& instruction, Site site);
   void serve(uint32_t site, llvm::Value* mask);
+  void serveIf(llvm::Value* condition, uint32_t site, llvm::Value* mask);
   llvm::Value* operandSlot(unsigned index);
   llvm::Value* windowField(uint32_t site, size_t offset);
   llvm::Value* firstActiveLane();
@@ -97,6 +102,7 @@ private:
   std::vector<Block> blocks_;
   llvm::DenseMap<Key, Definition> definitions_;
   llvm::DenseMap<Key, llvm::AllocaInst*> phiVariables_;
+  llvm::DenseMap<const llvm::AllocaInst*, size_t> privates_; ///< their indices in Code::privates
   llvm::DenseMap<std::pair<const llvm::BasicBlock*, const llvm::Value*>, llvm::Value*> rebuiltLanes_;
   const llvm::BasicBlock* current_ = nullptr; ///< of the item function
   llvm::Value* mask_ = nullptr;               ///< the lanes that run it; never none

@@ -1,6 +1,6 @@
 #include "mockdriver/model/kernels/kernel_memory.h"
 
-#include "mockdriver/model/kernels/kernel.h"
+#include "mockdriver/host/page_guards.h"
 #include "mockdriver/model/memory/ipc.h"
 #include "support/text.h"
 
@@ -86,7 +86,8 @@ Verdict KernelMemory::judge(const Allocation& allocation, uint64_t address, kern
 kernel::Window KernelMemory::findInHost(uint64_t address, kernel::Access access) const {
   for (const Range& imported : memory_.importedHostRanges)
     if (imported.contains(address))
-      return {imported.begin, imported.end};
+      return {.begin = imported.begin, .end = imported.end, .hostReads = true};
+  host::liftGuards({address - std::min(address, hostWindowReach), address + hostWindowReach});
   const Range mapped =
       device_.properties().sharedSystemMemory ? host::usablePagesAround(address, permissionFor(access)) : Range{};
   if (mapped.size() == 0)
@@ -94,7 +95,8 @@ kernel::Window KernelMemory::findInHost(uint64_t address, kernel::Access access)
   // The simulator's own host memory may lie next to it, and must keep its bounds.
   const AddressSpace& addresses = memory_.addresses;
   const auto isPlain = [&](uintptr_t page) { return mapped.contains(page) && !addresses.isOurs(page); };
-  kernel::Window window{address / pageSize * pageSize, address / pageSize * pageSize + pageSize};
+  kernel::Window window{
+      .begin = address / pageSize * pageSize, .end = address / pageSize * pageSize + pageSize, .hostReads = true};
   while (address - window.begin < hostWindowReach && isPlain(window.begin - pageSize))
     window.begin -= pageSize;
   while (window.end - address < hostWindowReach && isPlain(window.end))
@@ -128,7 +130,41 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
     foreign_ = allocation->shared_from_this();
   if (allocation->type == ZE_MEMORY_TYPE_HOST && lacksHostAtomics(access))
     withoutAtomics_ = allocation->shared_from_this();
-  return {range.begin, range.end, reinterpret_cast<uintptr_t>(allocation->backing) - range.begin};
+  const Range window = kernel_.module->wideOffsets ? range : cutAtLargestOffset(*allocation, address);
+  return {window.begin, window.end, reinterpret_cast<uintptr_t>(allocation->backing) - range.begin,
+          allocation->storage->definedness.get(), allocation->hostCanAccess()};
+}
+
+Range KernelMemory::cutAtLargestOffset(const Allocation& allocation, uint64_t address) {
+  constexpr uint64_t reach = 4 * GiB;
+  uintptr_t highest = 0; // of the arguments that point into it
+  for (const Operand& operand : command_.recorded.operation->operands)
+    if (operand.mode == AccessMode::Argument && operand.holder.get() == &allocation)
+      highest = std::max(highest, operand.bounds.begin);
+  const Range range = allocation.range;
+  if (highest == 0 || range.end - highest <= reach)
+    return range;
+  if (address < highest + reach)
+    return {range.begin, highest + reach};
+  if (!std::exchange(hasTooLargeOffset_, true))
+    core_.report({.rule = Rule::OutOfBounds,
+                  .message = fmt::format("kernel {} reaches more than 4 GiB past its argument, but offsets on {} have "
+                                         "32 bits unless the module is built for more",
+                                         readableName(kernel_.info()), device_.name()),
+                  .memory = &allocation,
+                  .hint = "build it with -ze-opt-greater-than-4GB-buffer-required",
+                  .at = command_.recorded.site});
+  return range;
+}
+
+base::Origin KernelMemory::nameOrigin(const std::string& text) {
+  const base::Locked locked(core_.lock);
+  return memory_.originNames.originFor(text);
+}
+
+void KernelMemory::reportNow(const kernel::Fault& fault) {
+  const base::Locked locked(core_.lock);
+  reportFault(fault);
 }
 
 void KernelMemory::addAccess(Allocation* view, AccessMode mode, std::vector<Range> pieces) {
@@ -160,7 +196,8 @@ void KernelMemory::recordFootprint(const kernel::Footprint& footprint) {
   }
 }
 
-void KernelMemory::reportFault(const kernel::KernelInfo& info, const kernel::Fault& fault) const {
+void KernelMemory::reportFault(const kernel::Fault& fault) const {
+  const kernel::KernelInfo& info = kernel_.info();
   // An access that starts in an allocation and runs over its end was never denied here.
   const auto denial = denials_.find({fault.address, fault.access});
   if (denial == denials_.end())
@@ -169,7 +206,9 @@ void KernelMemory::reportFault(const kernel::KernelInfo& info, const kernel::Fau
     core_.observer->kernelFaulted({command_, info, fault, denial->second.verdict, denial->second.allocation.get()});
 }
 
-void KernelMemory::finish(const kernel::KernelInfo& info, const kernel::Outcome& outcome) {
+void KernelMemory::finish(const kernel::Outcome& outcome) {
+  const kernel::KernelInfo& info = kernel_.info();
+  command_.mayHaveHeardFromHost |= outcome.polls;
   recordFootprint(outcome.footprint);
   if (foreign_)
     core_.report(
@@ -188,7 +227,7 @@ void KernelMemory::finish(const kernel::KernelInfo& info, const kernel::Outcome&
          .hint = "use device or shared memory; on a Max this is a fault",
          .at = command_.recorded.site});
   for (const kernel::Fault& fault : outcome.faults)
-    reportFault(info, fault);
+    reportFault(fault);
 }
 
 } // namespace zesim::model

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mockdriver/model/kernels/kernel.h"
 #include "mockdriver/model/kernels/kernel_fault.h"
 
 namespace zesim::model {
@@ -11,14 +12,18 @@ std::optional<Pin::Use> admissionOf(const Command& command, ze_kernel_indirect_a
 /// Judges the accesses of one run of a kernel, and pins what it reaches.
 class KernelMemory final : public kernel::Memory {
 public:
-  KernelMemory(model::Memory& memory, Command& command, ze_kernel_indirect_access_flags_t indirectAccess)
-      : core_(memory.core), device_(command.stream->device), indirectAccess_(indirectAccess), memory_(memory),
-        command_(command) {}
+  KernelMemory(model::Memory& memory, Command& command, const Kernel& kernel,
+               ze_kernel_indirect_access_flags_t indirectAccess)
+      : core_(memory.core), device_(command.stream->device), kernel_(kernel), indirectAccess_(indirectAccess),
+        memory_(memory), command_(command) {}
 
-  /// Takes the machine's lock.
+  // These take the machine's lock.
   kernel::Window find(uint64_t address, kernel::Access access) override;
+  base::Origin nameOrigin(const std::string& text) override;
+  void reportNow(const kernel::Fault& fault) override;
+
   /// Reports what the kernel did wrong, and notes in the command what it touched.
-  void finish(const kernel::KernelInfo& info, const kernel::Outcome& outcome) ZESIM_NEEDS_LOCK;
+  void finish(const kernel::Outcome& outcome) ZESIM_NEEDS_LOCK;
 
 private:
   struct Denial {
@@ -30,13 +35,17 @@ private:
   bool lacksHostAtomics(kernel::Access access) const;
   bool isArgument(const Allocation& allocation) const ZESIM_NEEDS_LOCK;
   bool hasPinned(const Allocation& allocation) const ZESIM_NEEDS_LOCK;
+  /// The part of the allocation that offsets of 32 bits reach; or, with a finding, all of it if the address lies
+  /// beyond.
+  Range cutAtLargestOffset(const Allocation& allocation, uint64_t address) ZESIM_NEEDS_LOCK;
   kernel::Window findInHost(uint64_t address, kernel::Access access) const ZESIM_NEEDS_LOCK;
   void addAccess(Allocation* view, AccessMode mode, std::vector<Range> pieces) ZESIM_NEEDS_LOCK;
   void recordFootprint(const kernel::Footprint& footprint) ZESIM_NEEDS_LOCK;
-  void reportFault(const kernel::KernelInfo& info, const kernel::Fault& fault) const ZESIM_NEEDS_LOCK;
+  void reportFault(const kernel::Fault& fault) const ZESIM_NEEDS_LOCK;
 
   Core& core_;
   const Device& device_;
+  const Kernel& kernel_;
   const ze_kernel_indirect_access_flags_t indirectAccess_;
   model::Memory& memory_ ZESIM_GUARDED;
   Command& command_ ZESIM_GUARDED;
@@ -44,6 +53,7 @@ private:
   std::map<std::pair<uint64_t, kernel::Access>, Denial> denials_ ZESIM_GUARDED;
   std::shared_ptr<Allocation> foreign_ ZESIM_GUARDED;        ///< memory of another context that the kernel used
   std::shared_ptr<Allocation> withoutAtomics_ ZESIM_GUARDED; ///< host memory on which it used them all the same
+  bool hasTooLargeOffset_ ZESIM_GUARDED = false;
 };
 
 } // namespace zesim::model

@@ -79,6 +79,10 @@ public:
     for (const kernel::Parameter& parameter : kernel.info().parameters)
       if (parameter.kind == kernel::Parameter::Kind::Pointer)
         addArgument(memory_, *list.context, list.device, kernel.wordOf(parameter), operands);
+    if (memory_.core.options.strict)
+      for (const auto& pointer : kernel.code->followedPointers(kernel.settings.groupSize, checksOf(memory_.core)))
+        followedPointers.emplace_back(pointer.valueIn(kernel.settings.arguments),
+                                      pointer.written ? AccessMode::Write : AccessMode::Read);
   }
 
   void run(Command& command) const override {
@@ -126,7 +130,7 @@ private:
   void runPart(Command& command, const LaunchedKernel& part, kernel::Extent groupCount) const {
     Core& core = memory_.core;
     core.lock.assertHeld();
-    KernelMemory memory(memory_, command, part.settings.indirectAccess);
+    KernelMemory memory(memory_, command, *part.kernel, part.settings.indirectAccess);
     const kernel::Outcome outcome = core.lock.without([&] {
       kernel::Outcome ended = part.kernel->code->launch({.groupCount = groupCount,
                                                          .groupSize = part.settings.groupSize,
@@ -142,7 +146,7 @@ private:
       }
       return ended;
     });
-    memory.finish(part.kernel->code->info(), outcome);
+    memory.finish(outcome);
   }
 
   Memory& memory_;

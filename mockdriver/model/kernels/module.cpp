@@ -49,11 +49,15 @@ const kernel::Library& kernelLibrary(Core& core) {
 
 kernel::Target targetOf(const Core& core, const Device& device) {
   const topology::Properties& properties = device.properties();
-  return {properties.fp64, properties.subGroupSizes, properties.localMemory, core.options.kernelCacheDirectory};
+  return {properties.fp64, properties.subGroupSizes, properties.defaultSubGroupSize, properties.localMemory,
+          core.options.kernelCacheDirectory};
 }
 
 kernel::Checks checksOf(const Core& core) {
-  return kernel::Checks().with(kernel::Check::AtomicAlignment).with(kernel::Check::Footprint, core.options.kernelRaces);
+  return kernel::Checks()
+      .with(kernel::Check::AtomicAlignment)
+      .with(kernel::Check::Footprint, core.options.kernelRaces || core.options.strict)
+      .with(kernel::Check::Strict, core.options.strict);
 }
 
 void reportBuildError(const Core& core, const kernel::BuildError& error) {

@@ -31,6 +31,7 @@ public:
 
   Device& device;
   const std::unique_ptr<kernel::Module> code;
+  bool wideOffsets = true; ///< its kernels reach 4 GiB and more past a pointer argument
 
 private:
   using Modules = std::vector<std::shared_ptr<Module>>;

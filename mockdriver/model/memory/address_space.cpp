@@ -113,7 +113,7 @@ void AddressSpace::release(Allocation& allocation) {
 
   quarantine_.push_back(slotOf(allocation.range.begin));
   quarantinedBytes_ += quarantine_.back()->range.size();
-  while (quarantine_.size() > quarantinedSlots ||
+  while (quarantine_.size() > (quarantines_ ? quarantinedSlots : 0) ||
          (quarantinedBytes_ > quarantinedAddressSpace && quarantine_.size() > 1)) {
     Slot* oldest = quarantine_.front();
     quarantine_.pop_front();

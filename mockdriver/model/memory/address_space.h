@@ -18,7 +18,8 @@ class AddressSpace {
 public:
   static constexpr uint64_t granule = 64 * KiB;
 
-  AddressSpace() = default;
+  /// Without quarantine, a released slot is the next to be used.
+  explicit AddressSpace(bool quarantines) : quarantines_(quarantines) {}
   ~AddressSpace();
   AddressSpace(const AddressSpace&) = delete;
   AddressSpace& operator=(const AddressSpace&) = delete;
@@ -65,6 +66,7 @@ private:
   Chunk* reserveChunk(uint64_t size, bool onDevice);
   Slot* carve(uint64_t size, bool onDevice);
 
+  const bool quarantines_;
   std::vector<std::unique_ptr<Chunk>> chunks_; ///< by address
   std::atomic<const Chunk*> newest_ = nullptr;
   std::deque<Slot> slots_;

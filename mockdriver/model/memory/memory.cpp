@@ -1,5 +1,6 @@
 #include "mockdriver/model/memory/memory.h"
 
+#include "mockdriver/base/definedness.h"
 #include "mockdriver/host/system.h"
 
 #include <fmt/core.h>
@@ -16,7 +17,8 @@ StorageId firstStorageId() {
 
 } // namespace
 
-Memory::Memory(Core& core) : core(core), residency(core), lastStorage_(firstStorageId()) {}
+Memory::Memory(Core& core)
+    : core(core), addresses(!core.topology.quirks.reuseAddresses), residency(core), lastStorage_(firstStorageId()) {}
 
 std::shared_ptr<Storage> Memory::newStorage() {
   return std::make_shared<Storage>(core, ++lastStorage_);
@@ -33,6 +35,9 @@ Allocation& Memory::allocate(const AllocationRequest& request, const Origin& ori
   if (!defersBacking)
     storage.back();
   place(std::move(record), request.size, request.alignment);
+  if (core.options.strict && &origin == &origins::allocated && !allocation.hostCanAccess())
+    storage.definedness = std::make_shared<base::Definedness>(
+        allocation.backing, request.size, base::Origin::of(base::Origin::Kind::Allocation, allocation.serial));
 
   const Card* card = allocation.owner();
   if (card && defersBacking &&

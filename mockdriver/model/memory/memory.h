@@ -3,6 +3,7 @@
 #include "mockdriver/model/memory/address_space.h"
 #include "mockdriver/model/memory/exports.h"
 #include "mockdriver/model/memory/residency.h"
+#include "mockdriver/model/memory/undefined.h"
 
 #include <unordered_map>
 
@@ -55,6 +56,7 @@ public:
   AddressSpace addresses;
   Residency residency;
   Exports exports;
+  OriginNames originNames;
   std::vector<Range> importedHostRanges; ///< malloc memory that the program made known to the driver
 
 private:

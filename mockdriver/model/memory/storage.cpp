@@ -1,5 +1,7 @@
 #include "mockdriver/model/memory/storage.h"
 
+#include "mockdriver/base/definedness.h"
+#include "mockdriver/host/page_guards.h"
 #include "mockdriver/host/write_hold.h"
 #include "mockdriver/model/memory/allocation.h"
 #include "support/text.h"
@@ -90,6 +92,9 @@ void Storage::share(const Allocation& owner) {
   const uint64_t size = owner.range.size();
   const uint64_t pages = base::roundUp(size, host::pageSize);
   auto shared = newFile(host::SharedFile::Holds::Memory, size, owner.type);
+  if (definedness)
+    definedness->abandon();
+  host::liftGuards(base::rangeAt(owner.backing, pages));
 
   if (!mayHoldData) {
     shared->mapAt(owner.backing, pages, 0, host::Permission::ReadWrite);

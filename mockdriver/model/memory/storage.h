@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mockdriver/base/origin.h"
 #include "mockdriver/host/shared_file.h"
 #include "mockdriver/model/objects/core.h"
 
@@ -36,6 +37,8 @@ public:
 
   StorageId id;
   std::shared_ptr<host::SharedFile> file; ///< null while the bytes are private
+  /// Only for device memory under strict checks. Whatever reads or writes the bytes must go through it first.
+  std::shared_ptr<base::Definedness> definedness;
   bool mayHoldData = false;               ///< the host can write them, or a command was given them
   std::vector<const Allocation*> aliases; ///< its views other than the owner, until they are released
   uint64_t lastCommandBeforeFree = 0;     ///< in this process; the free itself answered for commands up to this one

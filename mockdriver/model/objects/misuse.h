@@ -27,7 +27,8 @@ struct Misuse {
   std::vector<base::Note> notes;
   std::vector<std::pair<std::string, Site>> sites; ///< further places, each under its label
   std::string hint;
-  std::optional<Site> at; ///< the call at fault, if it is not the current one
+  std::optional<Site> at;      ///< the call at fault, if it is not the current one
+  bool isHousekeeping = false; ///< harmless, and not reported where a SYCL program's runtime does it by itself
 };
 
 /// Ends the current call with a result code. The boundary wrapper catches it.

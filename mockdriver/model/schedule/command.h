@@ -29,6 +29,8 @@ public:
 
   std::string_view name; ///< "copy"; must live as long as the operation
   std::vector<Operand> operands;
+  /// Under strict checks, where a kernel's code is known to read or write, if not how much.
+  std::vector<std::pair<uintptr_t, AccessMode>> followedPointers;
   bool isLong = false; ///< too long for a poll or a timed wait to run on its own thread
   bool isKernel = false;
   bool isHostFunction = false;
@@ -88,8 +90,9 @@ struct Command {
   /// What its operands led to at submission. A kernel adds the bytes that it touched, if they were watched.
   std::vector<Access> accesses;
   bool kernelWroteHostMemory = false;
-  bool syncsThroughMemory = false; ///< a kernel used atomics on bytes that other processes may share
-  std::vector<Pin> pins;           ///< after the members that keep their targets alive
+  bool mayHaveHeardFromHost = false; ///< a kernel polled memory
+  bool syncsThroughMemory = false;   ///< a kernel used atomics on bytes that other processes may share
+  std::vector<Pin> pins;             ///< after the members that keep their targets alive
 
   size_t waitsPassed = 0; ///< waits pass in order, and stay passed
   bool running = false;

@@ -64,24 +64,38 @@ ze_result_t HostWaits::wait(Object& event, std::shared_ptr<Signal> signal, uint6
   const uint64_t submission = signal->currentSubmission();
   HostWait goal{.event = {event.shared_from_this(), std::move(signal), submission}};
   if (const ze_result_t result = wait(goal, timeoutNs); result != ZE_RESULT_SUCCESS)
-    return result;
+    return ended(std::move(goal), timeoutNs, result);
   Signal& reached = *goal.event.signal;
   if (std::exchange(reached.leftToParent, false))
     warnOfParentsWork(event.name());
   reached.readSharedClock();
   work_.hostLearned(reached.clock);
-  return reached.clock.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+  return ended(std::move(goal), timeoutNs, reached.clock.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS);
 }
 
 ze_result_t HostWaits::wait(Stream& stream, uint64_t timeoutNs) {
   core_.lock.assertHeld();
   HostWait goal{.stream = stream.shared_from_this(), .lastNumber = stream.last.number};
   if (const ze_result_t result = wait(goal, timeoutNs); result != ZE_RESULT_SUCCESS)
-    return result;
+    return ended(std::move(goal), timeoutNs, result);
   if (std::exchange(stream.leftToParent, false))
     warnOfParentsWork(stream.name);
   work_.hostLearned(stream.done);
-  return stream.done.lost || stream.device.card.isLost() ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+  const bool isLost = stream.done.lost || stream.device.card.isLost();
+  return ended(std::move(goal), timeoutNs, isLost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS);
+}
+
+ze_result_t HostWaits::ended(HostWait&& wait, uint64_t timeoutNs, ze_result_t result) {
+  const HostWait& latest = vainPolls_.latest;
+  const bool isRepeat = wait.event.event == latest.event.event && wait.stream == latest.stream;
+  if (result == ZE_RESULT_SUCCESS || timeoutNs > longestTimeoutNs) {
+    vainPolls_.count = isRepeat ? 0 : vainPolls_.count;
+    return result;
+  }
+  wait.site = here();
+  vainPolls_ = {std::move(wait), isRepeat ? vainPolls_.count + 1 : 1, Clock::now()};
+  core_.observer->stillBusy();
+  return result;
 }
 
 void HostWaits::warnOfParentsWork(std::string_view name) const {

@@ -30,6 +30,13 @@ struct HostWait {
 
 bool isOver(const HostWait& wait);
 
+/// Waits with a time-out, one after another, that have all ended without what they waited for.
+struct VainPolls {
+  HostWait latest;
+  uint64_t count = 0;
+  Clock::time_point endedAt;
+};
+
 /// The host's waits: they run what they need, time out, and notice when they can never end. Each may drop the lock.
 ///
 /// A wait without a time-out runs commands on its own thread. Any other hands long ones to the executor's, so that a
@@ -48,6 +55,9 @@ public:
   void finishUsersOf(const Allocation& allocation);
 
   std::span<HostWait* const> blocked() const { return blocked_; }
+  const VainPolls& vainPolls() const { return vainPolls_; }
+  /// Notes a wait's result among those, and returns it.
+  ze_result_t ended(HostWait&& wait, uint64_t timeoutNs, ze_result_t result);
 
   /// In the child of a fork.
   void forked() { blocked_.clear(); }
@@ -73,6 +83,7 @@ private:
   Executor& executor_;
   const Dice& dice_;
   std::vector<HostWait*> blocked_;
+  VainPolls vainPolls_;
   bool hasOvertaken_ = false;        ///< the warning has been given, so the next gate needs no standstill
   std::optional<uint64_t> gaveUpAt_; ///< the version at which a blocking free last left possible users pending
 };

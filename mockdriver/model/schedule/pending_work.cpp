@@ -189,7 +189,7 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   core_.observer->finished(command);
 
   command.clock.add(command.position);
-  if (operation && operation->isHostFunction) // it may have waited for a message
+  if (command.mayHaveHeardFromHost || (operation && operation->isHostFunction)) // it may have waited for a message
     letGo(command.clock, std::chrono::steady_clock::now());
   if (command.syncsThroughMemory)
     command.clock.signalSeen = node::stampOf();

@@ -107,7 +107,8 @@ void destroyEventPool(Core& core, Exports& exports, EventPool& pool) {
   if (!user && !pool.events.empty())
     core.report({.rule = Rule::Suspicious,
                  .message = fmt::format("{} is destroyed before its events", pool.name()),
-                 .object = pool.events.begin()->second});
+                 .object = pool.events.begin()->second,
+                 .isHousekeeping = true});
   withdrawEvents(exports, pool);
   core.handles.remove(pool);
 }

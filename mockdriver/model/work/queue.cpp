@@ -39,7 +39,7 @@ ze_result_t waitFor(Scheduler& scheduler, Fence& fence, uint64_t timeoutNs) {
                                 fence.name()),
          .object = &fence,
          .hint = "for the first round of a loop, create it with ZE_FENCE_FLAG_SIGNALED"});
-  return ZE_RESULT_NOT_READY;
+  return scheduler.waits.ended({.event = {fence.shared_from_this(), fence.signal}}, timeoutNs, ZE_RESULT_NOT_READY);
 }
 
 void checkFenceIdle(Scheduler& scheduler, Fence& fence, std::string_view action) {

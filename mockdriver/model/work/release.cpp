@@ -108,7 +108,8 @@ void destroyContext(Scheduler& scheduler, Context& context) {
   if (!user && child != context.children.end())
     core.report({.rule = Rule::Suspicious,
                  .message = fmt::format("{} is destroyed before objects that were made in it", context.name()),
-                 .object = *child});
+                 .object = *child,
+                 .isHousekeeping = true});
   core.handles.remove(context);
 }
 

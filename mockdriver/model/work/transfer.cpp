@@ -1,5 +1,6 @@
 #include "mockdriver/model/work/transfer.h"
 
+#include "mockdriver/base/definedness.h"
 #include "mockdriver/model/memory/ipc.h"
 #include "support/text.h"
 
@@ -47,6 +48,10 @@ void requireSharedSystemMemory(const CommandList& list, std::string_view command
          .hint = "allocate it with zeMemAllocHost or zeMemAllocShared"});
 }
 
+base::Definedness* definednessOf(const Operand& operand) {
+  return operand.holder && operand.holder->storage ? operand.holder->storage->definedness.get() : nullptr;
+}
+
 /// An operation that writes `size` bytes, and needs no lock to do it.
 class Transfer : public Operation {
 public:
@@ -55,6 +60,8 @@ public:
       if (access.view)
         checkOwnerKeeps(core_, *access.view, command.id, name, command.recorded.site);
     check(command);
+    if (core_.options.strict)
+      passDefinedness(command);
     const Card& card = command.stream->device.card;
     const bool corrupts = std::ranges::any_of(command.accesses, [&](const Access& access) {
       return access.view && access.view->isRemoteFrom(card) &&
@@ -96,6 +103,12 @@ protected:
 
   /// For what shows only once the addresses have been resolved. Runs under the lock.
   virtual void check(const Command&) const {}
+  /// Likewise, before the bytes are written.
+  virtual void passDefinedness(const Command&) const {
+    for (const Operand& destination : operands)
+      if (base::Definedness* definedness = definednessOf(destination))
+        definedness->define(destination.first(), destination.bounds.size());
+  }
   /// `corrupts`: the bytes cross a link that damages them.
   virtual void write(const Command& command, bool corrupts) const = 0;
 
@@ -107,7 +120,7 @@ class Copy : public Transfer {
 public:
   Copy(const CommandList& list, Layout destination, Layout source, Extent extent, const Context& sourceContext)
       : Transfer(list, "copy", extent.width * extent.height * extent.depth), extent_(extent), to_(destination),
-        from_(source) {
+        from_(source), memory_(list.memory) {
     destination_ = addSide(list, *list.context, destination, AccessMode::Write);
     source_ = addSide(list, sourceContext, source, AccessMode::Read);
   }
@@ -154,6 +167,36 @@ private:
                                .at = command.recorded.site});
   }
 
+  void passDefinedness(const Command& command) const override {
+    base::Definedness *target = definednessOf(operands[0]), *source = definednessOf(operands[1]);
+    if ((!target && !source) || destination_ == source_)
+      return;
+    const bool reachesHost =
+        !operands[0].holder || viewAt(*operands[0].holder, operands[0].bounds.begin).hostCanAccess();
+    std::optional<Misuse> first;
+    forEachRow([&](uint64_t row, uint64_t slice) {
+      const std::byte* to = destination_ + slice * to_.slicePitch + row * to_.rowPitch;
+      const uint64_t start = slice * from_.slicePitch + row * from_.rowPitch;
+      const auto pass = [&](uint64_t offset, uint64_t bytes, const uint8_t* undefined, base::Origin origin) {
+        if (target) {
+          target->undefine(to + offset, bytes, undefined, origin);
+        } else if (reachesHost && origin.isComputed() && !first) {
+          const Allocation& holder = *operands[1].holder;
+          first = uninitialized(memory_, "a copy gives the host", origin);
+          first->notes.push_back(
+              {"bytes", fmt::format("from offset {} of {}", source_ + start + offset - holder.backing, holder.name())});
+          first->at = command.recorded.site;
+        }
+      };
+      if (target)
+        target->define(to, extent_.width);
+      if (source)
+        source->forEachUndefined(source_ + start, extent_.width, pass);
+    });
+    if (first)
+      core_.report(*first);
+  }
+
   void write(const Command&, bool corrupts) const override {
     forEachRow([&](uint64_t row, uint64_t slice) {
       std::byte* to = destination_ + slice * to_.slicePitch + row * to_.rowPitch;
@@ -165,6 +208,7 @@ private:
 
   Extent extent_;
   Layout to_, from_;
+  const Memory& memory_;
   std::byte* destination_;
   const std::byte* source_;
 };

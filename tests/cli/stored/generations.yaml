@@ -1,6 +1,7 @@
 # The keys for a driver's release and a card's generation. Each differs from what the model would give.
 version: 1
 driver_release: 26.31
+quirks: {reuse_addresses: true}
 devices:
   - name: gpu
     model: arc-a770
@@ -15,6 +16,8 @@ devices:
     flat_hierarchy: true
     host_atomics: true
     checks_atomics: true
+    wide_offsets: true
+    default_sub_group_size: 32
     converts_pool_events: true
     relaxed_ordering: true
     deferred_backing: true
