@@ -44,12 +44,18 @@ if(TARGET kernel_fixture AND ZESIM_CLANG AND EXISTS ${ZESIM_ONEAPI_DIR}/lib/libO
   add_custom_command(OUTPUT ${spirv} DEPENDS kernels.cl
     COMMAND ${ZESIM_CLANG} --target=spir64 -O2 -c -emit-llvm ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl -o ${spirv}.bc
     COMMAND ${ZESIM_LLVM_SPIRV} ${spirv}.bc -o ${spirv})
-  zesim_benchmark(kernels ${ZESIM_ONEAPI_DIR}/lib/libOpenCL.so)
-  target_sources(zesim_bench_kernels PRIVATE ${spirv})
-  target_compile_options(zesim_bench_kernels PRIVATE -idirafter ${ZESIM_ONEAPI_DIR}/include)
-  target_compile_definitions(zesim_bench_kernels PRIVATE KERNELS_SPIRV="${spirv}"
-                             OPENCL_VENDORS="${ZESIM_ONEAPI_DIR}/etc/OpenCL/vendors")
-  add_dependencies(zesim_bench_kernels ze_sim_kernel)
+  add_library(bench_kernel_work STATIC EXCLUDE_FROM_ALL kernel_work.cpp ${spirv})
+  target_link_libraries(bench_kernel_work PUBLIC bench_support ${ZESIM_ONEAPI_DIR}/lib/libOpenCL.so)
+  target_compile_options(bench_kernel_work PRIVATE -idirafter ${ZESIM_ONEAPI_DIR}/include)
+  target_compile_definitions(bench_kernel_work PRIVATE KERNELS_SPIRV="${spirv}"
+                             KERNELS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl")
+  add_dependencies(bench_kernel_work ze_sim_kernel)
+
+  zesim_benchmark(kernels bench_kernel_work)
+  target_compile_definitions(zesim_bench_kernels PRIVATE OPENCL_VENDORS="${ZESIM_ONEAPI_DIR}/etc/OpenCL/vendors")
+  find_library(ZESIM_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+  zesim_benchmark(strict bench_kernel_work)
+  target_compile_definitions(zesim_bench_strict PRIVATE OCLGRIND_LIBRARY="${ZESIM_OCLGRIND}")
 endif()
 
 if(TARGET ur_adapter_zesim AND TARGET ze_sim_kernel)

@@ -27,14 +27,15 @@ public:
   Device() { launch(kernel(build(test::assemble(test::increment())))); }
 
   ze_module_handle_t build(const test::Bytes& bytes) const {
-    const ze_module_desc_t desc{.inputSize = bytes.size(), .pInputModule = bytes.data()};
+    const ze_module_desc_t desc{
+        .stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .inputSize = bytes.size(), .pInputModule = bytes.data()};
     ze_module_handle_t module = nullptr;
     check(gpu.moduleTable.pfnCreate(gpu.context, gpu.devices[0], &desc, &module, nullptr));
     return module;
   }
 
   ze_kernel_handle_t kernel(ze_module_handle_t module, const std::string& name = "test") const {
-    const ze_kernel_desc_t desc{.pKernelName = name.c_str()};
+    const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name.c_str()};
     ze_kernel_handle_t kernel = nullptr;
     check(gpu.kernelTable.pfnCreate(module, &desc, &kernel));
     return kernel;

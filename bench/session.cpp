@@ -68,8 +68,8 @@ ze_command_list_handle_t Session::newList(size_t device) const {
 Session simulate(const std::string& topologyText) {
   namespace fs = std::filesystem;
   static int copies = 0;
-  const std::string stem =
-      fs::temp_directory_path() / ("zesim-bench-" + std::to_string(getpid()) + "-" + std::to_string(++copies));
+  const std::string stem = fs::path(ZESIM_LIBRARY).parent_path() /
+                           ("zesim-bench-" + std::to_string(getpid()) + "-" + std::to_string(++copies));
   std::ofstream(stem + ".yaml") << topologyText;
   fs::copy_file(ZESIM_LIBRARY, stem + ".so");
   setenv("ZESIM_TOPOLOGY", (stem + ".yaml").c_str(), 1);

@@ -27,7 +27,7 @@ struct Session {
   std::vector<ze_device_handle_t> devices;
 };
 
-/// A private copy of the simulator's library, so that one process can hold several machines.
+/// A private copy of the simulator's library, made beside it, so that one process can hold several machines.
 Session simulate(const std::string& topologyText);
 
 /// Ends the benchmark if a call failed: its time would mean nothing.

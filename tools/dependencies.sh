@@ -13,6 +13,7 @@ declare -A packages=(
   [translator]="llvm-spirv-19"
   [sanitizers]="clang-19 libclang-rt-19-dev lld-19"
   [lint]="clang-format-19 clang-tidy-19 shellcheck git"
+  [benchmarks]="oclgrind"
   [ci]="ccache"
   [packaging]="dpkg-dev file git"
 )
