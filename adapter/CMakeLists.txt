@@ -6,6 +6,7 @@ add_library(
   core/buffer.cpp
   core/buffer_storage.cpp
   core/callbacks.cpp
+  core/command_buffer.cpp
   core/commands.cpp
   core/context.cpp
   core/device.cpp
@@ -17,12 +18,15 @@ add_library(
   core/options.cpp
   core/peer_table.cpp
   core/platform.cpp
+  core/pool_cache.cpp
   core/program.cpp
   core/queue.cpp
   core/queue_lists.cpp
+  core/queue_set.cpp
   core/residency.cpp
   core/submission.cpp
   core/transfer.cpp
+  core/usm.cpp
   core/virtual_memory.cpp)
 target_link_libraries(zesim_adapter_core PUBLIC zesim_support)
 
@@ -45,6 +49,8 @@ add_library(
   ur/answer.cpp
   ur/boundary.cpp
   ur/buffer.cpp
+  ur/command_buffer.cpp
+  ur/command_buffer_append.cpp
   ur/context.cpp
   ur/device.cpp
   ur/device_info.cpp
@@ -55,8 +61,10 @@ add_library(
   ur/event.cpp
   ur/instance.cpp
   ur/kernel.cpp
+  ur/memory_export.cpp
   ur/peer.cpp
   ur/platform.cpp
+  ur/pool.cpp
   ur/program.cpp
   ur/queue.cpp
   ur/usm.cpp
@@ -65,7 +73,7 @@ target_link_libraries(zesim_adapter_ur PUBLIC zesim_adapter_core zesim_ur_header
 
 # The loader has functions of the same names as the entry points, so only the getters are exported. The library stays
 # loaded because its callback thread may outlive the loader's teardown.
-add_library(ur_adapter_zesim SHARED ur/library.cpp ur/loader_check.cpp)
+add_library(ur_adapter_zesim SHARED ur/library.cpp ur/loader_check.cpp ur/older_functions.cpp ur/releases.cpp)
 target_link_libraries(ur_adapter_zesim PRIVATE zesim_adapter_ur)
 target_link_options(ur_adapter_zesim PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ur/exports.map
                     LINKER:-z,nodelete)

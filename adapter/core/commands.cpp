@@ -23,17 +23,6 @@ void requireInside(const Buffer& buffer, size_t offset, size_t size) {
           "the region does not lie within the buffer");
 }
 
-void requireValid(const Place& place, Extent extent) {
-  const size_t row = place.pitches.row ? place.pitches.row : extent.width;
-  const size_t plane = multiplyAdd(row, extent.height, 0);
-  const size_t slice = place.pitches.slice ? place.pitches.slice : plane;
-  require(row >= extent.width && slice >= plane, Status::InvalidSize, "a pitch is smaller than the region");
-  const size_t reach =
-      isEmpty(extent) ? 0 : multiplyAdd(extent.depth - 1, slice, multiplyAdd(extent.height - 1, row, extent.width));
-  if (place.buffer)
-    requireInside(*place.buffer, place.offset, reach);
-}
-
 Span destination(Submission& submission, const Place& place, Extent extent) {
   if (!place.buffer)
     return {place.address, extent, place.pitches};
@@ -84,6 +73,17 @@ Ref<Event> copyAcrossContexts(Queue& queue, const Place& to, const Place& from, 
 
 } // namespace
 
+void requireValid(const Place& place, Extent extent) {
+  const size_t row = place.pitches.row ? place.pitches.row : extent.width;
+  const size_t plane = multiplyAdd(row, extent.height, 0);
+  const size_t slice = place.pitches.slice ? place.pitches.slice : plane;
+  require(row >= extent.width && slice >= plane, Status::InvalidSize, "a pitch is smaller than the region");
+  const size_t reach =
+      isEmpty(extent) ? 0 : multiplyAdd(extent.depth - 1, slice, multiplyAdd(extent.height - 1, row, extent.width));
+  if (place.buffer)
+    requireInside(*place.buffer, place.offset, reach);
+}
+
 Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const SubmitOptions& options) {
   requireValid(to, extent);
   requireValid(from, extent);
@@ -112,9 +112,13 @@ Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> patter
 
 Ref<Event> barrier(Queue& queue, const SubmitOptions& options) {
   Submission submission(queue, options);
-  if (!queue.options().inOrder)
+  if (!queue.options().inOrder && options.after.empty())
     submission.endWithBarrier();
   return submission.finish();
+}
+
+Ref<Event> join(Queue& queue, const SubmitOptions& options) {
+  return Submission(queue, options).finish();
 }
 
 Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const SubmitOptions& options) {

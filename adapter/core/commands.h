@@ -14,6 +14,7 @@ struct SubmitOptions {
   bool wantEvent = false;
   bool blocking = false;
   bool timed = false;         ///< take timestamps even if the queue does not profile
+  bool nested = false;        ///< the thread is in the middle of another queue's Submission
   uint32_t command = 0;       ///< becomes the event's Origin::command
   Program* program = nullptr; ///< whose global variable the command touches; it is kept until the command has run
 };
@@ -45,6 +46,9 @@ struct Place {
   Pitches pitches;
 };
 
+/// Throws InvalidSize if a pitch is too small, or the box leaves a buffer.
+void requireValid(const Place& place, Extent extent);
+
 /// Direct if the queue's device reaches both ends; otherwise the owners do it, through the host if there are two.
 /// Throws InvalidSize if the box leaves a buffer. With a buffer of another context, the call blocks.
 Ref<Event> copy(Queue& queue, const Place& to, const Place& from, Extent extent, const SubmitOptions& options = {});
@@ -54,6 +58,8 @@ Ref<Event> fill(Queue& queue, const Place& to, std::span<const std::byte> patter
 
 /// Completes after `options.after` or, if that is empty, after all earlier commands. Later commands wait for it.
 Ref<Event> barrier(Queue& queue, const SubmitOptions& options = {});
+/// The same, but an empty `options.after` means nothing to wait for.
+Ref<Event> join(Queue& queue, const SubmitOptions& options = {});
 
 /// Hints for shared memory; they have no effect on other memory.
 Ref<Event> prefetch(Queue& queue, const void* address, size_t size, const SubmitOptions& options = {});

@@ -26,7 +26,8 @@ Context::Context(const std::vector<Device*>& devices, Native<ze_context_handle_t
       adapter_(platform().adapter()),
       spansCards_(
           std::ranges::any_of(devices_, [this](Device* each) { return &each->root() != &devices_[0]->root(); })),
-      native_(native), foreignMemory_(native.handle != nullptr), memory_(*this), events_(*this) {
+      native_(native), foreignMemory_(native.handle != nullptr), memory_(*this), poolCache_(*this),
+      events_(std::make_shared<EventStore>(*this)) {
   if (native_.handle)
     return;
   std::vector<ze_device_handle_t> handles = deviceHandles();
@@ -39,7 +40,8 @@ Context::Context(const std::vector<Device*>& devices, Native<ze_context_handle_t
 Context::~Context() {
   for (const auto& action : destructionActions_)
     action();
-  events_.destroyAll();
+  events_->destroyAll();
+  poolCache_.close();
   memory_.freeAll();
   if (native_.owned)
     ZESIM_CALL_OR_WARN(adapter_, zeContextDestroy, native_.handle);
@@ -48,11 +50,19 @@ Context::~Context() {
 std::vector<ze_device_handle_t> Context::deviceHandles() const {
   std::vector<ze_device_handle_t> handles(devices_.size());
   std::ranges::transform(devices_, handles.begin(), &Device::handle);
+  for (const Device* device : devices_)
+    if (const Device* card = platform().compositeOf(*device);
+        card && std::ranges::count(handles, card->handle()) == 0 && contains(*card))
+      handles.push_back(card->handle());
   return handles;
 }
 
 bool Context::contains(const Device& device) const {
-  return std::ranges::any_of(devices_, [&](const Device* each) { return each == &device || each == device.parent(); });
+  const auto lists = [this](const Device* wanted) { return std::ranges::find(devices_, wanted) != devices_.end(); };
+  if (lists(&device) || lists(device.parent()) || lists(platform().compositeOf(device)))
+    return true;
+  const std::vector<Device*> components = platform().componentsOf(device);
+  return !components.empty() && std::ranges::all_of(components, lists);
 }
 
 void Context::requireDevice(const Device& device) const {

@@ -3,6 +3,7 @@
 #include "adapter/core/event_store.h"
 #include "adapter/core/memory.h"
 #include "adapter/core/platform.h"
+#include "adapter/core/pool_cache.h"
 
 namespace zesim::adapter {
 
@@ -20,8 +21,9 @@ public:
   ze_context_handle_t handle() const { return native_.handle; }
 
   const std::vector<Device*>& devices() const { return devices_; }
+  /// Also of each composite device whose components are all listed.
   std::vector<ze_device_handle_t> deviceHandles() const;
-  /// Whether the device, or the card that it is a tile of, is listed.
+  /// Whether the device is listed, or the card that it is a tile of, or all of its components.
   bool contains(const Device& device) const;
   /// Throws InvalidDevice unless the context contains it.
   void requireDevice(const Device& device) const;
@@ -29,8 +31,12 @@ public:
   /// False if all devices are one card or its tiles, where every device reaches all memory.
   bool spansCards() const { return spansCards_; }
 
+  QueueSet& queues() { return queues_; }
+  PoolCache& poolCache() { return poolCache_; }
   Memory& memory() { return memory_; }
-  EventStore& events() { return events_; }
+  EventStore& events() { return *events_; }
+  /// For an event that may outlive the context.
+  std::shared_ptr<EventStore> sharedEvents() const { return events_; }
   /// Guards the state of all its buffers, so that a command can take several with no order among them.
   std::mutex& bufferMutex() { return bufferMutex_; }
 
@@ -47,8 +53,10 @@ private:
   bool spansCards_;
   Native<ze_context_handle_t> native_;
   std::atomic<bool> foreignMemory_;
+  QueueSet queues_;
   Memory memory_;
-  EventStore events_;
+  PoolCache poolCache_;
+  std::shared_ptr<EventStore> events_;
   std::mutex bufferMutex_;
   std::mutex actionsMutex_;
   std::vector<std::function<void()>> destructionActions_;

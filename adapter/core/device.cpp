@@ -116,6 +116,11 @@ uint64_t Device::totalMemory() const {
   return total;
 }
 
+uint64_t Device::allocationLimit() const {
+  const uint64_t usual = properties().maxMemAllocSize;
+  return platform_.adapter().options().relaxedLimits ? std::max(usual, totalMemory()) : usual;
+}
+
 std::vector<zes_mem_handle_t> Device::findMemoryModules() const {
   if (ze().zesInit(0) != ZE_RESULT_SUCCESS)
     return {};

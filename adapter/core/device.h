@@ -48,6 +48,8 @@ public:
   const ComputeGroup& computeGroup() const;
 
   uint64_t totalMemory() const;
+  /// The most that one allocation can have.
+  uint64_t allocationLimit() const;
   /// From Sysman; nothing if that is absent.
   std::optional<uint64_t> freeMemory() const;
 

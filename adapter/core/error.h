@@ -21,6 +21,8 @@ enum class Status {
   InvalidProgramExecutable,
   InvalidKernelArgumentIndex,
   InvalidWorkGroupSize,
+  InvalidCommandBufferSyncPoint,
+  InvalidCommandBufferCommand,
   ProgramBuildFailure,
   ProgramLinkFailure,
   ProfilingInfoNotAvailable,
@@ -36,6 +38,9 @@ public:
   Status status() const { return status_; }
   /// SUCCESS unless the status is DriverFailed.
   ze_result_t driverResult() const { return driverResult_; }
+  bool isExhaustion() const {
+    return driverResult_ == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || driverResult_ == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  }
 
 private:
   Status status_;

@@ -5,18 +5,23 @@
 namespace zesim::adapter {
 
 Event::Event(Context& context, Device& device, EventKind kind)
-    : Object(context.dispatch()), context_(context), device_(&device), kind_(kind),
+    : Object(context.dispatch()), context_(context), keptContext_(context), device_(&device), kind_(kind),
       native_{context.events().take(kind)} {}
 
 Event::Event(Context& context, Native<ze_event_handle_t> native)
-    : Object(context.dispatch()), context_(context), native_(native) {}
+    : Object(context.dispatch()), context_(context), keptContext_(context), native_(native) {}
 
 // A queue holds every event that its pending commands signal or wait for, so none is in use here.
 Event::~Event() {
   if (device_)
-    context_->events().giveBack(kind_, native_.handle);
+    (keptStore_ ? *keptStore_ : context_.events()).giveBack(kind_, native_.handle);
   else if (native_.owned)
-    ZESIM_CALL_OR_WARN(context_->adapter(), zeEventDestroy, native_.handle);
+    ZESIM_CALL_OR_WARN(context_.adapter(), zeEventDestroy, native_.handle);
+}
+
+void Event::letContextGo() {
+  keptStore_ = context_.sharedEvents();
+  keptContext_ = {};
 }
 
 void Event::wait() {
@@ -26,11 +31,11 @@ void Event::wait() {
 
 bool Event::waitFor(uint64_t nanoseconds) {
   return knownComplete() ||
-         completedIf(context_->ze().zeEventHostSynchronize(native_.handle, nanoseconds), "zeEventHostSynchronize");
+         completedIf(context_.ze().zeEventHostSynchronize(native_.handle, nanoseconds), "zeEventHostSynchronize");
 }
 
 bool Event::isComplete() {
-  return knownComplete() || completedIf(context_->ze().zeEventQueryStatus(native_.handle), "zeEventQueryStatus");
+  return knownComplete() || completedIf(context_.ze().zeEventQueryStatus(native_.handle), "zeEventQueryStatus");
 }
 
 bool Event::completedIf(ze_result_t result, const char* function) {
@@ -63,7 +68,7 @@ uint64_t Event::endNs() {
 ze_kernel_timestamp_data_t Event::timestamps() {
   wait();
   ze_kernel_timestamp_result_t result{};
-  ZESIM_CALL(context_->ze(), zeEventQueryKernelTimestamp, native_.handle, &result);
+  ZESIM_CALL(context_.ze(), zeEventQueryKernelTimestamp, native_.handle, &result);
   return result.global;
 }
 

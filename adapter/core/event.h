@@ -14,7 +14,9 @@ public:
   Event(Context& context, Native<ze_event_handle_t> native);
   ~Event();
 
-  Context& context() const { return *context_; }
+  Context& context() const { return context_; }
+  /// From now on it does not keep its context alive. If it outlives that, it is complete, and can only be released.
+  void letContextGo();
   ze_event_handle_t handle() const { return native_.handle; }
   /// The device that signals it; null for the program's own event.
   Device* device() const { return device_; }
@@ -35,6 +37,7 @@ public:
     uint32_t command = 0;     ///< the front end's name for it
     uint64_t submitTicks = 0; ///< for a timed event
     Ref<Event> firstStep;     ///< for a timed command that took several steps
+    Milestone end;            ///< of the queue's commands up to this one
   };
   Origin& origin() { return origin_; }
 
@@ -49,7 +52,9 @@ private:
   ze_kernel_timestamp_data_t timestamps();
   uint64_t nanosecondsAt(uint64_t truncatedTicks) const;
 
-  Ref<Context> context_;
+  Context& context_;
+  Ref<Context> keptContext_;
+  std::shared_ptr<EventStore> keptStore_; ///< in place of that
   Device* device_ = nullptr;
   EventKind kind_ = EventKind::Plain;
   Native<ze_event_handle_t> native_;

@@ -18,10 +18,11 @@ ze_event_handle_t EventStore::take(EventKind kind) {
 
   if (stock.all.size() == stock.pools.size() * eventsPerPool)
     stock.pools.push_back(createPool(kind));
-  const ze_event_desc_t description{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
-                                    .index = static_cast<uint32_t>(stock.all.size() % eventsPerPool),
-                                    .signal = ZE_EVENT_SCOPE_FLAG_HOST,
-                                    .wait = ZE_EVENT_SCOPE_FLAG_HOST};
+  const ze_event_desc_t description{
+      .stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
+      .index = static_cast<uint32_t>(stock.all.size() % eventsPerPool),
+      .signal = kind == EventKind::Unscoped ? 0 : ze_event_scope_flags_t{ZE_EVENT_SCOPE_FLAG_HOST},
+      .wait = ZE_EVENT_SCOPE_FLAG_HOST};
   ze_event_handle_t event = nullptr;
   ZESIM_CALL(context_.ze(), zeEventCreate, stock.pools.back(), &description, &event);
   stock.all.push_back(event);

@@ -109,26 +109,57 @@ ze_kernel_handle_t Kernel::exposeHandle() {
   return instances_.front().native.handle;
 }
 
-Kernel::Argument& Kernel::argument(uint32_t index) {
-  require(index < arguments_.size(), Status::InvalidKernelArgumentIndex, "the kernel has no argument of that index");
-  return arguments_[index];
+Kernel::Argument& Kernel::argument(Arguments& arguments, uint32_t index) {
+  require(index < arguments.size(), Status::InvalidKernelArgumentIndex, "the kernel has no argument of that index");
+  return arguments[index];
 }
 
-void Kernel::store(uint32_t index, const void* value, size_t size) {
-  Argument& stored = argument(index);
+Kernel::Argument& Kernel::store(Arguments& arguments, uint32_t index, const void* value, size_t size) {
+  Argument& stored = argument(arguments, index);
   const auto* bytes = static_cast<const std::byte*>(value);
   stored.value.assign(bytes, bytes ? bytes + size : bytes);
   stored.size = size;
   stored.buffer = nullptr;
   stored.version = ++lastVersion_;
+  return stored;
+}
+
+Kernel::Argument& Kernel::store(Arguments& arguments, uint32_t index, Buffer* buffer, Access access) {
+  const void* null = nullptr;
+  Argument& stored = store(arguments, index, &null, sizeof null);
+  stored.buffer = buffer;
+  stored.access = access;
+  return stored;
+}
+
+Kernel::Arguments Kernel::arguments() {
+  const std::lock_guard lock(mutex_);
+  Arguments copy = arguments_;
+  for (Argument& each : copy)
+    if (each.buffer)
+      each.kept = Ref(*each.buffer);
+  return copy;
+}
+
+// The buffer that an argument had is let go outside the lock, since that may wait.
+void Kernel::amend(Arguments& arguments, uint32_t index, const void* value, size_t size) {
+  argument(arguments, index).kept = {};
+  const std::lock_guard lock(mutex_);
+  store(arguments, index, value, size);
+}
+
+void Kernel::amend(Arguments& arguments, uint32_t index, Buffer* buffer, Access access) {
+  argument(arguments, index).kept = buffer ? Ref(*buffer) : Ref<Buffer>();
+  const std::lock_guard lock(mutex_);
+  store(arguments, index, buffer, access);
 }
 
 /// Only the driver knows an argument's size, so one instance is told at once, for the caller to hear of a mistake.
 void Kernel::setAtOnce(uint32_t index, const void* value, size_t size) {
   const std::lock_guard lock(mutex_);
-  const Argument& stored = argument(index);
+  const Argument& stored = argument(arguments_, index);
   ZESIM_CALL(ze(), zeKernelSetArgumentValue, current_->native.handle, index, size, value);
-  store(index, value, size);
+  store(arguments_, index, value, size);
   current_->argumentVersions.at(index) = stored.version;
 }
 
@@ -143,15 +174,12 @@ void Kernel::setLocal(uint32_t index, size_t size) {
 // A pointer waits for the launch: the driver would import its memory into whichever device is told.
 void Kernel::setPointer(uint32_t index, const void* pointer) {
   const std::lock_guard lock(mutex_);
-  store(index, &pointer, sizeof pointer);
+  store(arguments_, index, &pointer, sizeof pointer);
 }
 
 void Kernel::setBuffer(uint32_t index, Buffer* buffer, Access access) {
   const std::lock_guard lock(mutex_);
-  const void* null = nullptr;
-  store(index, &null, sizeof null);
-  arguments_[index].buffer = buffer;
-  arguments_[index].access = access;
+  store(arguments_, index, buffer, access);
 }
 
 void Kernel::allowIndirectAccess() {
@@ -164,13 +192,14 @@ void Kernel::setCacheConfig(ze_cache_config_flags_t flags) {
   cacheConfig_ = flags;
 }
 
-void Kernel::sendArguments(Instance& instance, Submission& submission) {
-  for (uint32_t index = 0; index < arguments_.size(); ++index) {
-    const Argument& each = arguments_[index];
+void Kernel::sendArguments(Instance& instance, const Arguments& arguments, Submission& submission) {
+  for (uint32_t index = 0; index < arguments.size(); ++index) {
+    const Argument& each = arguments[index];
     if (each.buffer) {
       const void* address = each.buffer->storage().local(submission, each.access) + each.buffer->offset();
       ZESIM_CALL(ze(), zeKernelSetArgumentValue, instance.native.handle, index, sizeof address, &address);
-    } else if (instance.argumentVersions.at(index) != each.version) {
+      instance.argumentVersions.at(index) = each.version;
+    } else if (each.version != 0 && instance.argumentVersions.at(index) != each.version) {
       ZESIM_CALL(ze(), zeKernelSetArgumentValue, instance.native.handle, index, each.size,
                  each.value.empty() ? nullptr : each.value.data());
       instance.argumentVersions[index] = each.version;
@@ -254,7 +283,15 @@ uint32_t Kernel::maxCooperativeGroups(Device& device, const Size3& local) {
   return count;
 }
 
-Ref<Event> Kernel::launch(Queue& queue, const Launch& launch, const SubmitOptions& options) {
+void Kernel::requireLaunchable(Device& device, const Launch& launch) {
+  const std::lock_guard lock(mutex_);
+  Instance& instance = instanceOn(device);
+  if (std::ranges::min(launch.global) > 0)
+    requireGroupFits(instance, launch.global, launch.local ? *launch.local : chooseGroupSize(instance, launch.global));
+}
+
+Ref<Event> Kernel::launch(Queue& queue, const Launch& launch, const SubmitOptions& options,
+                          const Arguments* arguments) {
   require(&queue.context() == &program_->context(), Status::InvalidContext,
           "the kernel and the queue belong to different contexts");
   Submission submission(queue, options);
@@ -266,7 +303,7 @@ Ref<Event> Kernel::launch(Queue& queue, const Launch& launch, const SubmitOption
     requireGroupFits(instance, launch.global, local);
     sendGroupSize(instance, local);
     sendSettings(instance, launch.offset);
-    sendArguments(instance, submission);
+    sendArguments(instance, arguments ? *arguments : arguments_, submission);
 
     const ze_group_count_t groups{narrow(launch.global[0] / local[0]), narrow(launch.global[1] / local[1]),
                                   narrow(launch.global[2] / local[2])};

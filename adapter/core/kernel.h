@@ -44,16 +44,28 @@ public:
   Size3 suggestGroupSize(Device& device, const Size3& global);
   uint32_t maxCooperativeGroups(Device& device, const Size3& local);
 
-  Ref<Event> launch(Queue& queue, const Launch& launch, const SubmitOptions& options = {});
-
-private:
   struct Argument {
     uint64_t version = 0; ///< zero: never set
     size_t size = 0;
     std::vector<std::byte> value; ///< empty for local memory, a null pointer and a buffer
     Buffer* buffer = nullptr;
     Access access = Access::Write;
+    Ref<Buffer> kept; ///< the buffer, in a copy of the arguments
   };
+  using Arguments = std::vector<Argument>;
+  /// A copy of the present ones, for later launches.
+  Arguments arguments();
+  /// Change such a copy. A null value means local memory.
+  void amend(Arguments& arguments, uint32_t index, const void* value, size_t size);
+  void amend(Arguments& arguments, uint32_t index, Buffer* buffer, Access access);
+
+  /// Throws what a launch of that shape would.
+  void requireLaunchable(Device& device, const Launch& launch);
+  /// Without `arguments`, with the present ones.
+  Ref<Event> launch(Queue& queue, const Launch& launch, const SubmitOptions& options = {},
+                    const Arguments* arguments = nullptr);
+
+private:
   /// The Level Zero kernel for one device, and what it has been told.
   struct Instance {
     Device* device = nullptr;
@@ -69,10 +81,11 @@ private:
   const Driver& ze() const { return program_->context().ze(); }
   Instance& instanceOn(Device& device);
   Instance& addInstance(Device& device, Native<ze_kernel_handle_t> native);
-  Argument& argument(uint32_t index);
-  void store(uint32_t index, const void* value, size_t size);
+  static Argument& argument(Arguments& arguments, uint32_t index);
+  Argument& store(Arguments& arguments, uint32_t index, const void* value, size_t size);
+  Argument& store(Arguments& arguments, uint32_t index, Buffer* buffer, Access access);
   void setAtOnce(uint32_t index, const void* value, size_t size);
-  void sendArguments(Instance& instance, Submission& submission);
+  void sendArguments(Instance& instance, const Arguments& arguments, Submission& submission);
   void sendSettings(Instance& instance, const Size3& offset);
   void sendGroupSize(Instance& instance, const Size3& size);
   Size3 chooseGroupSize(Instance& instance, const Size3& global);
@@ -84,7 +97,7 @@ private:
   std::mutex mutex_; ///< guards the rest
   std::deque<Instance> instances_;
   Instance* current_ = nullptr; ///< the last one launched, which is the likeliest to be next
-  std::vector<Argument> arguments_;
+  Arguments arguments_;
   uint64_t lastVersion_ = 0;
   bool indirectAccess_ = false;
   ze_cache_config_flags_t cacheConfig_ = 0;

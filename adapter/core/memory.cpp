@@ -9,11 +9,6 @@
 namespace zesim::adapter {
 namespace {
 
-bool isExhaustion(const Error& error) {
-  return error.driverResult() == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ||
-         error.driverResult() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-}
-
 /// The entry of a map by base address whose range holds the pointer, or the end.
 template <class Map>
 auto entryAround(Map& map, const void* pointer) {
@@ -27,9 +22,13 @@ auto entryAround(Map& map, const void* pointer) {
 
 } // namespace
 
+/// The driver's first device sets the limit for host memory.
+const Device& Memory::deviceWithLimit(const Device* device) const {
+  return device ? *device : *context_.platform().devices().front();
+}
+
 size_t Memory::allocationLimit(const Device* device) const {
-  // The driver's first device sets the limit for host memory.
-  return (device ? *device : *context_.platform().devices().front()).properties().maxMemAllocSize;
+  return deviceWithLimit(device).allocationLimit();
 }
 
 void* Memory::allocate(const MemoryRequest& request) {
@@ -49,16 +48,19 @@ void* Memory::allocate(const MemoryRequest& request) {
 
   const PoolLimits limits = request.pool ? request.pool->limits() : PoolLimits{};
   const bool pooled = context_.adapter().options().pooling && request.kind != MemoryKind::Shared &&
-                      request.size <= limits.largestPooled && request.alignment <= largestPooledAlignment;
+                      request.exportAs == 0 && request.size <= limits.largestPooled &&
+                      request.alignment <= largestPooledAlignment;
   if (pooled) {
     const size_t pieceSize = std::bit_ceil(std::max({request.size, request.alignment, smallestPiece}));
     if (const size_t slabSize = std::max(pieceSize, limits.smallestSlab); slabSize <= largestBlock) {
       const std::lock_guard lock(mutex_);
+      freeRetired();
       return allocatePiece(request, pieceSize, slabSize);
     }
   }
 
   const std::lock_guard lock(mutex_);
+  freeRetired();
   Block& block = addBlock(request, request.size, request.alignment);
   block.requested = {request.size};
   return block.base;
@@ -98,7 +100,7 @@ Memory::Block& Memory::addBlock(const MemoryRequest& request, size_t size, size_
   try {
     base = allocateFromDriver(request, size, alignment);
   } catch (const Error& error) {
-    if (!isExhaustion(error) || keptBytes_ == 0)
+    if (!error.isExhaustion() || keptBytes_ == 0)
       throw;
     releaseEmptySlabs();
     base = allocateFromDriver(request, size, alignment);
@@ -110,8 +112,15 @@ Memory::Block& Memory::addBlock(const MemoryRequest& request, size_t size, size_
 
 void* Memory::allocateFromDriver(const MemoryRequest& request, size_t size, size_t alignment) {
   const Driver& ze = context_.ze();
-  const ze_host_mem_alloc_desc_t onHost{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
-  const ze_device_mem_alloc_desc_t onDevice{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+  const ze_relaxed_allocation_limits_exp_desc_t relaxed{.stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
+                                                        .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
+  const void* ifLarge = size > deviceWithLimit(request.device).properties().maxMemAllocSize ? &relaxed : nullptr;
+  const ze_external_memory_export_desc_t exported{
+      .stype = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC, .pNext = ifLarge, .flags = request.exportAs};
+  const ze_host_mem_alloc_desc_t onHost{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
+                                        .pNext = request.device ? nullptr : ifLarge};
+  const ze_device_mem_alloc_desc_t onDevice{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
+                                            .pNext = request.exportAs != 0 ? &exported : ifLarge};
   void* base = nullptr;
   switch (request.kind) {
   case MemoryKind::Host:
@@ -144,6 +153,11 @@ ze_result_t Memory::freeToDriver(void* base) const {
 }
 
 void Memory::free(void* pointer) {
+  if (freeAfter(pointer, context_.queues().outstanding()))
+    context_.queues().finish();
+}
+
+bool Memory::freeAfter(void* pointer, std::vector<Milestone> milestones) {
   std::unique_lock lock(mutex_);
   Block* block = blockAround(pointer);
   if (!block) {
@@ -152,21 +166,51 @@ void Memory::free(void* pointer) {
     require(foreign && foreign->base == pointer, Status::InvalidValue,
             "the pointer is not an allocation of this context, or was freed before");
     ZESIM_CALL(context_.ze(), zeMemFree, context_.handle(), pointer);
-    return;
+    return false;
   }
   const auto offset = static_cast<size_t>(static_cast<std::byte*>(pointer) - block->base);
   const size_t piece = offset / block->shelf.pieceSize;
   require(offset % block->shelf.pieceSize == 0 && piece < block->requested.size() && block->requested[piece] != 0,
           Status::InvalidValue, "the pointer is not the start of an allocation, or was freed before");
-  if (block->pooled)
-    freePiece(*block, piece);
-  else
+  if (!block->pooled) {
     freeUnpooled(*block, lock);
+    return false;
+  }
+  block->requested[piece] = 0;
+  if (milestones.empty()) {
+    freePiece(*block, piece);
+  } else {
+    retiring_.push_back({block, piece, std::move(milestones)});
+    retiringBytes_ += block->shelf.pieceSize;
+  }
+  freeRetired();
+  return retiringBytes_ > retiringBytesLimit;
+}
+
+void Memory::freeRetired() {
+  while (!retiring_.empty() && std::ranges::all_of(retiring_.front().until, &Milestone::isPassed)) {
+    retiringBytes_ -= retiring_.front().slab->shelf.pieceSize;
+    freePiece(*retiring_.front().slab, retiring_.front().piece);
+    retiring_.pop_front();
+  }
+}
+
+bool Memory::hasRetiring() {
+  const std::lock_guard lock(mutex_);
+  return !retiring_.empty();
+}
+
+int Memory::exportedFile(const void* pointer, ze_external_memory_type_flags_t type) const {
+  ze_external_memory_export_fd_t file{.stype = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD, .flags = type, .fd = -1};
+  ze_memory_allocation_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, .pNext = &file};
+  ZESIM_CALL(context_.ze(), zeMemGetAllocProperties, context_.handle(), pointer, &properties, nullptr);
+  require(file.fd >= 0, Status::InvalidValue, "the pointer is not of memory that can be exported");
+  return file.fd;
 }
 
 void Memory::freeOrWarn(void* pointer) noexcept {
   try {
-    free(pointer);
+    freeAfter(pointer, {});
   } catch (const std::exception& error) {
     context_.adapter().warn(error.what());
   }
@@ -175,7 +219,6 @@ void Memory::freeOrWarn(void* pointer) noexcept {
 void Memory::freePiece(Block& block, size_t piece) {
   if (block.freePieces.empty())
     slabsWithRoom_[block.shelf].push_back(&block);
-  block.requested[piece] = 0;
   block.freePieces.push_back(static_cast<uint32_t>(piece));
   if (!block.empty())
     return;
@@ -216,6 +259,7 @@ void Memory::releaseEmptySlabs() noexcept {
 
 void Memory::dissolve(const UsmPool& pool) noexcept {
   const std::lock_guard lock(mutex_);
+  freeRetired();
   for (auto entry = blocks_.begin(); entry != blocks_.end();) {
     Block& block = (entry++)->second;
     if (block.shelf.pool != &pool)
@@ -305,15 +349,18 @@ std::vector<Allocation> Memory::removeMappings(const void* base, size_t size) {
 }
 
 UsmPool::UsmPool(Context& context, PoolLimits limits, bool zeroed)
-    : Object(context.dispatch()), context_(context), limits_(limits), zeroed_(zeroed) {
+    : Object(context.dispatch()), context_(context), keptContext_(context), limits_(limits), zeroed_(zeroed) {
   // Beyond this, rounding up to a power of two could pass the device's limit, and a slab's records grow large.
   constexpr size_t largestSlab = 256 * MiB;
   limits_.largestPooled = std::min(limits.largestPooled, largestSlab);
   limits_.smallestSlab = std::bit_ceil(std::min(limits.smallestSlab, largestSlab));
 }
 
+UsmPool::UsmPool(Context& context, OwnedByContext /*unused*/) : Object(context.dispatch()), context_(context) {}
+
 UsmPool::~UsmPool() {
-  context_->memory().dissolve(*this);
+  context_.poolCache().dissolve(*this);
+  context_.memory().dissolve(*this);
 }
 
 } // namespace zesim::adapter

@@ -2,9 +2,11 @@
 
 #include "adapter/core/error.h"
 #include "adapter/core/object.h"
+#include "adapter/core/queue_set.h"
 #include "support/text.h"
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -22,8 +24,9 @@ struct MemoryRequest {
   MemoryKind kind = MemoryKind::Device;
   Device* device = nullptr; ///< null for host memory
   size_t size = 0;
-  size_t alignment = 0;    ///< zero or a power of two
-  UsmPool* pool = nullptr; ///< null: the context's own
+  size_t alignment = 0;                         ///< zero or a power of two
+  UsmPool* pool = nullptr;                      ///< null: the context's own
+  ze_external_memory_type_flags_t exportAs = 0; ///< for device memory, which is then not pooled
 };
 
 /// A live allocation, as it was asked for.
@@ -49,6 +52,8 @@ public:
   static constexpr size_t largestPooledAlignment = 64 * KiB;
   /// A slab that becomes empty is kept for reuse while the context's empty slabs stay within this.
   static constexpr size_t keptBytesLimit = 32 * MiB;
+  /// Beyond this much in pieces that are freed but not yet idle, a free waits for the context's queues.
+  static constexpr size_t retiringBytesLimit = 32 * MiB;
 
   explicit Memory(Context& context) : context_(context) {}
 
@@ -56,11 +61,14 @@ public:
   size_t allocationLimit(const Device* device) const;
   /// If the driver is out of memory and there are empty slabs, frees those and tries once more.
   void* allocate(const MemoryRequest& request);
-  /// Throws InvalidValue for a pointer that is not the start of an allocation. A pooled piece is reused at once,
-  /// whatever is queued.
+  /// Throws InvalidValue for a pointer that is not the start of an allocation. A pooled piece is not reused until the
+  /// commands that the context's queues have now are complete. Call it with no lock held.
   void free(void* pointer);
-  /// For destructors.
+  /// For memory that no command uses.
   void freeOrWarn(void* pointer) noexcept;
+  bool hasRetiring();
+  /// A file descriptor for memory that was allocated for export. It stays the driver's.
+  int exportedFile(const void* pointer, ze_external_memory_type_flags_t type) const;
 
   /// The allocation around a pointer, or nothing for ordinary host memory.
   std::optional<Allocation> find(const void* pointer);
@@ -97,6 +105,16 @@ private:
     bool empty() const { return freePieces.size() == requested.size(); }
   };
 
+  struct Retiring {
+    Block* slab;
+    size_t piece;
+    std::vector<Milestone> until;
+  };
+
+  const Device& deviceWithLimit(const Device* device) const;
+  /// Returns whether too much is retiring.
+  bool freeAfter(void* pointer, std::vector<Milestone> milestones);
+  void freeRetired();
   void* allocatePiece(const MemoryRequest& request, size_t pieceSize, size_t slabSize);
   Block& addBlock(const MemoryRequest& request, size_t size, size_t alignment);
   void* allocateFromDriver(const MemoryRequest& request, size_t size, size_t alignment);
@@ -113,25 +131,30 @@ private:
   std::map<const std::byte*, Block> blocks_;
   std::map<Shelf, std::vector<Block*>> slabsWithRoom_;
   std::map<const std::byte*, Allocation> mappings_;
-  size_t keptBytes_ = 0;
+  std::deque<Retiring> retiring_; ///< oldest first
+  size_t keptBytes_ = 0, retiringBytes_ = 0;
   std::optional<bool> blockingFree_; ///< whether the driver has it; known from the first allocation on
 };
 
-/// A pool that the program made. It keeps its allocations apart from others.
+/// It keeps its allocations apart from others. One that the program made keeps its context alive.
 class UsmPool : public Object {
 public:
   UsmPool(Context& context, PoolLimits limits, bool zeroed = false);
+  struct OwnedByContext {};
+  UsmPool(Context& context, OwnedByContext);
   ~UsmPool();
 
-  Context& context() const { return *context_; }
+  Context& context() const { return context_; }
+  bool isOwnedByContext() const { return !keptContext_; }
   const PoolLimits& limits() const { return limits_; }
-  /// Whether the front end is to clear what it allocates here.
+  /// Whether its allocations start as zeros.
   bool zeroed() const { return zeroed_; }
 
 private:
-  Ref<Context> context_;
+  Context& context_;
+  Ref<Context> keptContext_;
   PoolLimits limits_;
-  bool zeroed_;
+  bool zeroed_ = false;
 };
 
 } // namespace zesim::adapter

@@ -16,6 +16,8 @@ enum class ResidencyMode {
 struct Options {
   ResidencyMode residency = ResidencyMode::Default;
   bool pooling = true;
+  bool relaxedLimits = false;     ///< one allocation may take all of a device's memory
+  bool combinedHierarchy = false; ///< the driver lists tiles, and gives the card of each
   /// The most that one step of a copy through the host moves. A queue that stages holds two such buffers.
   size_t stagingChunkBytes = 4 * MiB;
   /// Takes each warning, on the thread that met it and possibly under a lock. Empty: they go to stderr.

@@ -20,7 +20,44 @@ const std::vector<std::unique_ptr<Device>>& Platform::devices() {
   });
 }
 
+const Platform::Composites& Platform::composites() {
+  return composites_.get([this] {
+    Composites found;
+    if (!adapter_.options().combinedHierarchy)
+      return found;
+    for (const auto& device : devices()) {
+      ze_device_handle_t root = nullptr;
+      if (const ze_result_t result = adapter_.ze().zeDeviceGetRootDevice(device->handle(), &root);
+          result != ZE_RESULT_ERROR_UNSUPPORTED_FEATURE)
+        check(result, "zeDeviceGetRootDevice");
+      if (!root)
+        continue;
+      auto card = std::ranges::find(found.cards, root, &Device::handle);
+      if (card == found.cards.end())
+        card = found.cards.insert(card, std::make_unique<Device>(*this, root, nullptr));
+      found.byComponent[device.get()] = card->get();
+    }
+    return found;
+  });
+}
+
+Device* Platform::compositeOf(const Device& device) {
+  const auto entry = composites().byComponent.find(&device);
+  return entry != composites().byComponent.end() ? entry->second : nullptr;
+}
+
+std::vector<Device*> Platform::componentsOf(const Device& device) {
+  std::vector<Device*> components;
+  for (const auto& each : devices())
+    if (compositeOf(*each) == &device)
+      components.push_back(each.get());
+  return components;
+}
+
 Device* Platform::findDevice(ze_device_handle_t handle) {
+  for (const auto& card : composites().cards)
+    if (card->handle() == handle)
+      return card.get();
   for (const auto& device : devices())
     if (device->handle() == handle)
       return device.get();

@@ -151,12 +151,15 @@ void Program::buildFromIl(Device& device, std::span<const Input> inputs, Status 
   std::deque<Constants> constants;
   std::vector<size_t> sizes;
   std::vector<const uint8_t*> codes;
+  std::deque<std::string> flags;
   std::vector<const char*> options;
+  const char* forLargeMemory =
+      context_->adapter().options().relaxedLimits ? " -ze-opt-greater-than-4GB-buffer-required" : "";
   std::vector<const ze_module_constants_t*> descriptions;
   for (const Input& input : inputs) {
     sizes.push_back(input.il->size());
     codes.push_back(input.il->data());
-    options.push_back(input.options.c_str());
+    options.push_back(flags.emplace_back(input.options + forLargeMemory).c_str());
     descriptions.push_back(constants.emplace_back(input.constants).description());
   }
   const ze_module_program_exp_desc_t several{.stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,

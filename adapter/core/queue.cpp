@@ -27,12 +27,14 @@ Queue::Queue(Context& context, Device& device, QueueOptions options, Native<ze_c
     eventKind_ = EventKind::Timed;
   else if (lists_.mainIsInOrder() && context.platform().hasExtension(ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME))
     eventKind_ = EventKind::Counter;
-  context.platform().residency().addQueue(*this);
+  context.platform().residency().queues().add(*this);
+  context.queues().add(*this);
 }
 
 Queue::~Queue() {
   lock()->close();
-  context_->platform().residency().removeQueue(*this);
+  context_->platform().residency().queues().remove(*this);
+  context_->queues().remove(*this);
   if (predecessor_.owned)
     ZESIM_CALL_OR_WARN(context_->adapter(), zeCommandQueueDestroy, predecessor_.handle);
 }
@@ -47,8 +49,23 @@ void Queue::succeed(Native<ze_command_queue_handle_t> predecessor) {
 }
 
 void Queue::finish() {
-  if (!lock()->drain(UINT64_MAX))
-    fail(ZE_RESULT_NOT_READY, "zeCommandListHostSynchronize");
+  const auto [list, number] = lock()->toWaitFor();
+  const ze_result_t result = list ? context_->ze().zeCommandListHostSynchronize(list, UINT64_MAX) : ZE_RESULT_SUCCESS;
+  if (result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE) {
+    const Ref<Event> marker = lock()->appendMarker();
+    marker->wait();
+  } else {
+    check(result, "zeCommandListHostSynchronize");
+  }
+  lock()->retireUpTo(number);
+}
+
+bool Queue::isKnownIdle() {
+  const Progress& progress = *lists_.progress();
+  if (progress.passed != progress.submitted)
+    if (const std::unique_lock held(mutex_, std::try_to_lock); held)
+      lists_.retireCompleted();
+  return progress.passed == progress.submitted;
 }
 
 bool Queue::isIdle() {

@@ -15,7 +15,7 @@ struct QueueOptions {
 };
 
 /// A stream of commands for one device, over an immediate command list. commands.h has what can be submitted.
-/// Thread-safe, but finish() keeps other threads out while it waits. Destruction waits for what is pending.
+/// Thread-safe. Destruction waits for what is pending.
 class Queue : public Object {
 public:
   /// `list` is an immediate list of the program's to submit to; without one, a list is made on first use.
@@ -35,8 +35,13 @@ public:
   /// Waits for a command queue of the program's, which this one succeeds, and destroys it in the end if it is owned.
   void succeed(Native<ze_command_queue_handle_t> predecessor);
 
+  /// Waits for the commands so far. Other threads can submit meanwhile.
   void finish();
   bool isIdle();
+  /// Without asking the driver, or waiting for the lock.
+  bool isKnownIdle();
+  /// The end of the commands so far.
+  Milestone latest() const { return {lists_.progress(), lists_.progress()->submitted}; }
 
   /// The queue's lists, which other threads are kept from while this lives.
   class LockedLists {
@@ -58,7 +63,7 @@ private:
   EventKind eventKind_ = EventKind::Plain;
   Native<ze_command_queue_handle_t> predecessor_;
 
-  std::mutex mutex_; ///< guards lists_
+  std::mutex mutex_; ///< guards lists_, but for its progress
   QueueLists lists_;
 };
 

@@ -66,17 +66,20 @@ ze_command_list_handle_t QueueLists::createList(Device& device, bool inOrder, ui
   return list;
 }
 
+Ref<Event> QueueLists::appendMarker(List& list) {
+  Ref<Event> marker = make<Event>(context_, *list.device, EventKind::Plain);
+  ZESIM_CALL(context_.ze(), zeCommandListAppendBarrier, list.native.handle, marker->handle(), 0, nullptr);
+  pending_.push_back({.events = {marker}, .number = progress_->submitted});
+  return marker;
+}
+
 bool QueueLists::synchronize(List& list, uint64_t timeoutNs) {
   const Driver& ze = context_.ze();
   const ze_result_t result = ze.zeCommandListHostSynchronize(list.native.handle, timeoutNs);
   if (result == ZE_RESULT_NOT_READY)
     return false;
   if (result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE) {
-    // Loaders before Level Zero 1.6 can wait for an immediate list only through an event.
-    const auto marker = make<Event>(context_, *list.device, EventKind::Plain);
-    ZESIM_CALL(ze, zeCommandListAppendBarrier, list.native.handle, marker->handle(), 0, nullptr);
-    pending_.push_back({.events = {marker}});
-    if (!marker->waitFor(timeoutNs))
+    if (!appendMarker(list)->waitFor(timeoutNs))
       return false;
   } else {
     check(result, "zeCommandListHostSynchronize");
@@ -89,10 +92,19 @@ bool QueueLists::synchronize(List& list, uint64_t timeoutNs) {
 bool QueueLists::drain(uint64_t timeoutNs) {
   if ((main_.busy || exposed_) && !synchronize(main_, timeoutNs))
     return false;
-  for (const Pending& command : pending_)
-    markComplete(command);
-  pending_.clear();
+  retireUpTo(progress_->submitted);
   return true;
+}
+
+std::pair<ze_command_list_handle_t, uint64_t> QueueLists::toWaitFor() const {
+  return {main_.busy || exposed_ ? main_.native.handle : nullptr, progress_->submitted};
+}
+
+void QueueLists::retireUpTo(uint64_t number) {
+  for (; !pending_.empty() && pending_.front().number <= number; pending_.pop_front())
+    markComplete(pending_.front());
+  progress_->passed = std::max<uint64_t>(progress_->passed, number);
+  main_.busy = main_.busy && number != progress_->submitted;
 }
 
 /// What comes next frees what the work uses, so a wait that fails gets a second chance.
@@ -116,10 +128,15 @@ void QueueLists::close() noexcept {
 }
 
 void QueueLists::add(Pending&& command) {
-  // Launching one kernel again and again, with no events, needs one record.
-  const bool repeats = command.kernel && !command.done && command.events.empty() && !pending_.empty() &&
-                       !pending_.back().done && pending_.back().kernel.get() == command.kernel.get();
-  if (!repeats)
+  const uint64_t number = command.number = progress_->submitted + 1;
+  progress_->submitted = number;
+  // Commands with no events need one record between them, if they launch no other kernel.
+  const bool repeats = !command.done && command.events.empty() && !command.program && command.hostData.empty() &&
+                       !pending_.empty() && !pending_.back().done &&
+                       (!command.kernel || pending_.back().kernel.get() == command.kernel.get());
+  if (repeats)
+    pending_.back().number = number;
+  else
     pending_.push_back(std::move(command));
 }
 
@@ -132,21 +149,22 @@ void QueueLists::markComplete(const Pending& command) {
 
 void QueueLists::retireCompleted() {
   const auto isKnownComplete = [](const Pending& command) { return command.done && command.done->knownComplete(); };
-  if (mainIsInOrder() && !pending_.empty() && isKnownComplete(pending_.back())) {
-    std::ranges::for_each(pending_, markComplete);
-    pending_.clear();
-  }
-  while (!pending_.empty() && isKnownComplete(pending_.front())) {
+  const bool allAre = !pending_.empty() && speaksForEarlier(pending_.back()) && isKnownComplete(pending_.back());
+  for (; !pending_.empty() && (allAre || isKnownComplete(pending_.front())); pending_.pop_front()) {
     markComplete(pending_.front());
-    pending_.pop_front();
+    progress_->passed = pending_.front().number;
   }
+  if (pending_.empty())
+    progress_->passed = progress_->submitted.load();
+}
+
+void QueueLists::sweepIfDue() {
   if (pending_.size() >= sweepAt_) {
     sweep();
     sweepAt_ = std::max(firstSweep, 2 * pending_.size());
   }
 }
 
-/// Keeps the records of a queue that is never finished from growing without end.
 void QueueLists::sweep() {
   if (pending_.size() >= pollThreshold)
     for (const Pending& command : pending_)
@@ -158,7 +176,9 @@ void QueueLists::sweep() {
   for (auto command = pending_.rbegin(); command != pending_.rend(); ++command) {
     if (laterIsComplete || (command->done && command->done->knownComplete())) {
       markComplete(*command);
-      laterIsComplete = mainIsInOrder();
+      laterIsComplete = laterIsComplete || speaksForEarlier(*command);
+      if (laterIsComplete)
+        progress_->passed = std::max<uint64_t>(progress_->passed, command->number);
     } else {
       remaining.push_front(std::move(*command));
     }

@@ -20,11 +20,13 @@ public:
   };
   /// What a submitted command needs until it has run.
   struct Pending {
-    Ref<Event> done; ///< may be null on an in-order list, where a later event speaks for it
+    Ref<Event> done; ///< if it is null, only a later event or a wait for the list can speak for the command
     std::vector<Ref<Event>> events;
     Ref<Kernel> kernel;
     Ref<Program> program;
     std::vector<std::byte> hostData;
+    bool isBarrier = false; ///< so it speaks for earlier commands on any list
+    uint64_t number = 0;    ///< of the command, or of the last of several that share the record
   };
   /// Host memory through which a copy passes between devices that have no link.
   struct StagingBuffer {
@@ -55,8 +57,18 @@ public:
 
   void add(Pending&& command);
   size_t pendingCount() const { return pending_.size(); }
+  const std::shared_ptr<Progress>& progress() const { return progress_; }
   /// Lets go of the commands that are known to be complete.
   void retireCompleted();
+  /// Keeps the records of a queue that is never finished from growing without end. It may ask the driver.
+  void sweepIfDue();
+
+  // For a wait without the queue's lock.
+  /// The main list, or null if it is idle; and the number of its latest command.
+  std::pair<ze_command_list_handle_t, uint64_t> toWaitFor() const;
+  /// Loaders before Level Zero 1.6 can wait for an immediate list only through such an event.
+  Ref<Event> appendMarker() { return appendMarker(main_); }
+  void retireUpTo(uint64_t number);
 
   /// Whether all commands were complete in time.
   bool drain(uint64_t timeoutNs);
@@ -72,6 +84,8 @@ private:
 
   List& sideList(Device& device, bool inOrder);
   ze_command_list_handle_t createList(Device& device, bool inOrder, uint32_t engine) const;
+  Ref<Event> appendMarker(List& list);
+  bool speaksForEarlier(const Pending& command) const { return mainIsInOrder() || command.isBarrier; }
   bool synchronize(List& list, uint64_t timeoutNs);
   static void markComplete(const Pending& command);
   void sweep();
@@ -84,6 +98,7 @@ private:
   std::array<StagingBuffer, 2> staging_;
   std::deque<Pending> pending_;
   size_t sweepAt_;
+  const std::shared_ptr<Progress> progress_ = std::make_shared<Progress>();
 };
 
 } // namespace zesim::adapter

@@ -40,6 +40,9 @@ bool Residency::restricted() const {
 }
 
 void Residency::admit(const DeviceBlock& newcomer) {
+  // A driver that defers backing would otherwise run out of memory at some later command.
+  ZESIM_CALL(adapter_.ze(), zeContextMakeMemoryResident, newcomer.context->handle(), newcomer.owner->handle(),
+             newcomer.base, newcomer.size);
   const std::lock_guard lock(mutex_);
   Block block{newcomer, {}};
   block.holders.reserve(block.context->devices().size());
@@ -194,21 +197,8 @@ bool Residency::blameLink(Context& context, Link link, ze_result_t refusal) {
   return true;
 }
 
-void Residency::addQueue(Queue& queue) {
-  const std::lock_guard lock(queuesMutex_);
-  queues_.push_back(&queue);
-}
-
-void Residency::removeQueue(Queue& queue) {
-  const std::lock_guard lock(queuesMutex_);
-  std::erase(queues_, &queue);
-}
-
 void Residency::finishQueuesOn(Device& accessor) {
-  const std::lock_guard lock(queuesMutex_);
-  for (Queue* queue : queues_)
-    if (queue->device().sharesCardWith(accessor))
-      queue->finish();
+  queues_.finish([&](Queue& queue) { return queue.device().sharesCardWith(accessor); });
 }
 
 std::shared_lock<std::shared_mutex> Residency::lockForSubmission() {

@@ -2,6 +2,7 @@
 
 #include "adapter/core/options.h"
 #include "adapter/core/peer_table.h"
+#include "adapter/core/queue_set.h"
 
 #include <map>
 #include <shared_mutex>
@@ -11,7 +12,6 @@ namespace zesim::adapter {
 
 class Adapter;
 class Context;
-class Queue;
 
 /// Device memory as the driver sees it: a pool's slab, an allocation that is not pooled, or a virtual mapping.
 struct DeviceBlock {
@@ -23,13 +23,14 @@ struct DeviceBlock {
 
 /// Decides on which peers the device memory of one platform is resident, across all its contexts. Thread-safe.
 ///
-/// Locks nest in this order: submissions, the list of queues, a queue, a kernel, a context's buffers, its memory,
-/// the blocks, the peer table.
+/// Locks nest in this order: a command buffer, submissions, a queue, a command buffer's queue, a kernel, a context's
+/// buffers, its memory, the blocks, the peer table.
 class Residency {
 public:
   Residency(Adapter& adapter, PeerTable& peers);
 
-  /// Makes a new block resident wherever it belongs. If this throws, the caller frees the block, which evicts it.
+  /// Makes a new block resident on its owner, and on the peers where it belongs. If this throws, the caller frees the
+  /// block, which evicts it.
   void admit(const DeviceBlock& block);
   /// Call before the block is freed.
   void forget(const void* base);
@@ -43,8 +44,8 @@ public:
   /// false if the cause lies elsewhere, such as exhausted memory.
   bool blameLink(Context& context, Link link, ze_result_t refusal);
 
-  void addQueue(Queue& queue);
-  void removeQueue(Queue& queue);
+  /// Those of all contexts.
+  QueueSet& queues() { return queues_; }
   /// Held while work is submitted, so that none slips in between the wait and the eviction in disable.
   std::shared_lock<std::shared_mutex> lockForSubmission();
 
@@ -67,8 +68,7 @@ private:
   PeerTable& peers_;
 
   std::shared_mutex submissions_;
-  std::mutex queuesMutex_;
-  std::vector<Queue*> queues_;
+  QueueSet queues_;
 
   std::mutex mutex_; ///< guards the rest
   std::map<const void*, Block> blocks_;

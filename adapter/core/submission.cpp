@@ -28,14 +28,16 @@ void waitOrSettle(Queue& queue, Event& done) {
 
 } // namespace
 
-Submission::Locks::Locks(Queue& queue)
-    : submissions(queue.context().platform().residency().lockForSubmission()), lists(queue.lock()),
-      buffers(queue.context().bufferMutex(), std::defer_lock) {}
+Submission::Locks::Locks(Queue& queue, bool nested)
+    : submissions(nested ? std::shared_lock<std::shared_mutex>()
+                         : queue.context().platform().residency().lockForSubmission()),
+      lists(queue.lock()), buffers(queue.context().bufferMutex(), std::defer_lock) {}
 
 Submission::Submission(Queue& queue, const SubmitOptions& options) : queue_(queue), options_(options) {
   waitForOtherContexts(context(), options.after);
-  locks_.emplace(queue);
+  locks_.emplace(queue, options.nested);
   lists()->retireCompleted();
+  lists()->sweepIfDue();
   for (Event* event : options.after)
     if (&event->context() == &context())
       waitFor(*event);
@@ -77,7 +79,7 @@ Target Submission::prepare(Device& runner, IsLast last, Ref<Event>& signal) {
   }
   if (last == IsLast::Yes) {
     if (needsEvent())
-      signal = make<Event>(context(), runner, options_.timed ? EventKind::Timed : queue_.eventKind());
+      signal = make<Event>(context(), runner, lastEventKind());
   } else {
     if (timed() && !firstStep_)
       checkpoint();
@@ -129,24 +131,41 @@ void Submission::appendBarrier(const Target& target) const {
   ZESIM_CALL(ze(), zeCommandListAppendBarrier, target.list, target.signal, target.waitCount, target.waits);
 }
 
+/// On an out-of-order list a barrier would also follow unrelated commands, and hide a dependency that the program
+/// lacks.
+Ref<Event> Submission::appendJoin(std::optional<EventKind> kind, IsLast last) {
+  const bool barrierHarms = !lists()->mainIsInOrder() && kind != EventKind::Timed;
+  Ref<Event> signal;
+  if (kind)
+    signal = make<Event>(context(), device(), barrierHarms ? EventKind::Unscoped : *kind);
+  const Target target = targetOn(lists()->mainList(), signal.get(), frontier_);
+  if (!barrierHarms)
+    appendBarrier(target);
+  if (barrierHarms && target.waitCount != 0)
+    ZESIM_CALL(ze(), zeCommandListAppendWaitOnEvents, target.list, target.waitCount, target.waits);
+  if (barrierHarms && signal)
+    ZESIM_CALL(ze(), zeCommandListAppendSignalEvent, target.list, target.signal);
+  appended(device(), last, signal);
+  return signal;
+}
+
 Ref<Event> Submission::checkpoint() {
   const bool marksStart = timed() && !firstStep_;
-  Ref<Event> reached = make<Event>(context(), device(), marksStart ? EventKind::Timed : EventKind::Plain);
-  appendBarrier(targetOn(lists()->mainList(), reached.get(), frontier_));
+  Ref<Event> reached = appendJoin(marksStart ? EventKind::Timed : EventKind::Plain, IsLast::No);
   if (marksStart)
     firstStep_ = reached;
-  appended(device(), IsLast::No, reached);
   return reached;
 }
 
 ze_command_list_handle_t Submission::listForHints() {
   if (!frontier_.empty())
-    checkpoint();
+    appendJoin(std::nullopt, IsLast::No);
   return targetOn(lists()->mainList(), nullptr, {}).list;
 }
 
 void Submission::endWithBarrier() {
   append(device(), IsLast::Yes, [this](const Target& target) { appendBarrier(target); });
+  held_.isBarrier = true;
 }
 
 void Submission::keep(Kernel& kernel) {
@@ -170,15 +189,15 @@ void Submission::uses(BufferStorage& storage, BufferStorage::Replica& replica, b
 /// Hands the command to the queue and the buffers, and returns its event if it has one.
 Ref<Event> Submission::commit() {
   if (!ended_ && (needsEvent() || !frontier_.empty()))
-    endWithBarrier();
+    appendJoin(needsEvent() ? std::optional(lastEventKind()) : std::nullopt, IsLast::Yes);
 
   Ref<Event> done = held_.done;
-  if (done)
-    done->origin() = {&queue_, queue_.serial(), options_.command, submitTicks_, std::move(firstStep_)};
   for (const BufferUse& use : bufferUses_)
     use.storage->submitted(*use.replica, use.writes, *done);
-  if (done || holdsSomething())
+  if (started_ || holdsSomething())
     lists()->add(std::move(held_));
+  if (done)
+    done->origin() = {&queue_, queue_.serial(), options_.command, submitTicks_, std::move(firstStep_), queue_.latest()};
   return done;
 }
 

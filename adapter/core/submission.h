@@ -80,7 +80,7 @@ private:
 
   /// In the order in which they nest.
   struct Locks {
-    explicit Locks(Queue& queue);
+    Locks(Queue& queue, bool nested);
 
     std::shared_lock<std::shared_mutex> submissions;
     Queue::LockedLists lists;
@@ -89,6 +89,7 @@ private:
 
   const Queue::LockedLists& lists() const { return locks_->lists; }
   bool timed() const { return options_.timed || queue_.options().profiling; }
+  EventKind lastEventKind() const { return options_.timed ? EventKind::Timed : queue_.eventKind(); }
   bool holdsSomething() const;
   bool needsEvent() const;
   Target prepare(Device& runner, IsLast last, Ref<Event>& signal);
@@ -96,6 +97,8 @@ private:
   Target targetOn(QueueLists::List& list, Event* signal, std::span<const Ref<Event>> after);
   Ref<Event> relay(Event& event);
   void appendBarrier(const Target& target) const;
+  /// A step that only passes on what it waits for. It signals an event of that kind, if one is given.
+  Ref<Event> appendJoin(std::optional<EventKind> kind, IsLast last);
   Ref<Event> commit();
 
   Queue& queue_;

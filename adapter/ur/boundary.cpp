@@ -65,6 +65,10 @@ ur_result_t translate(const Error& error) {
     return UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX;
   case Status::InvalidWorkGroupSize:
     return UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE;
+  case Status::InvalidCommandBufferSyncPoint:
+    return UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_SYNC_POINT_EXP;
+  case Status::InvalidCommandBufferCommand:
+    return UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP;
   case Status::ProgramBuildFailure:
     return UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE;
   case Status::ProgramLinkFailure:

@@ -10,6 +10,7 @@
 namespace zesim::adapter {
 class Adapter;
 class Buffer;
+class CommandBuffer;
 class Context;
 class Device;
 class Event;
@@ -64,6 +65,7 @@ ur_result_t guard(Body body) noexcept {
 // Declared only, to say which class is behind each kind of handle.
 Adapter* classBehind(ur_adapter_handle_t);
 Buffer* classBehind(ur_mem_handle_t);
+CommandBuffer* classBehind(ur_exp_command_buffer_handle_t);
 Context* classBehind(ur_context_handle_t);
 Device* classBehind(ur_device_handle_t);
 Event* classBehind(ur_event_handle_t);

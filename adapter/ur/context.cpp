@@ -41,8 +41,10 @@ ur_result_t urContextGetInfo(ur_context_handle_t hContext, ur_context_info_t pro
     case UR_CONTEXT_INFO_REFERENCE_COUNT:
       return answer.references(context);
     case UR_CONTEXT_INFO_USM_MEMCPY2D_SUPPORT:
-    case UR_CONTEXT_INFO_USM_FILL2D_SUPPORT:
       return answer.flag(true);
+    // The function works. But told so, SYCL would give it pitches and widths in elements, where it takes bytes.
+    case UR_CONTEXT_INFO_USM_FILL2D_SUPPORT:
+      return answer.flag(false);
     default:
       return UR_RESULT_ERROR_INVALID_ENUMERATION;
     }

@@ -61,8 +61,9 @@ bool hasAtomic64(const Device& device) {
 }
 
 std::string extensions(const Device& device) {
-  std::string names = "cl_khr_il_program cl_khr_subgroups cl_intel_subgroups cl_intel_subgroups_short "
-                      "cl_intel_required_subgroup_size ur_exp_usm_p2p ur_exp_multi_device_compile";
+  std::string names =
+      "cl_khr_il_program cl_khr_subgroups cl_intel_subgroups cl_intel_subgroups_short "
+      "cl_intel_required_subgroup_size ur_exp_usm_p2p ur_exp_command_buffer ur_exp_multi_device_compile";
   if (hasHalf(device))
     names += " cl_khr_fp16";
   if (hasDouble(device))
@@ -136,7 +137,11 @@ Reply partitioning(Device& device, ur_device_info_t query, const Answer& answer)
     return answer.list(std::vector(device.parent() ? 1 : 0, byTile));
   }
   case UR_DEVICE_INFO_COMPOSITE_DEVICE:
-    return answer.as<ur_device_handle_t>(nullptr);
+    return answer.handle<ur_device_handle_t>(device.platform().compositeOf(device));
+  case UR_DEVICE_INFO_COMPONENT_DEVICES:
+    if (const std::vector<Device*> components = device.platform().componentsOf(device); !components.empty())
+      return answer.handles<ur_device_handle_t>(components);
+    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
   default:
     return std::nullopt;
   }
@@ -277,7 +282,7 @@ Reply memory(Device& device, ur_device_info_t query, const Answer& answer) {
     return answer.as<uint32_t>(8); // in bits: a sub-buffer may start at any byte
   case UR_DEVICE_INFO_MAX_MEM_ALLOC_SIZE:
   case UR_DEVICE_INFO_MAX_CONSTANT_BUFFER_SIZE:
-    return answer.as<uint64_t>(device.properties().maxMemAllocSize);
+    return answer.as<uint64_t>(device.allocationLimit());
   case UR_DEVICE_INFO_GLOBAL_MEM_SIZE:
     return answer.as<uint64_t>(device.totalMemory());
   case UR_DEVICE_INFO_GLOBAL_MEM_FREE:
@@ -333,6 +338,9 @@ ur_result_t features(ur_device_info_t query, const Answer& answer) {
   case UR_DEVICE_INFO_USM_P2P_SUPPORT_EXP:
   case UR_DEVICE_INFO_MULTI_DEVICE_COMPILE_SUPPORT_EXP:
   case UR_DEVICE_INFO_USM_CONTEXT_MEMCPY_SUPPORT_EXP:
+  case UR_DEVICE_INFO_COMMAND_BUFFER_SUPPORT_EXP:
+  case UR_DEVICE_INFO_ASYNC_USM_ALLOCATIONS_SUPPORT_EXP:
+  case UR_DEVICE_INFO_MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP:
     return answer.flag(true);
   case UR_DEVICE_INFO_IMAGE_SUPPORT:
   case UR_DEVICE_INFO_IMAGE_SRGB:
@@ -342,7 +350,6 @@ ur_result_t features(ur_device_info_t query, const Answer& answer) {
   case UR_DEVICE_INFO_MEM_CHANNEL_SUPPORT:
   case UR_DEVICE_INFO_HOST_PIPE_READ_WRITE_SUPPORT:
   case UR_DEVICE_INFO_ESIMD_SUPPORT:
-  case UR_DEVICE_INFO_COMMAND_BUFFER_SUPPORT_EXP:
   case UR_DEVICE_INFO_COMMAND_BUFFER_EVENT_SUPPORT_EXP:
   case UR_DEVICE_INFO_COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP:
   case UR_DEVICE_INFO_BINDLESS_IMAGES_SUPPORT_EXP:
@@ -368,15 +375,18 @@ ur_result_t features(ur_device_info_t query, const Answer& answer) {
   case UR_DEVICE_INFO_BINDLESS_IMAGES_GATHER_SUPPORT_EXP:
   case UR_DEVICE_INFO_ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP:
   case UR_DEVICE_INFO_LOW_POWER_EVENTS_SUPPORT_EXP:
-  case UR_DEVICE_INFO_ASYNC_USM_ALLOCATIONS_SUPPORT_EXP:
-  case UR_DEVICE_INFO_MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP:
     return answer.flag(false);
+  case UR_DEVICE_INFO_COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP:
+    return answer.as<uint32_t>(UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_KERNEL_ARGUMENTS |
+                               UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_LOCAL_WORK_SIZE |
+                               UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_GLOBAL_WORK_SIZE |
+                               UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_GLOBAL_WORK_OFFSET |
+                               UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_KERNEL_HANDLE);
   case UR_DEVICE_INFO_MAX_READ_IMAGE_ARGS:
   case UR_DEVICE_INFO_MAX_WRITE_IMAGE_ARGS:
   case UR_DEVICE_INFO_MAX_READ_WRITE_IMAGE_ARGS:
   case UR_DEVICE_INFO_MAX_SAMPLERS:
   case UR_DEVICE_INFO_QUEUE_ON_DEVICE_PROPERTIES:
-  case UR_DEVICE_INFO_COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP:
   case UR_DEVICE_INFO_IMAGE_PITCH_ALIGN_EXP:
   case UR_DEVICE_INFO_MIPMAP_MAX_ANISOTROPY_EXP:
   case UR_DEVICE_INFO_2D_BLOCK_ARRAY_CAPABILITIES_EXP:

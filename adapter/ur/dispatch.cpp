@@ -6,14 +6,13 @@ namespace zesim::adapter::ur {
 namespace {
 
 /// A function is not built if its name has one of these in it.
-constexpr std::string_view absentFeatures[] = {"urLoader",          "Image",
-                                               "Sampler",           "CommandBuffer",
-                                               "MemoryExport",      "HostPipe",
-                                               "NativeCommand",     "AllocExp",
-                                               "USMFreeExp",        "USMPoolCreateExp",
-                                               "USMPoolDestroyExp", "DevicePoolExp",
-                                               "PoolGetInfoExp",    "PoolSetInfoExp",
-                                               "PoolTrimToExp",     "urKernelSetSpecializationConstants"};
+constexpr std::string_view absentFeatures[] = {"urLoader",
+                                               "Image",
+                                               "Sampler",
+                                               "HostPipe",
+                                               "urEnqueueNativeCommand",
+                                               "PitchedAlloc",
+                                               "urKernelSetSpecializationConstants"};
 
 constexpr bool isBuilt(std::string_view function) {
   return function != "urAdapterGet" && std::ranges::none_of(absentFeatures, [function](std::string_view feature) {
@@ -52,6 +51,12 @@ Table fillTable() {
 const DispatchTable& dispatchTable() {
   static const auto table = fillTable<DispatchTable>();
   return table;
+}
+
+Slot pinnedFunction(std::string_view name) {
+  const size_t position = positionOf(name);
+  return position < adapterFunctionCount ? dispatchTable()[slotAt(position)]
+                                         : reinterpret_cast<Slot>(&NotBuilt<ur_result_t()>::call);
 }
 
 } // namespace zesim::adapter::ur

@@ -1,36 +1,8 @@
 #include "adapter/ur/enqueue.h"
+#include "adapter/ur/rectangle.h"
 
 using namespace zesim::adapter;
 using namespace zesim::adapter::ur;
-
-namespace {
-
-/// One end of a rectangular copy.
-struct Corner {
-  Corner(ur_rect_offset_t origin, ur_rect_region_t region, size_t rowPitch, size_t slicePitch) {
-    pitches.row = rowPitch != 0 ? rowPitch : region.width;
-    pitches.slice = slicePitch != 0 ? slicePitch : pitches.row * region.height;
-    size_t rows = 0;
-    size_t slices = 0;
-    const bool overflows = __builtin_mul_overflow(origin.y, pitches.row, &rows) ||
-                           __builtin_mul_overflow(origin.z, pitches.slice, &slices) ||
-                           __builtin_add_overflow(rows, slices, &offset) ||
-                           __builtin_add_overflow(offset, origin.x, &offset);
-    demand(!overflows, UR_RESULT_ERROR_INVALID_SIZE, "the origin lies beyond any memory");
-  }
-
-  Place in(ur_mem_handle_t buffer) const { return Place(object(buffer), offset, pitches); }
-  Place in(const void* host) const { return Place(static_cast<const std::byte*>(notNull(host)) + offset, pitches); }
-
-  Pitches pitches;
-  size_t offset = 0;
-};
-
-Extent extentOf(ur_rect_region_t region) {
-  return {region.width, region.height, region.depth};
-}
-
-} // namespace
 
 ur_result_t urEnqueueMemBufferRead(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingRead, size_t offset,
                                    size_t size, void* pDst, uint32_t numEventsInWaitList,
@@ -106,9 +78,7 @@ ur_result_t urEnqueueMemBufferFill(ur_queue_handle_t hQueue, ur_mem_handle_t hBu
                                    const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_FILL, false, {numEventsInWaitList, phEventWaitList, phEvent},
                  [&](Queue& queue, const SubmitOptions& options) {
-                   demand(patternSize > 0 && size % patternSize == 0, UR_RESULT_ERROR_INVALID_SIZE,
-                          "the size is not a multiple of the pattern's");
-                   return fill(queue, Place(object(hBuffer), offset), patternOf(pPattern, patternSize), {size},
+                   return fill(queue, Place(object(hBuffer), offset), patternFor(size, pPattern, patternSize), {size},
                                options);
                  });
 }

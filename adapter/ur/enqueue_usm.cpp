@@ -3,9 +3,7 @@
 using namespace zesim::adapter;
 using namespace zesim::adapter::ur;
 
-namespace {
-
-std::vector<ze_memory_advice_t> translateAdvice(ur_usm_advice_flags_t flags) {
+std::vector<ze_memory_advice_t> ur::translateAdvice(ur_usm_advice_flags_t flags) {
   // The other flags have no counterpart, and advice may be ignored.
   constexpr std::pair<ur_usm_advice_flags_t, ze_memory_advice_t> meanings[] = {
       {UR_USM_ADVICE_FLAG_SET_READ_MOSTLY, ZE_MEMORY_ADVICE_SET_READ_MOSTLY},
@@ -24,8 +22,6 @@ std::vector<ze_memory_advice_t> translateAdvice(ur_usm_advice_flags_t flags) {
       advice.push_back(meaning);
   return advice;
 }
-
-} // namespace
 
 ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void* pDst, const void* pSrc, size_t size,
                                uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
@@ -51,9 +47,7 @@ ur_result_t urEnqueueUSMFill(ur_queue_handle_t hQueue, void* pMem, size_t patter
                              ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_USM_FILL, false, {numEventsInWaitList, phEventWaitList, phEvent},
                  [&](Queue& queue, const SubmitOptions& options) {
-                   demand(patternSize > 0 && size % patternSize == 0, UR_RESULT_ERROR_INVALID_SIZE,
-                          "the size is not a multiple of the pattern's");
-                   return fill(queue, Place(notNull(pMem)), patternOf(pPattern, patternSize), {size}, options);
+                   return fill(queue, Place(notNull(pMem)), patternFor(size, pPattern, patternSize), {size}, options);
                  });
 }
 

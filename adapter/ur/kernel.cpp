@@ -7,14 +7,28 @@
 using namespace zesim::adapter;
 using namespace zesim::adapter::ur;
 
-namespace {
-
-Size3 widen(const size_t* values, uint32_t dimensions, size_t rest) {
+Size3 ur::widen(const size_t* values, uint32_t dimensions, size_t rest) {
   demand(dimensions >= 1 && dimensions <= 3, UR_RESULT_ERROR_INVALID_WORK_DIMENSION, "a range has 1 to 3 dimensions");
   Size3 all{rest, rest, rest};
   std::copy_n(notNull(values), dimensions, all.begin());
   return all;
 }
+
+Launch ur::launchOf(uint32_t dimensions, const size_t* offset, const size_t* global, const size_t* local) {
+  Launch launch{.global = widen(global, dimensions, 1)};
+  if (offset)
+    launch.offset = widen(offset, dimensions, 0);
+  if (local)
+    launch.local = widen(local, dimensions, 1);
+  return launch;
+}
+
+/// A write-only kernel may leave some bytes alone, so the old contents still have to arrive.
+Access ur::accessOf(const ur_kernel_arg_mem_obj_properties_t* properties) {
+  return properties && properties->memoryAccess == UR_MEM_FLAG_READ_ONLY ? Access::Read : Access::Write;
+}
+
+namespace {
 
 bool isCooperative(std::span<const ur_kernel_launch_property_t> properties) {
   bool cooperative = false;
@@ -167,11 +181,7 @@ ur_result_t urKernelSetArgPointer(ur_kernel_handle_t hKernel, uint32_t argIndex,
 
 ur_result_t urKernelSetArgMemObj(ur_kernel_handle_t hKernel, uint32_t argIndex,
                                  const ur_kernel_arg_mem_obj_properties_t* pProperties, ur_mem_handle_t hArgValue) {
-  return guard([&] {
-    // A write-only kernel may leave some bytes alone, so the old contents still have to arrive.
-    const bool onlyReads = pProperties && pProperties->memoryAccess == UR_MEM_FLAG_READ_ONLY;
-    object(hKernel).setBuffer(argIndex, objectOrNull(hArgValue), onlyReads ? Access::Read : Access::Write);
-  });
+  return guard([&] { object(hKernel).setBuffer(argIndex, objectOrNull(hArgValue), accessOf(pProperties)); });
 }
 
 ur_result_t urKernelSetExecInfo(ur_kernel_handle_t hKernel, ur_kernel_exec_info_t propName, size_t /*propSize*/,
@@ -221,11 +231,7 @@ ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_handle_t h
                                   const ur_event_handle_t* phEventWaitList, ur_event_handle_t* phEvent) {
   return enqueue(hQueue, UR_COMMAND_KERNEL_LAUNCH, false, {numEventsInWaitList, phEventWaitList, phEvent},
                  [&](Queue& queue, const SubmitOptions& options) {
-                   Launch launch{.global = widen(pGlobalWorkSize, workDim, 1)};
-                   if (pGlobalWorkOffset)
-                     launch.offset = widen(pGlobalWorkOffset, workDim, 0);
-                   if (pLocalWorkSize)
-                     launch.local = widen(pLocalWorkSize, workDim, 1);
+                   Launch launch = launchOf(workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize);
                    if (numPropsInLaunchPropList > 0)
                      launch.cooperative = isCooperative({notNull(launchPropList), numPropsInLaunchPropList});
                    return object(hKernel).launch(queue, launch, options);

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-/// Where the loader of DPC++ 2025.3.2 expects each entry point. No other release has the same layout.
+/// Where the loader of the pinned release, DPC++ 2025.3.2, expects each entry point. releases.cpp has the others.
 namespace zesim::adapter::ur {
 
 /// Every function of the loader, in the order of the tables laid end to end. Its own come last.

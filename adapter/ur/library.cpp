@@ -4,6 +4,8 @@
 #include "adapter/ur/dispatch.h"
 #include "adapter/ur/instance.h"
 #include "adapter/ur/loader_check.h"
+#include "adapter/ur/older_functions.h"
+#include "adapter/ur/process.h"
 
 #include <cstdio>
 
@@ -25,49 +27,59 @@ Instance* makeProcessInstance() {
 
 ur_result_t getAdapter(uint32_t capacity, ur_adapter_handle_t* adapters, uint32_t* count) {
   return guard([&] {
-    // Never destroyed: a global SYCL object makes calls after this library's static destructors.
-    static Instance* const instance = makeProcessInstance();
     std::vector<Adapter*> all;
-    if (instance)
-      all.push_back(&object(instance->handle()));
+    if (processAdapter())
+      all.push_back(&object(processAdapter()));
     listHandles(all, capacity, adapters, count);
-    if (instance && adapters)
+    if (!all.empty() && adapters)
       all.front()->retain();
   });
 }
 
-bool acceptsLoader(ur_api_version_t version, const void* caller) {
-  const std::string difference =
-      version == UR_API_VERSION_CURRENT ? whyLoaderDiffers(caller) : "it asks for another API version";
-  if (!difference.empty())
-    std::fprintf(stderr, "zesim adapter: works only with the Unified Runtime loader of DPC++ 2025.3.2, and %s\n",
-                 difference.c_str());
-  return difference.empty();
+const Release* releaseOrComplaint(ur_api_version_t version, const void* caller) {
+  std::string whyNot;
+  const Release* release = releaseOfLoader(version, caller, whyNot);
+  if (!release)
+    std::fprintf(stderr, "zesim adapter: works only with the Unified Runtime loaders of DPC++ %s to %s, and %s\n",
+                 std::string(releases().back().name).c_str(), std::string(releases().front().name).c_str(),
+                 whyNot.c_str());
+  return release;
 }
 
-ur_result_t getTable(std::string_view firstFunction, ur_api_version_t version, Slot* out, const void* caller) {
+Slot functionOf(const Release& release, std::string_view name) {
+  if (const Slot older = olderForm(release.name, name))
+    return older;
+  return name == "urAdapterGet" ? reinterpret_cast<Slot>(&getAdapter) : pinnedFunction(name);
+}
+
+ur_result_t getTable(std::string_view name, ur_api_version_t version, Slot* out, const void* caller) {
   return guard([&] {
-    static const bool accepted = acceptsLoader(version, caller);
-    demand(accepted, UR_RESULT_ERROR_UNSUPPORTED_VERSION, "the loader is of another release");
-    std::ranges::copy(tableFrom(dispatchTable(), firstFunction), notNull(out));
-    if (firstFunction == "urAdapterGet")
-      out[0] = reinterpret_cast<Slot>(&getAdapter);
+    static const Release* const release = releaseOrComplaint(version, caller);
+    demand(release && release->tables.contains(name), UR_RESULT_ERROR_UNSUPPORTED_VERSION,
+           "the loader is of another release");
+    std::ranges::transform(release->tables.at(name), notNull(out),
+                           [](std::string_view function) { return functionOf(*release, function); });
   });
 }
 
 } // namespace
+
+ur_adapter_handle_t processAdapter() {
+  // Never destroyed: a global SYCL object makes calls after this library's static destructors.
+  static Instance* const instance = makeProcessInstance();
+  return instance ? instance->handle() : nullptr;
+}
+
 } // namespace zesim::adapter::ur
 
 #define ZESIM_UR_TABLE(table, first)                                                                                   \
   extern "C" [[gnu::visibility("default")]] ur_result_t urGet##table##ProcAddrTable(ur_api_version_t version,          \
                                                                                     zesim::adapter::ur::Slot* out) {   \
-    return zesim::adapter::ur::getTable(#first, version, out, __builtin_return_address(0));                            \
+    return zesim::adapter::ur::getTable(#table, version, out, __builtin_return_address(0));                            \
   }
 #include "adapter/ur/tables.inc"
+// Those that only older releases have.
+ZESIM_UR_TABLE(Global, )
+ZESIM_UR_TABLE(KernelExp, )
+ZESIM_UR_TABLE(TensorMapExp, )
 #undef ZESIM_UR_TABLE
-
-/// The first getter that loaders before 2025.3 call. They skip one that is absent, so this is there to refuse them.
-extern "C" [[gnu::visibility("default")]] ur_result_t urGetGlobalProcAddrTable(ur_api_version_t version,
-                                                                               zesim::adapter::ur::Slot* out) {
-  return zesim::adapter::ur::getTable("urAdapterGet", version, out, __builtin_return_address(0));
-}

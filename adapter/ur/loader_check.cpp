@@ -11,7 +11,7 @@ namespace zesim::adapter::ur {
 namespace {
 
 /// The names in a library's dynamic string table that look like Unified Runtime's functions, printers aside.
-std::set<std::string_view> functionsOf(const link_map& library) {
+std::set<std::string> functionsOf(const link_map& library) {
   const char* strings = nullptr;
   size_t size = 0;
   for (const auto* entry = library.l_ld; entry->d_tag != DT_NULL; ++entry) {
@@ -20,42 +20,55 @@ std::set<std::string_view> functionsOf(const link_map& library) {
     if (entry->d_tag == DT_STRSZ)
       size = entry->d_un.d_val;
   }
-  std::set<std::string_view> functions;
+  std::set<std::string> functions;
   for (size_t offset = 0; strings && offset < size;) {
     const std::string_view name(strings + offset);
     if (name.size() > 2 && name.starts_with("ur") && name[2] >= 'A' && name[2] <= 'Z' && !name.starts_with("urPrint"))
-      functions.insert(name);
+      functions.emplace(name);
     offset += name.size() + 1;
   }
   return functions;
 }
 
-std::set<std::string_view> expectedFunctions() {
-  std::set<std::string_view> functions(std::begin(functionNames), std::end(functionNames));
+std::set<std::string> functionsOf(const Release& release) {
+  std::set<std::string> functions(functionNames + adapterFunctionCount, std::end(functionNames)); // the loader's own
   functions.insert("urDeviceGetSelected");
-#define ZESIM_UR_TABLE(table, first) functions.insert("urGet" #table "ProcAddrTable");
-#include "adapter/ur/tables.inc"
-#undef ZESIM_UR_TABLE
+  for (const auto& [table, names] : release.tables) {
+    functions.insert("urGet" + std::string(table) + "ProcAddrTable");
+    for (const std::string_view name : names)
+      if (!name.empty())
+        functions.emplace(name);
+  }
   return functions;
 }
 
 } // namespace
 
-std::string whyLoaderDiffers(const void* caller) {
+const Release* releaseOfLoader(ur_api_version_t version, const void* caller, std::string& whyNot) {
   Dl_info place{};
   link_map* library = nullptr;
-  if (dladdr1(caller, &place, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) == 0)
-    return "the caller is in no library";
+  if (dladdr1(caller, &place, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) == 0) {
+    whyNot = "the caller is in no library";
+    return nullptr;
+  }
 
-  const auto actual = functionsOf(*library);
-  const auto expected = expectedFunctions();
-  for (const std::string_view name : expected)
-    if (!actual.contains(name))
-      return std::string(place.dli_fname) + " lacks " + std::string(name);
-  for (const std::string_view name : actual)
-    if (!expected.contains(name))
-      return std::string(place.dli_fname) + " also has " + std::string(name);
-  return {};
+  const std::set<std::string> actual = functionsOf(*library);
+  size_t fewest = SIZE_MAX;
+  whyNot = "it asks for another API version";
+  for (const Release& release : releases()) {
+    if (release.version != version)
+      continue;
+    std::vector<std::string> differences;
+    std::ranges::set_symmetric_difference(actual, functionsOf(release), std::back_inserter(differences));
+    if (differences.empty())
+      return &release;
+    if (differences.size() < fewest) {
+      fewest = differences.size();
+      whyNot =
+          std::string(place.dli_fname) + (actual.contains(differences[0]) ? " also has " : " lacks ") + differences[0];
+    }
+  }
+  return nullptr;
 }
 
 } // namespace zesim::adapter::ur

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "adapter/ur/releases.h"
+
 #include <string>
 
 namespace zesim::adapter::ur {
 
-/// Why the library whose code holds `caller` is not the loader that the adapter was built for; empty if it is.
+/// The release of the loader whose code holds `caller`; or null, and how it differs from the nearest.
 /// Several releases give the same API version and differ in layout, so this goes by the functions that it exports.
-std::string whyLoaderDiffers(const void* caller);
+const Release* releaseOfLoader(ur_api_version_t version, const void* caller, std::string& whyNot);
 
 } // namespace zesim::adapter::ur

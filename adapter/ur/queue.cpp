@@ -100,7 +100,10 @@ ur_result_t urQueueGetInfo(ur_queue_handle_t hQueue, ur_queue_info_t propName, s
 }
 
 ur_result_t urQueueFinish(ur_queue_handle_t hQueue) {
-  return guard([&] { object(hQueue).finish(); });
+  return guard([&] {
+    object(hQueue).finish();
+    object(hQueue).context().poolCache().releaseSurplus();
+  });
 }
 
 // An immediate list submits each command as it is appended.

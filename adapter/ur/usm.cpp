@@ -1,4 +1,4 @@
-#include "adapter/core/commands.h"
+#include "adapter/core/usm.h"
 #include "adapter/ur/answer.h"
 
 using namespace zesim::adapter;
@@ -8,20 +8,10 @@ namespace {
 
 void allocate(ur_context_handle_t context, MemoryKind kind, Device* device, const ur_usm_desc_t* description,
               ur_usm_pool_handle_t pool, size_t size, void** out) {
-  Memory& memory = object(context).memory();
+  Context& owner = object(context);
   // SYCL's allocators look at the pointer, not at the result.
   *notNull(out) = nullptr;
-  *out = memory.allocate({kind, device, size, description ? description->align : 0, objectOrNull(pool)});
-  if (!pool || !object(pool).zeroed())
-    return;
-  try {
-    const std::byte zero{};
-    Queue queue(object(context), device ? *device : *object(context).devices().front());
-    fill(queue, Place(*out), {&zero, 1}, {size}, {.blocking = true});
-  } catch (...) {
-    memory.freeOrWarn(std::exchange(*out, nullptr));
-    throw;
-  }
+  *out = allocateUsm(owner, {kind, device, size, description ? description->align : 0, objectOrNull(pool)});
 }
 
 ur_usm_type_t typeOf(const std::optional<Allocation>& allocation) {
@@ -50,7 +40,7 @@ ur_result_t urUSMSharedAlloc(ur_context_handle_t hContext, ur_device_handle_t hD
 }
 
 ur_result_t urUSMFree(ur_context_handle_t hContext, void* pMem) {
-  return guard([&] { object(hContext).memory().free(notNull(pMem)); });
+  return guard([&] { freeUsm(object(hContext), notNull(pMem)); });
 }
 
 ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t hContext, const void* pMem, ur_usm_alloc_info_t propName,
@@ -72,43 +62,6 @@ ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t hContext, const void* pMem,
       return answer.handle<ur_usm_pool_handle_t>(allocation.pool);
     default:
       return UR_RESULT_ERROR_INVALID_ENUMERATION;
-    }
-  });
-}
-
-ur_result_t urUSMPoolCreate(ur_context_handle_t hContext, ur_usm_pool_desc_t* pPoolDesc, ur_usm_pool_handle_t* ppPool) {
-  return guard([&] {
-    Context& context = object(hContext);
-    const bool zeroed = (notNull(pPoolDesc)->flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK) != 0;
-    PoolLimits limits;
-    if (const auto* given =
-            findInChain<ur_usm_pool_limits_desc_t>(pPoolDesc->pNext, UR_STRUCTURE_TYPE_USM_POOL_LIMITS_DESC))
-      limits = {.largestPooled = given->maxPoolableSize, .smallestSlab = given->minDriverAllocSize};
-    handOut(ppPool, make<UsmPool>(context, limits, zeroed));
-  });
-}
-
-ur_result_t urUSMPoolRetain(ur_usm_pool_handle_t pPool) {
-  return retain(pPool);
-}
-
-ur_result_t urUSMPoolRelease(ur_usm_pool_handle_t pPool) {
-  return release(pPool);
-}
-
-ur_result_t urUSMPoolGetInfo(ur_usm_pool_handle_t hPool, ur_usm_pool_info_t propName, size_t propSize, void* pPropValue,
-                             size_t* pPropSizeRet) {
-  return guard([&] {
-    const UsmPool& pool = object(hPool);
-    const Answer answer(propSize, pPropValue, pPropSizeRet);
-    switch (propName) {
-    case UR_USM_POOL_INFO_REFERENCE_COUNT:
-      return answer.references(pool);
-    case UR_USM_POOL_INFO_CONTEXT:
-      return answer.handle<ur_context_handle_t>(&pool.context());
-    default:
-      return propName <= UR_USM_POOL_INFO_USED_HIGH_EXP ? UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION
-                                                        : UR_RESULT_ERROR_INVALID_ENUMERATION;
     }
   });
 }

@@ -4,7 +4,7 @@ target_link_libraries(adapter_rig PUBLIC zesim_adapter_core zesim_api GTest::gte
 
 zesim_gtest(adapter_test SOURCES interaction_test.cpp command_test.cpp resource_test.cpp LIBRARIES adapter_rig
             LABELS sanitize)
-zesim_gtest(adapter_thread_test SOURCES thread_test.cpp LIBRARIES adapter_rig LABELS sanitize threads)
+zesim_gtest(adapter_thread_test SOURCES order_test.cpp thread_test.cpp LIBRARIES adapter_rig LABELS sanitize threads)
 
 if(NOT TARGET zesim_adapter_ur)
   add_test(NAME adapter.needs_unified_runtime COMMAND ${CMAKE_COMMAND} -E echo "skipped: oneAPI is not installed")

@@ -31,7 +31,8 @@ struct MockDriver {
   MOCK_METHOD(ze_result_t, makeResident, (int device, int block, size_t size));
   MOCK_METHOD(ze_result_t, evict, (int device, int block, size_t size));
   MOCK_METHOD(ze_result_t, synchronize, (int device));
-  int blocks = 0;
+  std::vector<int> owners;      ///< by block
+  std::vector<int> heldByOwner; ///< blocks; these calls do not go to makeResident
   std::vector<int> freed;
 };
 MockDriver* mock = nullptr;
@@ -73,8 +74,9 @@ Driver mockedTable() {
   ze.zeCommandListCreateImmediate = [](auto, auto device, auto, auto out) {
     return *out = reinterpret_cast<ze_command_list_handle_t>(device), ok;
   };
-  ze.zeMemAllocDevice = [](auto, auto, auto, auto, auto, auto out) {
-    return *out = handleFor<void*>(static_cast<uintptr_t>(mock->blocks++)), ok;
+  ze.zeMemAllocDevice = [](auto, auto, auto, auto, auto device, auto out) {
+    *out = handleFor<void*>(mock->owners.size());
+    return mock->owners.push_back(indexOf(device)), ok;
   };
   ze.zeMemFree = [](auto, auto block) { return mock->freed.push_back(indexOf(block)), ok; };
   ze.zeCommandListHostSynchronize = [](auto commands, auto) { return mock->synchronize(indexOf(commands)); };
@@ -87,6 +89,8 @@ Driver mockedTable() {
     return answer->flags = reply.value, reply.result;
   };
   ze.zeContextMakeMemoryResident = [](auto, auto device, auto block, auto size) {
+    if (mock->owners.at(static_cast<size_t>(indexOf(block))) == indexOf(device))
+      return mock->heldByOwner.push_back(indexOf(block)), ok;
     return mock->makeResident(indexOf(device), indexOf(block), size);
   };
   ze.zeContextEvictMemory = [](auto, auto device, auto block, auto size) {
@@ -164,6 +168,7 @@ TEST_F(PeerQueries, NeedAYesFromBothFunctions) {
 TEST_F(DefaultResidency, AOneDeviceContextAsksNothing) {
   allocate(context({1}), 1, large);
   EXPECT_THAT(ze.freed, testing::ElementsAre(0));
+  EXPECT_THAT(ze.heldByOwner, testing::ElementsAre(0));
 }
 
 TEST_F(DefaultResidency, GoesOnlyToPeersThatReachTheOwner) {

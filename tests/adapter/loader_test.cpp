@@ -93,10 +93,11 @@ TEST(UrLoader, RunsTheAdapterInDirectAndInterceptMode) {
 
 TEST(UrLoader, OfAnotherReleaseIsRefusedWithTheReason) {
   std::array<void*, 16> table{};
-  EXPECT_EXIT(askAsLaterLoader(), testing::ExitedWithCode(0), "DPC\\+\\+ 2025.3.2, and .* also has urSomethingNewExp");
+  EXPECT_EXIT(askAsLaterLoader(), testing::ExitedWithCode(0),
+              "DPC\\+\\+ 2025.1 to 2025.3, and .* also has urSomethingNewExp");
   EXPECT_EXIT(exitIfRefused(symbol<Getter>(ADAPTER, "urGetGlobalProcAddrTable")(UR_API_VERSION_CURRENT, &table)),
-              testing::ExitedWithCode(0), "lacks urAdapterGet");
-  EXPECT_EXIT(exitIfRefused(symbol<Getter>(ADAPTER, "urGetAdapterProcAddrTable")(UR_API_VERSION_0_11, &table)),
+              testing::ExitedWithCode(0), "lacks urAdapter");
+  EXPECT_EXIT(exitIfRefused(symbol<Getter>(ADAPTER, "urGetAdapterProcAddrTable")(UR_API_VERSION_0_10, &table)),
               testing::ExitedWithCode(0), "another API version");
 }
 

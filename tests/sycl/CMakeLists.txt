@@ -16,6 +16,7 @@ sycl_program(tour SOURCES tour.cpp OPTIONS ${optimised})
 sycl_program(corpus SOURCES ${corpus_sources} OPTIONS ${optimised})
 sycl_program(corpus_debug SOURCES corpus/basics.cpp corpus/sorting.cpp OPTIONS -O0 -g)
 sycl_program(edge_cases SOURCES edge_cases.cpp OPTIONS ${optimised} -g)
+sycl_program(extensions SOURCES extensions.cpp OPTIONS ${optimised})
 sycl_program(device_globals SOURCES device_globals.cpp OPTIONS ${optimised})
 
 # Intel's OpenCL CPU runtime is the reference: it shows that what the programs expect is right.

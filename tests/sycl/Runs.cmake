@@ -75,6 +75,16 @@ sycl_run(ls_intercepted zesim aurora ${intercept} PRINTS ${lists_a_gpu} COMMAND 
 sycl_run(tour_intercepted zesim igpu-dgpu ${intercept} COMMAND ${programs}/tour)
 sycl_run(corpus_intercepted zesim dual-dgpu-no-p2p ${intercept} COMMAND ${programs}/corpus)
 
+# What the adapter claims gives the same results as on Intel's v2.
+foreach(adapter v2 zesim restricted)
+  sycl_run(extensions ${adapter} b60x8 COMMAND ${programs}/extensions)
+  sycl_run(composite ${adapter} aurora ENVIRONMENT ZE_FLAT_DEVICE_HIERARCHY=COMBINED PRINTS "device.\n  ok"
+           COMMAND ${programs}/extensions composite-device)
+  sycl_run(large_allocation ${adapter} single ENVIRONMENT UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1
+           PRINTS "allocation.\n  ok" COMMAND ${programs}/extensions large-allocation)
+endforeach()
+sycl_run(extensions zesim dual-dgpu-no-p2p OPTIONS --strict ${intercept} COMMAND ${programs}/extensions)
+
 # Kernels. The Arc cards of dual-dgpu have sub-groups of 8, and the Max cards have fp64.
 foreach(adapter v1 v2 zesim)
   sycl_run(corpus ${adapter} dual-dgpu COMMAND ${programs}/corpus)

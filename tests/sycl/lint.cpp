@@ -10,6 +10,7 @@
 #include "tests/sycl/corpus/stencils.cpp"
 #include "tests/sycl/device_globals.cpp"
 #include "tests/sycl/edge_cases.cpp"
+#include "tests/sycl/extensions.cpp"
 #include "tests/sycl/idioms/compare.cpp"
 #include "tests/sycl/sections.cpp"
 #include "tests/sycl/tour.cpp"
