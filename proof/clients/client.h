@@ -38,6 +38,11 @@ public:
   /// The device of host memory is null.
   virtual void* allocate(Handle context, MemoryKind kind, Handle device, size_t size) = 0;
   virtual void free(Handle context, void* memory) = 0;
+  /// Whether graphs and the next two may be used.
+  virtual bool hasGraphsAndPools() { return true; }
+  /// Device memory from the pool of an in-order queue's device. The queue's later commands may use it.
+  virtual void* allocateInOrder(Handle queue, size_t size) = 0;
+  virtual void freeInOrder(Handle queue, void* memory) = 0;
 
   virtual Handle createQueue(Handle context, Handle device, bool inOrder) = 0;
   virtual void finish(Handle queue) = 0;
@@ -50,7 +55,12 @@ public:
     bool blocking = false; ///< only for copies
     std::span<const Handle> after;
     Handle* event = nullptr; ///< gets the command's
+    /// If set, a copy or fill of one row, or a launch, is recorded in it, and it is finalized and submitted.
+    Handle graph = nullptr;
   };
+  virtual Handle createGraph(Handle context, Handle device) = 0;
+  /// It may wait for the graph's commands.
+  virtual void releaseGraph(Handle graph) = 0;
   virtual void copy(const Enqueue& on, void* to, Region target, const void* from, Region source) = 0;
   /// A blocking copy to the host's own memory.
   virtual void download(Handle queue, std::span<uint8_t> to, const void* from) {
@@ -62,7 +72,7 @@ public:
   /// Builds the SPIR-V for the device. The kernel may follow stored pointers, as all of SYCL's may.
   virtual Handle createKernel(Handle context, Handle device, std::span<const uint32_t> spirv, const char* name) = 0;
   virtual void releaseKernel(Handle kernel) = 0;
-  /// One thread at a time for a kernel.
+  /// One thread at a time for a kernel. A graph records it with null arguments, and is then updated.
   virtual void launch(const Enqueue& on, Handle kernel, std::span<void* const> arguments, size_t workItems) = 0;
 
   virtual Handle createBuffer(Handle context, size_t size) = 0;

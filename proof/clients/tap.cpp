@@ -51,7 +51,7 @@ const Driver& Tap::interpose(const Driver& driver) {
   return table;
 }
 
-Tap::Tap() {
+Tap::Tap(bool ignoresOwners) : ignoresOwners_(ignoresOwners) {
   if (live_)
     throw std::logic_error("only one tap can live at a time");
   live_ = this;
@@ -88,11 +88,18 @@ Tap::Window::~Window() {
   tap_->traffic_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
+bool Tap::isResidencyOnOwner(Function function, Arguments arguments) {
+  if (function != Function::zeContextMakeMemoryResident)
+    return false;
+  const Block* block = blockAt(argument<void*>(arguments, 2));
+  return block && block->owner == devices_[argument<ze_device_handle_t>(arguments, 1)];
+}
+
 std::optional<ze_result_t> Tap::enter(Function function, Arguments arguments) {
   const std::lock_guard lock(mutex_);
   if (const void* freed = freedBy(function, arguments))
     beingFreed_.insert(blocks_.extract(freed));
-  if (!inWindow_)
+  if (!inWindow_ || (ignoresOwners_ && isResidencyOnOwner(function, arguments)))
     return std::nullopt;
   traffic_.calls.push_back(function);
   if (fault_ && isKindOf(function, fault_->function) && --fault_->nth == 0)

@@ -17,7 +17,9 @@ namespace zesim::proof {
 /// Function pointers carry no state, so only one tap can live at a time in a process. Thread-safe.
 class Tap {
 public:
-  Tap();
+  /// zesim's adapter makes memory resident on its owner as a part of allocating it. With `ignoresOwners` that call is
+  /// not counted, so a scenario's `calls` and `fail` speak of peers alone.
+  explicit Tap(bool ignoresOwners);
   ~Tap();
   Tap(const Tap&) = delete;
   Tap& operator=(const Tap&) = delete;
@@ -65,10 +67,12 @@ private:
   /// Gives the result of a fault that is due.
   std::optional<ze_result_t> enter(Function function, Arguments arguments);
   void leave(Function function, Arguments arguments, ze_result_t result, bool injected);
+  bool isResidencyOnOwner(Function function, Arguments arguments);
   /// Null if there is none.
   Block* blockAt(const void* address);
   void setResident(const void* address, ze_device_handle_t device, bool resident);
 
+  const bool ignoresOwners_;
   const Driver* driver_ = nullptr;
   FailNextCall failNextCall_;
   std::mutex mutex_; ///< guards the rest; never held across a call of the driver

@@ -39,6 +39,31 @@ struct PartitionProperties {
   size_t count = 1;
 };
 
+// Command buffers, as in 2025.2 and 2025.3.
+
+struct GraphDescription {
+  uint32_t stype = 0x1000;
+  void* next = nullptr;
+  uint8_t isUpdatable = 1, isInOrder = 0, profiles = 0;
+};
+
+struct PointerUpdate {
+  uint32_t stype = 0x1003;
+  void* next = nullptr;
+  uint32_t index = 0;
+  const void* properties = nullptr;
+  void* const* pointer = nullptr;
+};
+
+struct LaunchUpdate {
+  uint32_t stype = 0x1001;
+  void *next = nullptr, *command = nullptr, *kernel = nullptr;
+  uint32_t bufferCount = 0, pointerCount = 0, valueCount = 0, dimensions = 1;
+  const void* buffers = nullptr;
+  const PointerUpdate* pointers = nullptr;
+  const void *values = nullptr, *offset = nullptr, *globalSize = nullptr, *localSize = nullptr;
+};
+
 /// An argument of urEnqueueKernelLaunchWithArgsExp, which came after 2025.3.
 struct PointerArgument {
   uint32_t stype = 0x5000;

@@ -88,6 +88,38 @@ void* UrClient::allocate(Handle context, MemoryKind kind, Handle device, size_t 
   return memory;
 }
 
+void* UrClient::allocateInOrder(Handle queue, size_t size) {
+  void* memory = nullptr;
+  ur_.call(ur_.urEnqueueUSMDeviceAllocExp, queue, nullptr, size, nullptr, uint32_t{0}, nullptr, &memory, nullptr);
+  return memory;
+}
+
+Handle UrClient::createGraph(Handle context, Handle device) {
+  const ur::GraphDescription description;
+  Handle graph = nullptr;
+  ur_.call(ur_.urCommandBufferCreateExp, context, device, &description, &graph);
+  return graph;
+}
+
+void UrClient::submitGraph(const Enqueue& on) const {
+  enqueue(ur_.urEnqueueCommandBufferExp, on, on.graph);
+}
+
+void UrClient::launchInGraph(const Enqueue& on, Handle kernel, std::span<void* const> arguments,
+                             size_t workItems) const {
+  const std::array<size_t, 3> offset{}, global{workItems, 1, 1};
+  std::vector<ur::PointerUpdate> pointers;
+  for (uint32_t index = 0; index < arguments.size(); ++index) {
+    ur_.call(ur_.urKernelSetArgPointer, kernel, index, nullptr, nullptr);
+    pointers.push_back({.index = index, .pointer = &arguments[index]});
+  }
+  ur::LaunchUpdate update{.pointerCount = static_cast<uint32_t>(pointers.size()), .pointers = pointers.data()};
+  record(ur_.urCommandBufferAppendKernelLaunchExp, on.graph, &update.command, kernel, uint32_t{1}, offset.data(),
+         global.data(), nullptr, uint32_t{0}, nullptr);
+  ur_.call(ur_.urCommandBufferUpdateKernelLaunchExp, on.graph, uint32_t{1}, &update);
+  submitGraph(on);
+}
+
 Handle UrClient::createQueue(Handle context, Handle device, bool inOrder) {
   const ur::QueueProperties properties{.flags = inOrder ? 0 : ur::queueFlagOutOfOrder};
   Handle queue = nullptr;
@@ -96,6 +128,10 @@ Handle UrClient::createQueue(Handle context, Handle device, bool inOrder) {
 }
 
 void UrClient::copy(const Enqueue& on, void* to, Region target, const void* from, Region source) {
+  if (on.graph) {
+    record(ur_.urCommandBufferAppendUSMMemcpyExp, on.graph, nullptr, to, from, target.width);
+    return submitGraph(on);
+  }
   if (target.rows > 1)
     enqueue(ur_.urEnqueueUSMMemcpy2D, on, on.blocking, to, target.pitch, from, source.pitch, target.width, target.rows);
   else
@@ -103,6 +139,10 @@ void UrClient::copy(const Enqueue& on, void* to, Region target, const void* from
 }
 
 void UrClient::fill(const Enqueue& on, void* to, Region target, std::span<const uint8_t> pattern) {
+  if (on.graph) {
+    record(ur_.urCommandBufferAppendUSMFillExp, on.graph, nullptr, to, pattern.data(), pattern.size(), target.width);
+    return submitGraph(on);
+  }
   if (target.rows > 1)
     enqueue(ur_.urEnqueueUSMFill2D, on, to, target.pitch, pattern.size(), pattern.data(), target.width, target.rows);
   else
@@ -131,6 +171,8 @@ Handle UrClient::createKernel(Handle context, Handle device, std::span<const uin
 }
 
 void UrClient::launch(const Enqueue& on, Handle kernel, std::span<void* const> arguments, size_t workItems) {
+  if (on.graph)
+    return launchInGraph(on, kernel, arguments, workItems);
   const auto count = static_cast<uint32_t>(arguments.size());
   const uint32_t dimensions = 1;
   // Older adapters read three of each, whatever the dimensions.

@@ -26,6 +26,11 @@ public:
   bool fillsRows(Handle context) override { return isSet(ur_.urContextGetInfo, context, ur::contextInfoFill2D); }
   void* allocate(Handle context, MemoryKind kind, Handle device, size_t size) override;
   void free(Handle context, void* memory) override { ur_.call(ur_.urUSMFree, context, memory); }
+  bool hasGraphsAndPools() override { return ur_.release == "2025.2" || ur_.release == "2025.3"; }
+  void* allocateInOrder(Handle queue, size_t size) override;
+  void freeInOrder(Handle queue, void* memory) override { enqueue(ur_.urEnqueueUSMFreeExp, {queue}, nullptr, memory); }
+  Handle createGraph(Handle context, Handle device) override;
+  void releaseGraph(Handle graph) override { ur_.call(ur_.urCommandBufferReleaseExp, graph); }
 
   Handle createQueue(Handle context, Handle device, bool inOrder) override;
   void finish(Handle queue) override { ur_.call(ur_.urQueueFinish, queue); }
@@ -55,6 +60,14 @@ private:
     ur_.call(function, on.queue, arguments..., static_cast<uint32_t>(on.after.size()),
              on.after.empty() ? nullptr : on.after.data(), on.event);
   }
+  /// Calls a function that appends to a graph, with no dependencies, and finalizes the graph.
+  template <class... Arguments>
+  void record(const UrFunction& function, Handle graph, Handle* command, Arguments... arguments) const {
+    ur_.call(function, graph, arguments..., uint32_t{0}, nullptr, uint32_t{0}, nullptr, nullptr, nullptr, command);
+    ur_.call(ur_.urCommandBufferFinalizeExp, graph);
+  }
+  void submitGraph(const Enqueue& on) const;
+  void launchInGraph(const Enqueue& on, Handle kernel, std::span<void* const> arguments, size_t workItems) const;
   static bool isSet(const UrFunction& getInfo, Handle object, uint32_t property);
   int peerInfo(Handle accessor, Handle owner, uint32_t property, std::vector<std::string>& breaches) const;
 

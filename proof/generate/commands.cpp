@@ -25,7 +25,9 @@ const Entry& allocate(Draft& draft, const std::string& context, const Device& de
       dice.percent(85) ? MemoryKind::Device : dice.pick(std::array{MemoryKind::Host, MemoryKind::Shared});
   // The host has to provide these, however little of them is touched.
   size = kind == MemoryKind::Device ? size : std::min(size, 2 * largeBytes);
-  return *draft.add(Allocate{draft.newName('a'), context, kind == MemoryKind::Host ? Device{} : device, size, kind});
+  const bool async = draft.profile.promises && kind == MemoryKind::Device && dice.percent(20);
+  return *draft.add(
+      Allocate{draft.newName('a'), context, kind == MemoryKind::Host ? Device{} : device, size, kind, async});
 }
 
 const Entry& createQueue(Draft& draft, const std::string& context, const Device& device, bool inOrder) {
@@ -79,6 +81,11 @@ Operation transferOf(const Draft& draft, const Entry& from, const Entry& to, con
                 dice.percent(50)};
 }
 
+Operation perhapsInGraph(const Draft& draft, Operation command) {
+  submissionOf(command)->graph = draft.profile.promises && targetOf(command).region.rows == 1 && draft.dice.percent(25);
+  return command;
+}
+
 Submission onQueue(const Entry& queue) {
   return {.device = queue.devices.front(), .queue = queue.name};
 }
@@ -107,7 +114,8 @@ void pipeline(Draft& draft, const std::vector<const Entry*>& ends, const std::fu
     on.wait = stage + 1 == ends.size() && dice.percent(60);
     if (stage + 1 < ends.size() && (order == Order::Events || (order == Order::Barriers && dice.percent(30))))
       after = {on.event = draft.newName('e')};
-    draft.add(stage == 0 ? fillOf(draft, *ends[0], on) : transferOf(draft, *ends[stage - 1], *ends[stage], on, 15));
+    draft.add(perhapsInGraph(draft, stage == 0 ? fillOf(draft, *ends[0], on)
+                                               : transferOf(draft, *ends[stage - 1], *ends[stage], on, 15)));
     if (!on.after.empty() && dice.percent(50))
       draft.add(Free{on.after.front()});
   }
@@ -146,9 +154,9 @@ void addCommand(Draft& draft) {
   if (queue && dice.percent(25))
     draft.add(Barrier{on});
   else if (&from == to || dice.percent(25))
-    draft.add(fillOf(draft, *to, on));
+    draft.add(perhapsInGraph(draft, fillOf(draft, *to, on)));
   else
-    draft.add(transferOf(draft, from, *to, on, 35));
+    draft.add(perhapsInGraph(draft, transferOf(draft, from, *to, on, 35)));
 }
 
 void addPipeline(Draft& draft) {

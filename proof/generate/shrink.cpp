@@ -142,6 +142,7 @@ std::vector<Operation> simplerOperations(const Operation& operation) {
           add().inOrder = true;
         } else if constexpr (std::is_same_v<Kind, Allocate>) {
           add().kind = MemoryKind::Device;
+          add().async = false;
         } else if constexpr (std::is_same_v<Kind, Map>) {
           add().write = false;
         }
@@ -153,6 +154,7 @@ std::vector<Operation> simplerOperations(const Operation& operation) {
         if constexpr (requires { step.on; }) {
           add().on.event.clear();
           add().on.wait = true;
+          add().on.graph = false;
           if constexpr (requires { step.to; })
             add().on.queue.clear();
           for (const std::string& event : step.on.after)

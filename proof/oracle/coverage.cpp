@@ -17,6 +17,8 @@ void CoverageCounter::count(const World& world, const Operation& operation, cons
   if (reply.failure)
     return;
 
+  if (const auto* allocate = as<Allocate>(operation); allocate && allocate->async)
+    async_.insert(allocate->name);
   const auto crossesCards = [](const PeerPair& link) { return link.accessor.card != link.owner.card; };
   if (submissionOf(operation)) {
     add(StoredPointerToPeer,
@@ -28,6 +30,7 @@ void CoverageCounter::count(const World& world, const Operation& operation, cons
         conditions.has(Condition::OutOfOrder) && conditions.has(Condition::Barrier) && !as<Barrier>(operation));
     add(HostOrSharedMemory, conditions.has(Condition::HostMemory) || conditions.has(Condition::SharedMemory));
     add(RowsWithoutLink, conditions.has(Condition::TwoDimensions) && conditions.has(Condition::NoLink));
+    add(GraphWithoutLink, submissionOf(operation)->graph && conditions.has(Condition::NoLink));
     if (as<Copy>(operation))
       countCopy(world, operation);
   } else if (const auto* use = as<BufferUse>(operation)) {
@@ -62,6 +65,9 @@ void CoverageCounter::countSwitch(const World& world, const Operation& operation
     add(Rollback, residencyCalls > 2);
   } else if (as<Enable>(operation)) {
     add(EnableAfterAllocation, anyBehind([](const Block& block) { return !block.allocations.empty(); }));
+    add(EnableOverAsyncMemory, anyBehind([&](const Block& block) {
+          return any_of(block.allocations, [&](const std::string& name) { return async_.contains(name); });
+        }));
     add(EnableOverPooledMemory, anyBehind([](const Block& block) { return block.allocations.empty(); }));
   } else {
     add(DisableWithQueuedCopy, queued_.has(pair) && residencyCalls > 0);

@@ -3,6 +3,8 @@
 #include "proof/oracle/world.h"
 #include "proof/steps/outcome.h"
 
+#include <set>
+
 namespace zesim::proof {
 
 /// Situations that random steps have to reach for the properties to mean anything.
@@ -27,8 +29,10 @@ enum class CoveragePoint {
   HostOrSharedMemory,
   RowsWithoutLink,
   Threads,
+  GraphWithoutLink,
+  EnableOverAsyncMemory,
 };
-inline constexpr std::array<std::string_view, 20> coveragePointNames = {"one-way link used",
+inline constexpr std::array<std::string_view, 22> coveragePointNames = {"one-way link used",
                                                                         "enable after allocation",
                                                                         "enable over pooled memory",
                                                                         "rollback",
@@ -47,7 +51,9 @@ inline constexpr std::array<std::string_view, 20> coveragePointNames = {"one-way
                                                                         "map on another card",
                                                                         "host or shared memory",
                                                                         "2D command without a link",
-                                                                        "several threads"};
+                                                                        "several threads",
+                                                                        "graph without a link",
+                                                                        "enable over async memory"};
 
 /// How many steps met each CoveragePoint.
 using Coverage = std::array<uint64_t, coveragePointNames.size()>;
@@ -67,7 +73,8 @@ private:
   void add(CoveragePoint point, bool met) { coverage_[static_cast<size_t>(point)] += met ? 1 : 0; }
 
   Coverage& coverage_;
-  PairSet queued_; ///< links under the latest copy, if nobody has waited for it
+  std::set<std::string> async_; ///< names of allocations
+  PairSet queued_;              ///< links under the latest copy, if nobody has waited for it
 };
 
 } // namespace zesim::proof

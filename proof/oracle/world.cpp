@@ -108,11 +108,12 @@ bool World::allows(const Launch& launch) const {
 }
 
 bool World::isOversized(const Allocate& allocate) const {
-  const auto exceeds = [&](const Device& device) {
-    return allocate.size > machine.cards[device.card].properties.maxAllocation;
-  };
-  return allocate.kind == MemoryKind::Host ? any_of(scope.at(allocate.context).devices, exceeds)
-                                           : exceeds(allocate.device);
+  const auto exceeds = [&](const auto& card) { return allocate.size > card.properties.maxAllocation; };
+  if (allocate.kind != MemoryKind::Host)
+    return exceeds(machine.cards[allocate.device.card]);
+  // The limit on host memory may be that of a card outside the context.
+  const uint32_t driver = machine.cards[scope.at(allocate.context).devices.front().card].driver;
+  return any_of(machine.cards, [&](const auto& card) { return card.driver == driver && exceeds(card); });
 }
 
 bool World::mayCorrupt(const Operation& operation) const {

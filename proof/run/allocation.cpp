@@ -12,12 +12,26 @@ constexpr uint64_t guardBytes = 16;
 /// So much is written at the first use, so that later commands seldom have to wait for more to be written.
 constexpr uint64_t leastKnownBytes = 4 * KiB;
 
+void* allocate(Context& context, const Allocate& step) {
+  if (step.async)
+    return context.client().allocateInOrder(context.queue(step.device).handle, step.size);
+  return context.client().allocate(context.handle(), step.kind,
+                                   step.kind == MemoryKind::Host ? nullptr : context.rig().handleOf(step.device),
+                                   step.size);
+}
+
 } // namespace
 
 Allocation::Allocation(Context& context, const Allocate& step)
-    : context_(context), kind_(step.kind), owner_(step.device), size_(step.size),
-      address_(static_cast<uint8_t*>(context.client().allocate(
-          context.handle(), kind_, kind_ == MemoryKind::Host ? nullptr : context.rig().handleOf(owner_), size_))) {}
+    : context_(context), kind_(step.kind), owner_(step.device), size_(step.size), async_(step.async),
+      address_(static_cast<uint8_t*>(allocate(context, step))) {}
+
+void Allocation::free() {
+  if (async_)
+    context_.client().freeInOrder(context_.queue(owner_).handle, address_);
+  else
+    context_.client().free(context_.handle(), address_);
+}
 
 uint64_t Allocation::guarded(Region region) const {
   return std::min(region.reach() + guardBytes, size_);

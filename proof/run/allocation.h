@@ -9,7 +9,7 @@ namespace zesim::proof {
 class Allocation {
 public:
   Allocation(Context& context, const Allocate& step);
-  void free() { context_.client().free(context_.handle(), address_); }
+  void free();
 
   uint8_t* address() const { return address_; }
   uint64_t size() const { return size_; }
@@ -39,6 +39,7 @@ private:
   MemoryKind kind_;
   Device owner_;
   uint64_t size_;
+  bool async_;
   uint8_t* address_;
   Bytes expected_;
   uint64_t unverified_ = 0; ///< bytes at the start

@@ -17,7 +17,8 @@ bool standsAlone(const Submission& on) {
 /// A queued copy that no later step can order itself after, unless through the device's own queue.
 bool goesBetweenWriteAndRead(const Operation& command) {
   const auto* copy = as<Copy>(command);
-  return copy && standsAlone(copy->on) && !copy->on.wait && copy->on.event.empty() && copy->rows == 1;
+  return copy && standsAlone(copy->on) && !copy->on.wait && copy->on.event.empty() && copy->rows == 1 &&
+         !copy->on.graph;
 }
 
 } // namespace
@@ -95,11 +96,15 @@ Commands::Handle Commands::enqueueAndWait(const Operation& command, Handle queue
   const Submission& on = *submissionOf(command);
   std::vector<Handle> after(on.after.size());
   std::ranges::transform(on.after, after.begin(), [&](const std::string& name) { return events_.at(name).handle; });
-  // Only a copy can block. The others are waited for through an event.
-  const bool blocking = on.wait && as<Copy>(command), waitsForEvent = on.wait && !blocking;
+  if (on.graph)
+    pending->graph = context_.client().createGraph(context_.handle(), context_.rig().handleOf(on.device));
+  // Only a plain copy can block. The others are waited for through an event.
+  const bool blocking = on.wait && as<Copy>(command) && !on.graph, waitsForEvent = on.wait && !blocking;
   Handle event = nullptr;
-  enqueue(command, {queue, blocking, after, waitsForEvent || !on.event.empty() ? &event : nullptr}, pending, noise,
-          turn);
+  enqueue(command,
+          {queue, blocking, after, waitsForEvent || !on.event.empty() ? &event : nullptr,
+           on.graph ? pending->graph : nullptr},
+          pending, noise, turn);
   Client& client = context_.client();
   try {
     if (waitsForEvent)
@@ -252,6 +257,8 @@ void Commands::retire(Set commands, Turn& turn) {
     for (Allocation* end : {pending.to, pending.from})
       if (end && pending.writes(end))
         turn.attempt([&] { complain(pending, end->verify()); });
+    if (pending.graph)
+      turn.attempt([&] { context_.client().releaseGraph(pending.graph); });
     if (pending.pointers)
       turn.attempt([&] { context_.client().free(context_.handle(), static_cast<void*>(pending.pointers)); });
   }
@@ -265,6 +272,9 @@ bool Commands::releaseEvent(const std::string& name) {
 }
 
 void Commands::release(Turn& turn) {
+  for (Pending& pending : pending_)
+    if (pending.graph)
+      turn.attempt([&] { context_.client().releaseGraph(std::exchange(pending.graph, nullptr)); });
   while (!events_.empty())
     turn.attempt([&] { releaseEvent(events_.begin()->first); });
   for (const Kernel& kernel : std::exchange(kernels_, {}))

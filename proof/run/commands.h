@@ -23,7 +23,7 @@ public:
 
   /// False if there is no event of that name. It does not wait.
   bool releaseEvent(const std::string& name);
-  /// Of all events and kernels.
+  /// Of all graphs, events and kernels.
   void release(Turn& turn);
 
 private:
@@ -40,6 +40,7 @@ private:
     Bytes written, readInOrder; ///< see enqueueBetweenWriteAndRead
     Bytes pattern;              ///< of a fill: Unified Runtime does not say that an adapter copies it
     void** pointers = nullptr;  ///< in host memory, for a kernel to find
+    Handle graph = nullptr;
     bool accepted = false;
 
     bool uses(const Allocation* allocation) const { return from == allocation || to == allocation; }

@@ -37,7 +37,8 @@ const Driver& simulatorDriver() {
   return driver;
 }
 
-Rig::Rig(const topology::Topology& machine, const Subject& subject, const Start& start) {
+Rig::Rig(const topology::Topology& machine, const Subject& subject, const Start& start)
+    : tap_(subject.profile.promises) {
   try {
     startClient(machine, subject, start);
     findDevices(machine, start.flat);

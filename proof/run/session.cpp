@@ -96,7 +96,11 @@ private:
     if (const auto* launch = as<Launch>(operation); launch && !(subject_.profile.kernels && world.allows(*launch)))
       return subject_.profile.kernels ? "the kernel's device has no access to its memory"
                                       : "this build runs no kernels";
-    if (submissionOf(operation) && !program_.canPerform(world.scope.contextOf(operation), operation))
+    const bool isAsync = as<Allocate>(operation) && as<Allocate>(operation)->async;
+    if ((isAsync || (submissionOf(operation) && submissionOf(operation)->graph)) && !rig_.client().hasGraphsAndPools())
+      return "graphs and pools are tried only under DPC++ 2025.2 and 2025.3";
+    if (submissionOf(operation) && !subject_.profile.promises &&
+        !program_.canPerform(world.scope.contextOf(operation), operation))
       return "the adapter leaves this 2D command to SYCL";
     return {};
   }

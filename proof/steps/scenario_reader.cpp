@@ -126,7 +126,7 @@ private:
       return ReleaseContext{names_.existing(map.require("name"), "context", {Kind::Context}).name};
     }
     if (action == "allocate") {
-      allow({"name", "kind", "device", "size", "context"});
+      allow({"name", "kind", "device", "size", "context", "async"});
       return readAllocate(map);
     }
     if (action == "buffer") {
@@ -145,15 +145,15 @@ private:
                       .name};
     }
     if (action == "copy") {
-      allowForCommand({"from", "to", "device", "size", "rows", "from_pitch", "to_pitch"});
+      allowForCommand({"from", "to", "device", "size", "rows", "from_pitch", "to_pitch", "graph"});
       return submitted(map, readCopy(map));
     }
     if (action == "fill") {
-      allowForCommand({"to", "device", "size", "pattern", "rows", "pitch"});
+      allowForCommand({"to", "device", "size", "pattern", "rows", "pitch", "graph"});
       return submitted(map, readFill(map));
     }
     if (action == "launch") {
-      allowForCommand({"from", "to", "device", "size", "pointers"});
+      allowForCommand({"from", "to", "device", "size", "pointers", "graph"});
       return submitted(map, readLaunch(map));
     }
     if (action == "barrier") {
@@ -203,8 +203,15 @@ private:
     const auto kind = static_cast<MemoryKind>(choiceOrFirst(map, "kind", {"device", "host", "shared"}));
     if (const auto owner = map.find("device"); owner && kind == MemoryKind::Host)
       owner->fail("host memory belongs to no device");
-    return {newName(map), names_.context(map), kind == MemoryKind::Host ? Device{} : device(map),
-            readSize(map.require("size"), 1, 16384 * GiB), kind};
+    const bool async = booleanOr(map, "async", false);
+    if (async && kind != MemoryKind::Device)
+      map.require("async").fail("only device memory can be 'async'");
+    return {newName(map),
+            names_.context(map),
+            kind == MemoryKind::Host ? Device{} : device(map),
+            readSize(map.require("size"), 1, 16384 * GiB),
+            kind,
+            async};
   }
 
   Copy readCopy(const Value& map) const {
@@ -259,6 +266,9 @@ private:
     if (const auto event = map.find("event"))
       on.event = names_.fresh(*event);
     on.wait = booleanOr(map, "wait", waitsByDefault(command));
+    on.graph = booleanOr(map, "graph", false);
+    if (on.graph && targetOf(command).region.rows > 1)
+      map.require("graph").fail("a graph takes no command with several rows");
 
     if (const std::string_view from = sourceOf(command).name; !from.empty() && from == targetOf(command).name)
       map.fail(fmt::format("a {} needs two different allocations", actionNames()[command.index()]));

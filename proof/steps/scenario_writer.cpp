@@ -76,6 +76,8 @@ void addOperation(Fields& out, const topology::Topology& machine, const Operatio
                    if (step.kind != MemoryKind::Host)
                      out.device("device", step.device);
                    out.size("size", step.size);
+                   if (step.async)
+                     out.raw("async", "true");
                  },
                  [&](const CreateBuffer& step) {
                    out.name("name", step.name).name("context", step.context).size("size", step.size);
@@ -125,6 +127,8 @@ void addOperation(Fields& out, const topology::Topology& machine, const Operatio
       out.names("after", on->after);
     if (!on->event.empty())
       out.name("event", on->event);
+    if (on->graph)
+      out.raw("graph", "true");
     if (on->wait != waitsByDefault(operation))
       out.raw("wait", on->wait ? "true" : "false");
   }

@@ -62,6 +62,7 @@ struct Allocate {
   Device device; ///< means nothing for host memory
   uint64_t size = 0;
   MemoryKind kind = MemoryKind::Device;
+  bool async = false; ///< only device memory: it comes from the device's pool, and goes back, by commands of its queue
   bool operator==(const Allocate&) const = default;
 };
 
@@ -100,6 +101,7 @@ struct Submission {
   std::string queue;              ///< empty: the device's own in-order queue
   std::vector<std::string> after; ///< the events that it waits for
   std::string event;              ///< the name of its own, if it is to have one
+  bool graph = false;             ///< it is recorded in a command buffer, and that is submitted; not for a barrier
   bool operator==(const Submission&) const = default;
 };
 

@@ -1,9 +1,9 @@
 // zesim's adapter through its core, for builds without Unified Runtime.
 
-#include "adapter/core/commands.h"
+#include "adapter/core/command_buffer.h"
 #include "adapter/core/context.h"
 #include "adapter/core/error.h"
-#include "adapter/core/kernel.h"
+#include "adapter/core/usm.h"
 #include "proof/clients/own/options.h"
 
 #include <algorithm>
@@ -12,6 +12,7 @@ namespace zesim::proof {
 namespace {
 
 using adapter::Buffer;
+using adapter::CommandBuffer;
 using adapter::Context;
 using adapter::Event;
 using adapter::Kernel;
@@ -114,12 +115,32 @@ public:
     constexpr adapter::MemoryKind kinds[] = {adapter::MemoryKind::Device, adapter::MemoryKind::Host,
                                              adapter::MemoryKind::Shared};
     const adapter::MemoryRequest request{kinds[static_cast<size_t>(kind)], static_cast<adapter::Device*>(device), size};
-    return checked([&] { return object<Context>(context).memory().allocate(request); });
+    return checked([&] { return adapter::allocateUsm(object<Context>(context), request); });
   }
 
   void free(Handle context, void* memory) override {
-    checked([&] { object<Context>(context).memory().free(memory); });
+    checked([&] { adapter::freeUsm(object<Context>(context), memory); });
   }
+
+  void* allocateInOrder(Handle queue, size_t size) override {
+    void* memory = nullptr;
+    checked(
+        [&] { adapter::allocateInOrder(object<Queue>(queue), adapter::MemoryKind::Device, size, nullptr, memory); });
+    return memory;
+  }
+
+  void freeInOrder(Handle queue, void* memory) override {
+    checked([&] { adapter::freeInOrder(object<Queue>(queue), memory); });
+  }
+
+  Handle createGraph(Handle context, Handle device) override {
+    const CommandBuffer::Settings settings{.updatable = true};
+    return checked([&] {
+      return adapter::make<CommandBuffer>(object<Context>(context), object<adapter::Device>(device), settings).leak();
+    });
+  }
+
+  void releaseGraph(Handle graph) override { release<CommandBuffer>(graph); }
 
   Handle createBuffer(Handle context, size_t size) override {
     return checked([&] { return adapter::make<Buffer>(object<Context>(context), size).leak(); });
@@ -147,10 +168,20 @@ public:
   void releaseEvent(Handle event) override { release<Event>(event); }
 
   void copy(const Enqueue& on, void* to, Region target, const void* from, Region source) override {
+    if (on.graph)
+      return submitGraph(on, [&](CommandBuffer& graph) {
+        graph.copy({}, Place(to), Place(from), {target.width});
+        graph.finalize();
+      });
     transfer(on, Place(to, {target.pitch}), Place(from, {source.pitch}), {target.width, target.rows});
   }
 
   void fill(const Enqueue& on, void* to, Region target, std::span<const uint8_t> pattern) override {
+    if (on.graph)
+      return submitGraph(on, [&](CommandBuffer& graph) {
+        graph.fill({}, Place(to), std::as_bytes(pattern), {target.width});
+        graph.finalize();
+      });
     submit(on, [&](Queue& queue, const auto& options) {
       return adapter::fill(queue, Place(to, {target.pitch}), std::as_bytes(pattern), {target.width, target.rows},
                            options);
@@ -174,6 +205,20 @@ public:
   void releaseKernel(Handle kernel) override { release<Kernel>(kernel); }
 
   void launch(const Enqueue& on, Handle kernel, std::span<void* const> arguments, size_t workItems) override {
+    if (on.graph)
+      return submitGraph(on, [&](CommandBuffer& graph) {
+        Kernel& launched = object<Kernel>(kernel);
+        for (uint32_t index = 0; index < arguments.size(); ++index)
+          launched.setPointer(index, nullptr);
+        const CommandBuffer::Update update{
+            &graph.launch({}, {adapter::Ref(launched), launched.arguments(), {.global = {workItems, 1, 1}}}),
+            [&](CommandBuffer::KernelCall& call) {
+              for (uint32_t index = 0; index < arguments.size(); ++index)
+                launched.amend(call.arguments, index, static_cast<const void*>(&arguments[index]), sizeof(void*));
+            }};
+        graph.finalize();
+        graph.update({&update, 1});
+      });
     submit(on, [&](Queue& queue, const auto& options) {
       for (uint32_t index = 0; index < arguments.size(); ++index)
         object<Kernel>(kernel).setPointer(index, arguments[index]);
@@ -213,6 +258,13 @@ private:
     adapter::Ref<Event> event = checked([&] { return command(object<Queue>(on.queue), options); });
     if (on.event)
       *on.event = event.leak();
+  }
+
+  static void submitGraph(const Enqueue& on, const std::function<void(CommandBuffer&)>& record) {
+    submit(on, [&](Queue& queue, const auto& options) {
+      record(object<CommandBuffer>(on.graph));
+      return object<CommandBuffer>(on.graph).submit(queue, options);
+    });
   }
 
   static void transfer(const Enqueue& on, const Place& to, const Place& from, adapter::Extent extent) {

@@ -30,6 +30,12 @@ static_assert(ur::PartitionProperty().type == UR_DEVICE_PARTITION_BY_AFFINITY_DO
               sizeof(ur::PartitionProperty) == sizeof(ur_device_partition_property_t));
 static_assert(ur::PartitionProperties().stype == UR_STRUCTURE_TYPE_DEVICE_PARTITION_PROPERTIES &&
               offsetof(ur::PartitionProperties, count) == offsetof(ur_device_partition_properties_t, PropCount));
+static_assert(ur::GraphDescription().stype == UR_STRUCTURE_TYPE_EXP_COMMAND_BUFFER_DESC &&
+              sizeof(ur::GraphDescription) == sizeof(ur_exp_command_buffer_desc_t));
+static_assert(ur::PointerUpdate().stype == UR_STRUCTURE_TYPE_EXP_COMMAND_BUFFER_UPDATE_POINTER_ARG_DESC &&
+              sizeof(ur::PointerUpdate) == sizeof(ur_exp_command_buffer_update_pointer_arg_desc_t));
+static_assert(ur::LaunchUpdate().stype == UR_STRUCTURE_TYPE_EXP_COMMAND_BUFFER_UPDATE_KERNEL_LAUNCH_DESC &&
+              sizeof(ur::LaunchUpdate) == sizeof(ur_exp_command_buffer_update_kernel_launch_desc_t));
 
 /// Stands in for the loader's urPrintResult, for the results that the client tells apart.
 ur_result_t printResult(ur_result_t result, char* text, size_t capacity, size_t* /*size*/) {
