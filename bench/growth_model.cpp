@@ -206,9 +206,9 @@ Cost scenarioSteps(size_t count) {
   std::string text = "version: 1\ndevices: [{name: gpu, model: arc-a770, count: 2}]\nlinks: [{mesh: gpu}]\nsteps:\n"
                      "- {do: start, pooling: false}\n- {do: context, name: c, devices: [gpu0, gpu1]}\n";
   for (size_t i = 0; i < count; ++i)
-    text +=
-        fmt::format("- {{do: allocate, name: m{0}, device: gpu{1}, size: 64 B}}\n- {{do: copy, from: m0, to: m{0}}}\n",
-                    i + 1, i % 2);
+    text += fmt::format("- {{do: allocate, name: m{0}, device: gpu{1}, size: 64 B}}\n- {{do: copy, device: gpu{1}, "
+                        "from: m0, to: m{0}}}\n",
+                        i + 1, i % 2);
   text.insert(text.find("- {do: allocate"), "- {do: allocate, name: m0, device: gpu0, size: 64 B}\n");
   for (size_t i = 0; i < count; ++i)
     text += fmt::format("- {{do: free, name: m{}}}\n", i + 1);

@@ -98,8 +98,8 @@ void zexCounterBasedEventCreate2(Machine& machine, ze_context_handle_t contextHa
   if ((desc.flags & model::CounterIpc) != 0)
     made->shared = model::SharedCounter::create(made->counterFlags);
   Event& event = machine.handles.add(std::move(made));
-  event.signalScope = desc.signalScope;
-  event.waitScope = desc.waitScope;
+  event.signalScope = desc.signal;
+  event.waitScope = desc.wait;
   handle = event.as<ze_event_handle_t>();
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ze_present.h"
+
 #include <level_zero/ze_api.h>
 
 // Extension functions of Intel's driver that runtimes look up by name. They are in no Level Zero header; these
@@ -7,12 +9,16 @@
 
 namespace zesim::api {
 
+#if ZESIM_SPECIFICATION_1_17
+using CounterEventDescriptor = ze_event_counter_based_desc_t;
+#else
 struct CounterEventDescriptor {
   uint32_t stype;
   const void* pNext;
   uint32_t flags;
-  ze_event_scope_flags_t signalScope, waitScope;
+  ze_event_scope_flags_t signal, wait;
 };
+#endif
 
 /// ze_device_readonly_memory_ext_properties_t, which is newer than the headers.
 struct ReadOnlyMemoryProperties {

@@ -18,7 +18,8 @@ int newSocket() {
 
 sockaddr_un addressFor(const std::string& directory) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(address.sun_path + 1, "zesim-{:016x}", std::hash<std::string>()(directory));
+  fmt::format("zesim-{:016x}", std::hash<std::string>()(directory))
+      .copy(address.sun_path + 1, sizeof address.sun_path - 1);
   return address;
 }
 

@@ -92,6 +92,7 @@ TEST_F(Released, StoredScenariosWithCommandsAndStoredWaiversOpen) {
   EXPECT_EQ(sh("zesim scenario --waive stored/waivers.yaml stored/commands.yaml"), 0) << out << err;
   EXPECT_THAT(out, HasSubstr("passed, 19 steps"));
   EXPECT_THAT(out, HasSubstr("commands.yaml:27: waived[expectation]"));
+  EXPECT_EQ(sh("zesim scenario stored/graphs.yaml"), 0) << out << err;
 }
 
 TEST_F(Released, StoredSuppressionsAllMatch) {

@@ -18,7 +18,7 @@ public:
   void submit(const char* name, uint32_t faulty) {
     EXPECT_OK(append(list, kernel(module_, name), line(2, 64), {host, device, faulty}));
   }
-  std::string findings(const char* name, uint32_t faulty) {
+  std::string rulesAfter(const char* name, uint32_t faulty) {
     submit(name, faulty);
     EXPECT_OK(finish(list));
     return rules();
@@ -42,13 +42,13 @@ protected:
   void expectOnlyWhenFaulty(const char* rule, bool strict, std::initializer_list<const char*> kernels) {
     for (const char* name : kernels) {
       Subject gpu(module, strict);
-      EXPECT_EQ(gpu.findings(name, 0), "") << name << "\n" << gpu.text();
-      EXPECT_EQ(gpu.findings(name, 1), rule) << name << "\n" << gpu.text();
+      EXPECT_EQ(gpu.rulesAfter(name, 0), "") << name << "\n" << gpu.text();
+      EXPECT_EQ(gpu.rulesAfter(name, 1), rule) << name << "\n" << gpu.text();
     }
   }
   std::string textOf(const char* name) {
     Subject gpu(module, true);
-    gpu.findings(name, 1);
+    gpu.rulesAfter(name, 1);
     return gpu.text();
   }
 
@@ -84,7 +84,7 @@ TEST_P(KernelFaults, OnlyReleaseAndAcquireOrderWorkGroups) {
   for (const char* name : {"last_group_adds_up", "fences_around_a_relaxed_counter"})
     for (const uint32_t faulty : {0U, 1U}) {
       Subject gpu(module, true);
-      EXPECT_EQ(gpu.findings(name, faulty), faulty ? "race" : "") << name;
+      EXPECT_EQ(gpu.rulesAfter(name, faulty), faulty ? "race" : "") << name;
       EXPECT_EQ(gpu.host[3], 14U);
     }
 }
@@ -93,7 +93,7 @@ TEST_P(KernelFaults, UninitialisedValuesCountWhereTheyMatter) {
   expectOnlyWhenFaulty("uninitialized", true,
                        {"address_from_local_memory", "private_element_unset", "shuffle_from_absent_lane",
                         "moved_or_computed", "bit_set_in_an_unset_word", "computed_and_dropped"});
-  EXPECT_EQ(Subject(module, true).findings("branch_on_device_memory", 0), "");
+  EXPECT_EQ(Subject(module, true).rulesAfter("branch_on_device_memory", 0), "");
   EXPECT_THAT(textOf("branch_on_device_memory"), testing::ContainsRegex("branches on.*origin +bytes of memory#2"));
   EXPECT_THAT(textOf("address_from_local_memory"), testing::ContainsRegex("takes an address.*origin .*places"));
   EXPECT_THAT(textOf("shuffle_from_absent_lane"), testing::ContainsRegex("origin +a shuffle"));
@@ -101,13 +101,13 @@ TEST_P(KernelFaults, UninitialisedValuesCountWhereTheyMatter) {
 
 TEST_P(KernelFaults, TheCostlyChecksAreOffByDefault) {
   for (const char* name : {"values_differ", "branch_on_device_memory"})
-    EXPECT_EQ(Subject(module, false).findings(name, 1), "");
+    EXPECT_EQ(Subject(module, false).rulesAfter(name, 1), "");
 }
 
 TEST_P(KernelFaults, CopiesCarryUndefinedBytesToTheHost) {
   Subject gpu(module, true);
   EXPECT_EQ(gpu.read(gpu.device, 4), "\xfe\xfe\xfe\xfe");
-  EXPECT_EQ(gpu.findings("adds_to_device_memory", 0), "");
+  EXPECT_EQ(gpu.rulesAfter("adds_to_device_memory", 0), "");
   char* other = gpu.deviceMemory(0);
   EXPECT_OK(copy(gpu.list, other, gpu.device, 8));
   EXPECT_OK(fill(gpu.list, gpu.device, 1, 4));

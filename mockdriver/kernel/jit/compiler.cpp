@@ -13,11 +13,12 @@ namespace {
 
 /// Flattens the kernel into one function, optimises it for one work-item, and leaves the form that widen() needs.
 /// Nothing here makes vectors or turns loops into library calls. A stage starts wherever overruns could be dropped.
-constexpr const char* itemStages[] = {
-    "function(sroa,early-cse,simplifycfg),always-inline,globaldce", "function(sroa,early-cse)",
-    "function(instcombine<no-verify-fixpoint>,simplifycfg)",
-    "function(sroa,sccp,loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,early-cse<memssa>,adce,"
-    "simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)"};
+constexpr const char* itemStages[] = {"function(sroa,early-cse,simplifycfg),always-inline,globaldce",
+                                      "function(sroa,early-cse)",
+                                      "function(instcombine<no-verify-fixpoint>,simplifycfg)",
+                                      ("function(sroa,sccp,loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-"
+                                       "verify-fixpoint>,early-cse<memssa>,adce,"
+                                       "simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)")};
 constexpr const char* stepPasses =
     "function(mem2reg,sccp,instsimplify,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce)";
 constexpr const char* passPasses = "always-inline,globaldce,function(simplifycfg,early-cse)";
