@@ -87,7 +87,9 @@ ze_result_t zeModuleCreate(Machine& machine, ze_context_handle_t contextHandle, 
   } catch (const kernel::BuildError& error) {
     model::reportBuildError(machine, error);
     giveLog(machine, log, fmt::format("error: {}\n", error.what()));
-    const bool unreadable = format == ZE_MODULE_FORMAT_NATIVE && error.kind() == kernel::BuildError::Kind::Invalid;
+    using enum kernel::BuildError::Kind;
+    const bool unreadable =
+        format == ZE_MODULE_FORMAT_NATIVE && (error.kind() == Invalid || error.kind() == MachineCode);
     return unreadable ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
   }
   Module& module = machine.handles.add(std::make_shared<Module>(machine.memory, *context, device, std::move(code)));

@@ -6,6 +6,7 @@ endif()
 
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_path(ZESIM_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
+find_library(ZESIM_ELF_LIBRARY elf REQUIRED)
 
 # Writes a table row, {number, "name"}, for each enumerator of a SPIR-V header that matches the pattern.
 function(zesim_write_spirv_names header pattern output)
@@ -20,7 +21,7 @@ zesim_write_spirv_names(OpenCL.std.h "[A-Z][a-z0-9]*" spirv_opencl_instructions.
 add_library(zesim_kernel_objects OBJECT
   errors.cpp kernel.cpp module.cpp plan.cpp primitive.cpp program.cpp records.cpp
   check/bounds.cpp check/cell_table.cpp check/footprint.cpp check/item_order.cpp check/item_races.cpp
-  jit/cache.cpp jit/compiler.cpp jit/loader.cpp
+  jit/cache.cpp jit/compiler.cpp jit/loader.cpp native/containers.cpp
   run/accesses.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp run/group.cpp run/launcher.cpp
   run/math.cpp run/print.cpp run/services.cpp run/thread_pool.cpp run/watching.cpp
   spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
@@ -33,7 +34,7 @@ add_library(zesim_kernel_objects OBJECT
 target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})
 llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes nativecodegen)
-target_link_libraries(zesim_kernel_objects PUBLIC zesim_support ${llvm_libraries} ${CMAKE_DL_LIBS})
+target_link_libraries(zesim_kernel_objects PUBLIC zesim_support ${llvm_libraries} ${ZESIM_ELF_LIBRARY} ${CMAKE_DL_LIBS})
 
 # These only drive LLVM, which is where a compilation's time goes. Optimising them would double the time to build.
 get_target_property(drivers_of_llvm zesim_kernel_objects SOURCES)

@@ -31,6 +31,7 @@ public:
     Unsupported, ///< it uses something that is not simulated
     Refused,     ///< it needs something that the device lacks
     Unlinked,    ///< it imports something that no linked module exports
+    MachineCode, ///< it is a GPU's binary with no SPIR-V inside
   };
   BuildError(Kind kind, const std::string& log) : std::runtime_error(log), kind_(kind) {}
   Kind kind() const { return kind_; }
@@ -113,6 +114,7 @@ struct Fault {
   WorkItem other; ///< for Divergence and Race
   Access otherAccess{};
   base::Origin origin; ///< for Uninitialized
+  bool endsLaunch = false;
 };
 
 struct Range {
@@ -247,6 +249,7 @@ struct Target {
 class Library {
 public:
   virtual std::unique_ptr<Module> build(std::span<const Source> sources, const Target& target) const = 0;
+  /// Takes what Module::nativeBinary gave, or a GPU's binary with its SPIR-V inside.
   virtual std::unique_ptr<Module> load(std::span<const std::byte> nativeBinary, const Target& target) const = 0;
 
   /// The driver calls these around a fork. Between them, no other thread builds, compiles or releases code.

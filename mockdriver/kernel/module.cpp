@@ -1,6 +1,7 @@
 #include "mockdriver/kernel/compiler_at_work.h"
 #include "mockdriver/kernel/jit/loader.h"
 #include "mockdriver/kernel/kernel.h"
+#include "mockdriver/kernel/native/containers.h"
 #include "mockdriver/kernel/records.h"
 #include "mockdriver/kernel/run/thread_pool.h"
 
@@ -180,6 +181,12 @@ public:
   }
 
   std::unique_ptr<Module> load(std::span<const std::byte> nativeBinary, const Target& target) const override {
+    if (const std::optional<EmbeddedSource> embedded = findEmbeddedSource(nativeBinary)) {
+      Source source{embedded->spirv};
+      for (const auto& [id, value] : embedded->specialisations)
+        source.constants[id] = &value;
+      return build({&source, 1}, target);
+    }
     RecordReader reader(asText(nativeBinary), nativeMagic);
     std::vector<Source> sources;
     std::deque<uint64_t> values;

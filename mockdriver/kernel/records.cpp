@@ -17,7 +17,7 @@ std::string digestOf(std::string_view bytes) {
 
 RecordReader::RecordReader(std::string_view sealed, std::string_view magic) : rest_(sealed) {
   if (!sealed.starts_with(magic))
-    invalid("the binary was not made by this simulator, which cannot run a GPU's machine code; pass SPIR-V instead");
+    invalid("the binary is not an ELF file, an archive, or one that this simulator made");
   take(magic.size());
   const std::string_view digest = take(digestLength);
   if (digest != digestOf(rest_))

@@ -53,8 +53,7 @@ TEST(Module, SpecialisationConstantsSurviveInANativeBinary) {
   EXPECT_EQ(resultOf(gpu, gpu.tryBuild(binary, {.format = ZE_MODULE_FORMAT_NATIVE}).module), 42U);
   binary[size / 2] ^= 1;
   EXPECT_RESULT(gpu.tryBuild(binary, {.format = ZE_MODULE_FORMAT_NATIVE}).result, INVALID_NATIVE_BINARY);
-  EXPECT_TRUE(contains(gpu.tryBuild(Bytes(99, 0x7F), {.format = ZE_MODULE_FORMAT_NATIVE}).log,
-                       "cannot run a GPU's machine code"));
+  EXPECT_TRUE(contains(gpu.tryBuild(Bytes(99, 0x7F), {.format = ZE_MODULE_FORMAT_NATIVE}).log, "is not an ELF file"));
 }
 
 TEST(Module, SpecialisationConstantsDivideAsKernelsDo) {

@@ -31,7 +31,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     const uint64_t specialisation = 3;
     const Source source{std::as_bytes(std::span(data, size)), {{0, &specialisation}}};
-    const std::unique_ptr<Module> module = zesimKernelLibrary()->build({&source, 1}, {});
+    const bool isContainer = size > 0 && (data[0] == 0x7f || data[0] == '!');
+    const std::unique_ptr<Module> module =
+        isContainer ? zesimKernelLibrary()->load(source.spirv, {}) : zesimKernelLibrary()->build({&source, 1}, {});
     if (std::ranges::any_of(module->variables(),
                             [](const Variable& variable) { return variable.size > largestPlaced; }))
       return 0;

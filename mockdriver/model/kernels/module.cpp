@@ -61,6 +61,9 @@ kernel::Checks checksOf(const Core& core) {
 }
 
 void reportBuildError(const Core& core, const kernel::BuildError& error) {
+  // Libraries offer machine code to learn whether the driver takes it. One that cannot do without fails by itself.
+  if (error.kind() == kernel::BuildError::Kind::MachineCode)
+    return core.report({.rule = Rule::Unsupported, .message = error.what()});
   const bool unsupported = error.kind() == kernel::BuildError::Kind::Unsupported;
   const bool malformed = error.kind() == kernel::BuildError::Kind::Invalid;
   core.report({.rule = unsupported ? Rule::KernelUnsupported : Rule::InvalidArgument,
