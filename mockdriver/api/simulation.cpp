@@ -3,7 +3,9 @@
 #include "mockdriver/api/entry.h"
 #include "mockdriver/api/instance.h"
 #include "mockdriver/check/leaks.h"
+#include "mockdriver/report/suppressions.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace zesim::api {
@@ -12,7 +14,16 @@ namespace {
 /// Keeps findings and counts in memory. What only `zesim run` could use is dropped.
 class CollectingSink final : public report::Sink {
 public:
-  bool suppresses(report::Rule, std::string_view, const std::vector<std::string>&) override { return false; }
+  explicit CollectingSink(const report::Options& options) {
+    if (!options.suppressionFile.empty())
+      suppressions_ = report::loadSuppressions(options.suppressionFile);
+  }
+
+  bool suppresses(report::Rule rule, std::string_view call, const std::vector<std::string>& callers) override {
+    report::Finding finding{.rule = rule, .functions = callers};
+    finding.functions.emplace_back(call);
+    return std::ranges::any_of(suppressions_, [&](const report::Suppression& entry) { return entry.matches(finding); });
+  }
   size_t add(const report::Finding& finding) override {
     findings.push_back(finding);
     return findings.size() - 1;
@@ -34,6 +45,7 @@ public:
   std::vector<report::Finding> findings;
 
 private:
+  std::vector<report::Suppression> suppressions_;
   std::array<uint64_t, functionCount> counts_{};
 };
 
@@ -53,7 +65,8 @@ void* findEntryPoint(std::string_view name) {
 
 struct Simulation::State {
   State(topology::Topology topology, const report::Options& options)
-      : instance(std::move(topology), options, std::make_unique<CollectingSink>(), [] {}), machine(instance.machine) {}
+      : instance(std::move(topology), options, std::make_unique<CollectingSink>(options), [] {}),
+        machine(instance.machine) {}
 
   Instance instance;
   Machine& machine ZESIM_GUARDED;

@@ -5,6 +5,7 @@
 #include "mockdriver/check/waits.h"
 #include "mockdriver/check/wording.h"
 #include "mockdriver/host/symbols.h"
+#include "mockdriver/model/kernels/kernel_fault.h"
 
 #include <fmt/core.h>
 
@@ -23,7 +24,10 @@ void Checker::releasing(const Release& release) {
 }
 
 void Checker::kernelFaulted(const KernelFault& fault) {
-  reporter.report(explain(machine_, fault));
+  if (fault.fault.endsLaunch)
+    reporter.report(explain(machine_, fault), explainAbandonment(fault));
+  else
+    reporter.report(explain(machine_, fault));
 }
 
 void Checker::forked() {

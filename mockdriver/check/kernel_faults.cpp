@@ -195,4 +195,11 @@ Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
   return misuse;
 }
 
+Misuse explainAbandonment(const KernelFault& fault) {
+  return {.rule = Rule::Suspicious,
+          .message = fmt::format("kernel {} on {} was abandoned at a suppressed fault, so its results are incomplete",
+                                 readableName(fault.info), fault.command.stream->device.name()),
+          .hint = "run without the suppression to see the fault"};
+}
+
 } // namespace zesim::check

@@ -29,6 +29,10 @@ std::string withoutNumbers(std::string_view text) {
   return rest;
 }
 
+std::string functionAt(const Site& site) {
+  return std::string(site.function == Function::Count ? "" : functionName(site.function));
+}
+
 std::string causeOf(const Misuse& misuse, std::string_view function, const Location& location) {
   if (misuse.rule == Rule::Leak && !location.key.empty()) // one object of a runtime's is many of the driver's
     return "leak|" + location.place;
@@ -41,22 +45,40 @@ std::string causeOf(const Misuse& misuse, std::string_view function, const Locat
 
 } // namespace
 
-void Reporter::report(const Misuse& misuse) {
+Site Reporter::siteOf(const Misuse& misuse) {
   Site site = misuse.at ? *misuse.at : here();
   if (!site.test && Call::current()) // a list may be recorded before any test, and run by one
     site.test = host::runningTest();
+  return site;
+}
+
+void Reporter::report(const Misuse& misuse) {
+  const Site site = siteOf(misuse);
   report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current());
+}
+
+void Reporter::report(const Misuse& misuse, const Misuse& consequence) {
+  const Site site = siteOf(misuse);
+  report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current(), &consequence);
 }
 
 void Reporter::report(const Misuse& misuse, const Location& location) {
   report(misuse, {.test = host::runningTest()}, location, nullptr);
 }
 
-void Reporter::report(const Misuse& misuse, const Site& site, const Location& location, const Call* call) {
-  const std::string name(site.function == Function::Count ? "" : functionName(site.function));
+void Reporter::report(const Misuse& misuse, const Site& site, const Location& location, const Call* call,
+                      const Misuse* consequence) {
   // A suppression goes by the whole stack and a repeat by the place, so one place can have findings of both sorts.
-  if (sink_.suppresses(misuse.rule, name, location.functions) || (misuse.isHousekeeping && location.isIntelSycl))
-    return;
+  if (sink_.suppresses(misuse.rule, functionAt(site), location.functions)) {
+    if (consequence)
+      add(*consequence, site, location, call);
+  } else if (!misuse.isHousekeeping || !location.isIntelSycl) {
+    add(misuse, site, location, call);
+  }
+}
+
+void Reporter::add(const Misuse& misuse, const Site& site, const Location& location, const Call* call) {
+  const std::string name = functionAt(site);
   ++counts_[misuse.rule];
   std::string cause = causeOf(misuse, name, location);
   if (const auto earlier = known_.find(cause); earlier != known_.end())

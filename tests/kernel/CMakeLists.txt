@@ -44,7 +44,8 @@ target_link_libraries(kernel_fixture PUBLIC simulator_fixture PRIVATE ${ZESIM_SP
 add_dependencies(kernel_fixture ze_sim_kernel kernel_test_modules)
 
 zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp guest_test.cpp language_test.cpp limits_test.cpp
-            module_test.cpp pattern_test.cpp spin_test.cpp LIBRARIES kernel_fixture LABELS sanitize threads)
+            module_test.cpp pattern_test.cpp prebuilt_test.cpp spin_test.cpp suppression_test.cpp
+            LIBRARIES kernel_fixture LABELS sanitize threads)
 zesim_gtest(kernel_results_test SOURCES control_flow_test.cpp faults_test.cpp helper_test.cpp numbers_test.cpp
             LIBRARIES kernel_fixture LABELS sanitize threads)
 

@@ -11,6 +11,14 @@ namespace {
 
 constexpr size_t rememberedWindows = 32;
 
+/// Intel's driver rounds a work-group's local memory up to one of a few sizes.
+uint64_t roundedLocalBytes(uint64_t bytes) {
+  for (const uint64_t kibibytes : {1U, 2U, 4U, 8U, 16U, 24U, 32U, 48U, 64U, 96U, 128U})
+    if (bytes <= kibibytes * 1024)
+      return kibibytes * 1024;
+  return bytes;
+}
+
 template <typename Word>
 uint64_t applyAtomically(const Site& site, std::byte* host, uint64_t operand, uint64_t comparator) {
   const std::atomic_ref<Word> word(*reinterpret_cast<Word*>(host));
@@ -56,6 +64,18 @@ Window Group::ownCopyAt(uint64_t address, unsigned lane) const {
   const uint64_t begin = privates_[objectOf(address)].begin +
                          ((code_->suspends ? batch_->index * code_->width : 0) + lane) * variable.stride;
   return {begin, begin + variable.size};
+}
+
+Window Group::paddingAt(uint64_t address) {
+  if (regionOf(address) != Region::Local || objectOf(address) >= locals_.size())
+    return {};
+  uint64_t used = 0;
+  for (const Window& local : locals_)
+    used += local.end - local.begin;
+  std::vector<std::byte>& padding = paddings_[objectOf(address)];
+  padding.resize(roundedLocalBytes(used) - used);
+  const uint64_t begin = locals_[objectOf(address)].end;
+  return {begin, begin + padding.size(), reinterpret_cast<uintptr_t>(padding.data()) - begin};
 }
 
 Window Group::findWindow(uint64_t address, uint64_t size, Access access) {
@@ -120,9 +140,13 @@ Group::Pieces Group::reachInPieces(uint64_t address, uint64_t size, Access acces
   Pieces pieces;
   for (uint64_t done = 0; done < size; done += pieces.back().size()) {
     const uint64_t next = address + done;
-    const Window window = findWindow(next, 1, access);
-    if (!covers(window, next, 1))
-      deny(address, size, access, lane);
+    Window window = findWindow(next, 1, access);
+    if (!covers(window, next, 1)) {
+      window = paddingAt(next);
+      if (!covers(window, next, size - done))
+        deny(address, size, access, lane);
+      note(explainDenial({address, size, access}, run_->executable.data, locals_, {}), lane);
+    }
     pieces.emplace_back(reinterpret_cast<std::byte*>(next + window.offset), std::min(size - done, window.end - next));
   }
   check(address, size, access, lane);

@@ -68,6 +68,7 @@ void Group::arrangeMemory() {
   };
   const KernelData& data = run_->executable.data;
   locals_.clear();
+  paddings_.clear();
   for (const KernelData::Local& local : data.locals)
     place(locals_, Region::Local, local.size);
   for (const Parameter& parameter : data.info->parameters) {

@@ -114,6 +114,8 @@ private:
 
   // accesses.cpp
   Window findWindow(uint64_t address, uint64_t size, Access access);
+  /// The spare bytes after the local object at the address, which a GPU has too.
+  Window paddingAt(uint64_t address);
   /// The lane's copy of the private variable at the address; empty if there is no such variable.
   Window ownCopyAt(uint64_t address, unsigned lane) const;
   [[noreturn]] void deny(uint64_t address, uint64_t size, Access access, unsigned lane);
@@ -123,7 +125,8 @@ private:
   /// The same, but it throws Denied.
   std::byte* reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane);
   std::byte* tryReachChecked(Window& window, const Stretch& stretch);
-  /// For bytes that may run on from one window into the next, as over the mappings of a reservation. Throws Denied.
+  /// For bytes that may run on from one window into the next, as over the mappings of a reservation, or into the
+  /// padding of local memory. Throws Denied.
   Pieces reachInPieces(uint64_t address, uint64_t size, Access access, unsigned lane);
   template <size_t bytes>
   void transfer(uint32_t index, const Lanes& lanes);
@@ -177,6 +180,7 @@ private:
   std::vector<SiteWindow> siteWindows_;
   std::vector<Window> wholeWindows_; ///< for each site, the window that its SiteWindow was cut from
   std::vector<Window> locals_;
+  std::map<uint64_t, std::vector<std::byte>> paddings_; ///< of the local objects that have been overrun
   std::vector<Window> privates_;
   std::array<std::vector<Window>, accessKinds> globals_; ///< for each Access, the latest answers of the driver's
   std::unique_ptr<std::byte[]> storage_;                 ///< frames, local and private memory, and operands

@@ -180,7 +180,7 @@ Outcome run(const Executable& executable, const Launch& launch) {
       watch != nullptr && !watch->hasUse && !watch->escapes.empty() && !shared.fault)
     outcome.faults.push_back(watch->escapes.begin()->second);
   for (auto& [kind, first] : shared.noted)
-    if (first.group <= shared.faultedGroup)
+    if (first.group <= shared.faultedGroup && !(shared.fault && shared.fault->kind == kind))
       outcome.faults.push_back(std::move(first.fault));
   if (shared.fault)
     outcome.faults.push_back(std::move(*shared.fault));

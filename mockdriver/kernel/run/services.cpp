@@ -103,6 +103,7 @@ void Group::stop(Fault fault, unsigned lane) {
   const std::lock_guard lock(run_->mutex);
   if (number_ < run_->faultedGroup) {
     run_->faultedGroup = number_;
+    fault.endsLaunch = true;
     run_->fault = located(std::move(fault), lane);
   }
 }
