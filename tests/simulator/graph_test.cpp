@@ -240,8 +240,8 @@ TEST_F(Graphs, TheOlderNamesHaveTheirOwnArgumentsAndAnswers) {
   using Graph = ze_graph_handle_t;
   EXPECT_OK(
       (lookUp<ze_result_t(ze_context_handle_t, Graph*, void*)>(gpu, "zeGraphCreateExp")(gpu.context, &graph, nullptr)));
-  EXPECT_OK(
-      (lookUp<ze_result_t(List, Graph, void*)>(gpu, "zeCommandListBeginCaptureIntoGraphExp")(list, graph, nullptr)));
+  EXPECT_OK((lookUp<ze_result_t(List, Graph, const void*)>(gpu, "zeCommandListBeginCaptureIntoGraphExp")(list, graph,
+                                                                                                         nullptr)));
   EXPECT_EQ(lookUp<ze_result_t(List)>(gpu, "zeCommandListIsGraphCaptureEnabledExp")(list), 0x7fff0000);
   EXPECT_OK(fill(list, output, 'a', 8));
   EXPECT_OK((lookUp<ze_result_t(List, Graph*, void*)>(gpu, "zeCommandListEndGraphCaptureExp")(list, nullptr, nullptr)));
