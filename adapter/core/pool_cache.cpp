@@ -10,6 +10,11 @@ namespace {
 /// Cached allocations of a fitting size that one request looks at.
 constexpr size_t mostCandidates = 64;
 
+void raisePeaks(PoolUsage& usage) {
+  usage.mostUsed = std::max(usage.mostUsed, usage.used);
+  usage.mostReserved = std::max(usage.mostReserved, usage.reserved());
+}
+
 } // namespace
 
 UsmPool& PoolCache::defaultPool(Device& device) {
@@ -69,8 +74,7 @@ void PoolCache::markUsed(void* pointer, const UsmPool* pool, size_t size) {
   knownCount_ = known_.size();
   PoolUsage& usage = shelves_[pool].usage;
   usage.used += size;
-  usage.mostUsed = std::max(usage.mostUsed, usage.used);
-  usage.mostReserved = std::max(usage.mostReserved, usage.reserved());
+  raisePeaks(usage);
 }
 
 void PoolCache::uncache(Shelf& shelf, std::list<Cached>::iterator cached) {
@@ -159,8 +163,7 @@ void PoolCache::setUsage(const UsmPool& pool, size_t PoolUsage::* field, size_t 
   const std::lock_guard lock(mutex_);
   PoolUsage& usage = shelves_[&pool].usage;
   usage.*field = bytes;
-  usage.mostUsed = std::max(usage.mostUsed, usage.used);
-  usage.mostReserved = std::max(usage.mostReserved, usage.reserved());
+  raisePeaks(usage);
 }
 
 void PoolCache::dissolve(const UsmPool& pool) noexcept {

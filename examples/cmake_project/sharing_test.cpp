@@ -21,7 +21,7 @@ bool reaches(ze_device_handle_t accessor, ze_device_handle_t owner) {
 /// The code under test.
 void* allocateForAll(ze_context_handle_t context, ze_device_handle_t owner,
                      const std::vector<ze_device_handle_t>& devices) {
-  ze_device_mem_alloc_desc_t description{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+  ze_device_mem_alloc_desc_t description{};
   description.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC;
   void* memory = nullptr;
   if (zeMemAllocDevice(context, &description, size, 0, owner, &memory) != ZE_RESULT_SUCCESS)
@@ -44,7 +44,7 @@ protected:
     ASSERT_EQ(zeDeviceGet(driver, &count, nullptr), ZE_RESULT_SUCCESS);
     devices.resize(count);
     ASSERT_EQ(zeDeviceGet(driver, &count, devices.data()), ZE_RESULT_SUCCESS);
-    ze_context_desc_t description{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    ze_context_desc_t description{};
     description.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC;
     ASSERT_EQ(zeContextCreate(driver, &description, &context), ZE_RESULT_SUCCESS);
   }

@@ -24,10 +24,8 @@ void Checker::releasing(const Release& release) {
 }
 
 void Checker::kernelFaulted(const KernelFault& fault) {
-  if (fault.fault.endsLaunch)
-    reporter.report(explain(machine_, fault), explainAbandonment(fault));
-  else
-    reporter.report(explain(machine_, fault));
+  const Misuse abandonment = explainAbandonment(fault);
+  reporter.report(explain(machine_, fault), fault.fault.endsLaunch ? &abandonment : nullptr);
 }
 
 void Checker::forked() {

@@ -45,21 +45,11 @@ std::string causeOf(const Misuse& misuse, std::string_view function, const Locat
 
 } // namespace
 
-Site Reporter::siteOf(const Misuse& misuse) {
+void Reporter::report(const Misuse& misuse, const Misuse* consequence) {
   Site site = misuse.at ? *misuse.at : here();
   if (!site.test && Call::current()) // a list may be recorded before any test, and run by one
     site.test = host::runningTest();
-  return site;
-}
-
-void Reporter::report(const Misuse& misuse) {
-  const Site site = siteOf(misuse);
-  report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current());
-}
-
-void Reporter::report(const Misuse& misuse, const Misuse& consequence) {
-  const Site site = siteOf(misuse);
-  report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current(), &consequence);
+  report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current(), consequence);
 }
 
 void Reporter::report(const Misuse& misuse, const Location& location) {

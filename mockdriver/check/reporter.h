@@ -13,9 +13,8 @@ class Reporter {
 public:
   Reporter(const model::Machine& machine, report::Sink& sink) : machine_(machine), sink_(sink) {}
 
-  void report(const model::Misuse& misuse);
-  /// For a misuse with a consequence that must not be silent: if it is suppressed, that is reported in its place.
-  void report(const model::Misuse& misuse, const model::Misuse& consequence);
+  /// A `consequence` must not be silent: if the misuse is suppressed, that is reported in its place.
+  void report(const model::Misuse& misuse, const model::Misuse* consequence = nullptr);
   /// For a misuse outside any Level Zero call.
   void report(const model::Misuse& misuse, const host::Location& location);
 
@@ -32,7 +31,6 @@ private:
   void report(const model::Misuse& misuse, const host::Site& site, const host::Location& location,
               const host::Call* call, const model::Misuse* consequence = nullptr);
   void add(const model::Misuse& misuse, const host::Site& site, const host::Location& location, const host::Call* call);
-  static host::Site siteOf(const model::Misuse& misuse);
   std::string hintFor(const model::Misuse& misuse) const;
 
   const model::Machine& machine_;

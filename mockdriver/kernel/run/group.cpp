@@ -43,7 +43,7 @@ void Group::join(Run& run) {
 
 void Group::arrangeBatches() {
   const bool oneRow = run_->executable.variant.wrapsRows;
-  const uint64_t length = oneRow ? groupSize[0] * groupSize[1] * groupSize[2] : groupSize[0];
+  const uint64_t length = oneRow ? itemCount() : groupSize[0];
   batches_.clear();
   for (uint64_t z = 0; z < (oneRow ? 1 : groupSize[2]); ++z) {
     for (uint64_t y = 0; y < (oneRow ? 1 : groupSize[1]); ++y) {
