@@ -5,6 +5,7 @@
 #include "cli/phrases.h"
 #include "cli/probes.h"
 #include "mockdriver/topology/reader.h"
+#include "support/environment.h"
 
 #include <fmt/core.h>
 

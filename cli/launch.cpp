@@ -51,6 +51,8 @@ std::vector<std::string> runArguments(const Launch& launch, const std::string& m
     add("--schedule", report::scheduleName(options.schedule));
   if (options.schedule == report::Schedule::Random || options.seed != 0)
     add("--seed", std::to_string(options.seed));
+  if (options.subGroupSize != 0)
+    add("--sub-group-size", std::to_string(options.subGroupSize));
   for (const topology::CallFault& fault : options.faults)
     add("--fail", topology::formatCallFault(fault));
   if (!options.suppressionFile.empty())
@@ -75,6 +77,8 @@ std::vector<Parameter> Launch::runtimeParameters() {
       switchOn("--no-pooling", "Turn the runtimes' USM pools off, so that small allocations get exact bounds",
                noPooling),
       switchOn("--kernel-races", "Also look for races in what kernels read and write", options.kernelRaces),
+      {"--sub-group-size", "8|16|32", "For kernels that require no size (default: as the model's compiler chooses)",
+       [this](const std::string& text) { options.subGroupSize = report::parseSubGroupSize(text); }},
       pathOption("--suppress", "FILE", "Ignore the findings that the file lists", options.suppressionFile),
   };
 }

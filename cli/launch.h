@@ -19,7 +19,7 @@ struct Launch {
   FailOn failOn = FailOn::Error;
   bool quiet = false;
 
-  /// --adapter, --strict, --no-pooling, --kernel-races and --suppress.
+  /// --adapter, --strict, --no-pooling, --kernel-races, --sub-group-size and --suppress.
   std::vector<Parameter> runtimeParameters();
   Parameter scheduleParameter();
   Parameter seedParameter();

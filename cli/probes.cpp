@@ -2,6 +2,8 @@
 
 #include "cli/installation.h"
 
+#include "support/environment.h"
+
 #include <level_zero/ze_api.h>
 
 #include <dlfcn.h>
@@ -78,20 +80,10 @@ std::optional<Version> versionOf(const std::string& loaderPath) {
   return text >> dot >> version[0] >> dot >> version[1] >> dot >> version[2] ? std::optional(version) : std::nullopt;
 }
 
-std::string variable(const char* name, const std::string& otherwise) {
-  const char* value = std::getenv(name);
-  return value && *value ? value : otherwise;
-}
-
 std::set<fs::path> syclPrefixes() {
-  std::vector<fs::path> candidates = {variable("ONEAPI_ROOT", "/opt/intel/oneapi") + "/compiler/latest",
-                                      variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/zesim/oneapi"};
-  std::istringstream folders(variable("PATH") + ":" + variable("LD_LIBRARY_PATH"));
-  for (std::string folder; std::getline(folders, folder, ':');)
-    candidates.push_back(fs::path(folder) / "..");
   std::set<fs::path> prefixes;
   std::error_code ignored;
-  for (const fs::path& candidate : candidates)
+  for (const fs::path candidate : possibleOneApiPrefixes())
     for (const char* runtime : {"lib/libsycl.so", "lib/libsycl.so.8", "lib/libsycl.so.7"})
       if (fs::exists(candidate / runtime, ignored))
         prefixes.insert(fs::canonical(candidate));

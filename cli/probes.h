@@ -27,9 +27,6 @@ inline constexpr Version oldestLoaderForSycl = {1, 20, 6};
 /// From a name such as libze_loader.so.1.8.12.
 std::optional<Version> versionOf(const std::string& loaderPath);
 
-/// An environment variable, or `otherwise` if it is unset or empty.
-std::string variable(const char* name, const std::string& otherwise = "");
-
 /// Folders that hold a SYCL runtime: those in the search paths, and those where installers and ./dev put one.
 std::set<std::filesystem::path> syclPrefixes();
 

@@ -7,6 +7,7 @@
 #include "cli/process.h"
 #include "mockdriver/topology/words.h"
 #include "proof/run/inspection.h"
+#include "support/environment.h"
 #include "support/temporary_folder.h"
 
 #include <fmt/ranges.h>

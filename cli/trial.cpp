@@ -14,7 +14,7 @@ using report::Schedule;
 
 /// A program's time grows with the pairs of devices, and few mistakes need many.
 constexpr uint32_t mostCards = 6;
-constexpr uint32_t usualSubGroupSize = 16;
+constexpr uint32_t usualSubGroupSize = 32;
 
 /// The symmetric peer cache is left out: it gives wrong answers, which no program can be blamed for.
 void varyDriver(proof::Dice& dice, topology::Topology& machine) {

@@ -9,6 +9,7 @@ add_library(zesim_api STATIC
   entry.cpp
   event.cpp
   fabric.cpp
+  image.cpp
   instance.cpp
   ipc.cpp
   kernel.cpp

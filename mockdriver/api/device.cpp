@@ -60,12 +60,14 @@ void zeDeviceGetComputeProperties(Machine& machine, ze_device_handle_t handle, z
 }
 
 void zeDeviceGetModuleProperties(Machine& machine, ze_device_handle_t handle, ze_device_module_properties_t* out) {
-  const bool fp64 = machine.get<Device>(handle).properties().fp64;
+  const topology::Properties& card = machine.get<Device>(handle).properties();
+  const bool fp64 = card.fp64;
   ze_device_module_properties_t& properties = required(machine, out, "pModuleProperties");
   constexpr ze_device_fp_flags_t ieee = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN |
                                         ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO |
                                         ZE_DEVICE_FP_FLAG_ROUND_TO_INF | ZE_DEVICE_FP_FLAG_FMA;
-  constexpr ze_device_module_flags_t always = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
+  constexpr ze_device_module_flags_t always =
+      ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS | ZE_DEVICE_MODULE_FLAG_DP4A;
   answer(properties, {.spirvVersionSupported = ZE_MAKE_VERSION(1, 4),
                       .flags = fp64 ? always | ZE_DEVICE_MODULE_FLAG_FP64 : always,
                       .fp16flags = ieee,
@@ -75,6 +77,9 @@ void zeDeviceGetModuleProperties(Machine& machine, ze_device_handle_t handle, ze
                       .printfBufferSize = 4 * MiB,
                       .nativeKernelSupported = {{'z', 'e', 's', 'i', 'm'}}});
 
+  if (auto* units = findExtension<DotProductProperties>(properties, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
+                                                        DotProductProperties::type))
+    units->flags = DotProductProperties::dp4a | (card.matrixColumns != 0 ? DotProductProperties::dpas : 0);
   if (auto* atomics = findExtension<ze_float_atomic_ext_properties_t>(
           properties, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES)) {
     constexpr ze_device_fp_atomic_ext_flags_t all =
@@ -149,11 +154,6 @@ void zeDeviceGetCacheProperties(Machine& machine, ze_device_handle_t handle, uin
   enumerate(machine, count, out, 1, [&](ze_device_cache_properties_t& properties, size_t) {
     answer(properties, {.cacheSize = subslices * MiB / 2});
   });
-}
-
-void zeDeviceGetImageProperties(Machine& machine, ze_device_handle_t device, ze_device_image_properties_t* out) {
-  machine.get<Device>(device);
-  answer(required(machine, out, "pImageProperties"), {}); // all limits 0: no images
 }
 
 void zeDeviceGetExternalMemoryProperties(Machine& machine, ze_device_handle_t device,
@@ -275,7 +275,6 @@ void addDeviceEntries(EntryTable& table) {
   ZESIM_ENTRY(zeDeviceGetMemoryProperties);
   ZESIM_ENTRY(zeDeviceGetMemoryAccessProperties);
   ZESIM_ENTRY(zeDeviceGetCacheProperties);
-  ZESIM_ENTRY(zeDeviceGetImageProperties);
   ZESIM_ENTRY(zeDeviceGetExternalMemoryProperties);
   ZESIM_ENTRY(zeDevicePciGetPropertiesExt);
   ZESIM_ENTRY(zeDeviceCanAccessPeer);

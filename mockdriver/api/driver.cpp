@@ -41,6 +41,12 @@ constexpr std::string_view extensions[] = {
     "ZE_experimental_bandwidth_properties",
     "ZE_experimental_fabric",
     "ZE_experimental_event_query_timestamps",
+    "ZE_experimental_bindless_image",
+    "ZE_experimental_image_memory_properties",
+    "ZE_extension_image_copy",
+    "ZE_extension_image_query_alloc_properties",
+    "ZE_extension_image_view",
+    "ZE_intel_experimental_device_module_dp_properties",
 };
 
 /// It is listed from a release of Intel's driver on, if the build has the function.

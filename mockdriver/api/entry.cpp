@@ -46,7 +46,8 @@ const EntryTable& entryTable() {
              addMemoryEntries,          addIpcEntries,         addVirtualMemoryEntries,
              addQueueEntries,           addCommandListEntries, addAppendEntries,
              addEventEntries,           addFabricEntries,      addSysmanEntries,
-             addSysmanComponentEntries, addModuleEntries,      addKernelEntries,
+             addSysmanComponentEntries, addImageEntries,       addModuleEntries,
+             addKernelEntries,
 #if ZESIM_SPECIFICATION_1_17
              addCounterEventEntries,    addGraphEntries,       addMutableListEntries,
              addNewerAppendEntries,     addNewerDeviceEntries,

@@ -81,6 +81,7 @@ void addEventEntries(EntryTable& table);
 void addFabricEntries(EntryTable& table);
 void addSysmanEntries(EntryTable& table);
 void addSysmanComponentEntries(EntryTable& table);
+void addImageEntries(EntryTable& table);
 void addModuleEntries(EntryTable& table);
 void addKernelEntries(EntryTable& table);
 // Only a build with the headers of specification 1.17 has these.

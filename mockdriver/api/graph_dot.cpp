@@ -23,7 +23,7 @@ std::string describeArgument(const kernel::Parameter& parameter, const model::Ke
 std::string describe(const model::RecordedCommand& command, bool detailed) {
   std::string text(command.name());
   if (const model::LaunchedKernel* launch = launchedBy(command.operation.get())) {
-    text += " " + model::readableName(launch->kernel->info());
+    text += " " + launch->kernel->info().readableName;
     if (!detailed)
       return text;
     text += fmt::format("\n{} groups of {}", fmt::join(launch->shape.groupCount, " x "),

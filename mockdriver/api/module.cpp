@@ -12,6 +12,9 @@ namespace {
 using model::BuildLog;
 using model::Module;
 
+/// Intel's driver takes OpenCL C as a format that the specification does not name.
+constexpr uint32_t openClFormat = 3;
+
 void giveLog(Machine& machine, ze_module_build_log_handle_t* handle, std::string text) {
   if (!handle)
     return;
@@ -43,7 +46,7 @@ std::vector<kernel::Source> sourcesOf(Machine& machine, const ze_module_desc_t& 
   const auto* program = programOf(desc);
   if (!program)
     return {sourceOf(machine, desc.pInputModule, desc.inputSize, desc.pConstants)};
-  if (program->count == 0 || desc.format != ZE_MODULE_FORMAT_IL_SPIRV)
+  if (program->count == 0 || std::bit_cast<uint32_t>(desc.format) != ZE_MODULE_FORMAT_IL_SPIRV)
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT, "a module program needs one or more SPIR-V modules");
   requirePointer(machine, program->pInputModules, "pInputModules");
   requirePointer(machine, program->inputSizes, "inputSizes");
@@ -72,22 +75,30 @@ ze_result_t zeModuleCreate(Machine& machine, ze_context_handle_t contextHandle, 
   requirePointer(machine, out, "phModule");
   uint32_t format = 0;
   std::memcpy(&format, &desc.format, sizeof format);
-  requireAtMost(machine, format, ZE_MODULE_FORMAT_NATIVE, "format");
+  if (format != openClFormat)
+    requireAtMost(machine, format, ZE_MODULE_FORMAT_NATIVE, "format");
   machine.checkMembership(*context, device);
-  const std::vector<kernel::Source> sources = sourcesOf(machine, desc);
+  std::vector<kernel::Source> sources = sourcesOf(machine, desc);
   const kernel::Target target = targetOf(machine, device);
 
   std::unique_ptr<kernel::Module> code;
+  kernel::CompiledSource compiled;
   try {
     const kernel::Library& library = model::kernelLibrary(machine);
     code = machine.lock.without([&] {
+      if (std::span<const std::byte>& input = sources[0].spirv; format == openClFormat) {
+        compiled = library.compileOpenCl({reinterpret_cast<const char*>(input.data()), input.size()}, desc.pBuildFlags,
+                                         target);
+        input = std::as_bytes(std::span(compiled.spirv));
+      }
       return format == ZE_MODULE_FORMAT_NATIVE ? library.load(sources[0].spirv, target)
                                                : library.build(sources, target);
     });
   } catch (const kernel::BuildError& error) {
     model::reportBuildError(machine, error);
-    giveLog(machine, log, fmt::format("error: {}\n", error.what()));
     using enum kernel::BuildError::Kind;
+    giveLog(machine, log,
+            error.kind() == Source ? error.what() : fmt::format("{}error: {}\n", compiled.log, error.what()));
     const bool unreadable =
         format == ZE_MODULE_FORMAT_NATIVE && (error.kind() == Invalid || error.kind() == MachineCode);
     return unreadable ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
@@ -96,7 +107,7 @@ ze_result_t zeModuleCreate(Machine& machine, ze_context_handle_t contextHandle, 
   // A native binary does not say how it was built.
   module.wideOffsets = device.properties().wideOffsets || format == ZE_MODULE_FORMAT_NATIVE || asksForWideOffsets(desc);
   *out = module.as<ze_module_handle_t>();
-  giveLog(machine, log, "");
+  giveLog(machine, log, std::move(compiled.log));
   return ZE_RESULT_SUCCESS;
 }
 
@@ -193,13 +204,14 @@ void zeModuleGetProperties(Machine& machine, ze_module_handle_t module, ze_modul
   required(machine, properties, "pModuleProperties").flags = linked ? 0 : ZE_MODULE_PROPERTY_FLAG_IMPORTS;
 }
 
-ze_result_t zeModuleGetFunctionPointer(Machine& machine, ze_module_handle_t module, const char* name, void** pointer) {
-  const kernel::Module& code = *machine.get<Module>(module).code;
+ze_result_t zeModuleGetFunctionPointer(Machine& machine, ze_module_handle_t handle, const char* name, void** pointer) {
+  Module& module = machine.get<Module>(handle);
   requirePointer(machine, name, "pFunctionName");
   requirePointer(machine, pointer, "pfnFunction");
-  if (std::ranges::count(code.exports(), name) + std::ranges::count(code.kernelNames(), name) == 0)
-    return ZE_RESULT_ERROR_INVALID_FUNCTION_NAME;
-  refuseUnsupported(machine);
+  *pointer = module.functionPointer(name);
+  if (!*pointer && std::ranges::count(module.code->kernelNames(), name) != 0)
+    refuseUnsupported(machine, "a pointer to a kernel");
+  return *pointer ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_FUNCTION_NAME;
 }
 
 } // namespace

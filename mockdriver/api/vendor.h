@@ -28,6 +28,14 @@ struct ReadOnlyMemoryProperties {
   uint32_t capability;
 };
 
+/// ze_intel_device_module_dp_exp_properties_t.
+struct DotProductProperties {
+  static constexpr uint32_t type = 0x30013, dp4a = 1, dpas = 2;
+  uint32_t stype;
+  void* pNext;
+  uint32_t flags;
+};
+
 } // namespace zesim::api
 
 ze_result_t zeIntelGetDriverVersionString(ze_driver_handle_t driver, char* text, size_t* size);

@@ -22,6 +22,7 @@ struct Options {
   bool kernelRaces = false;
   bool strict = false;       ///< every check that costs time, `kernelRaces` among them
   bool breakOnError = false; ///< raise SIGTRAP at the first error
+  uint32_t subGroupSize = 0; ///< for kernels that require none; 0 leaves it to the model
   std::string suppressionFile;
 
   std::string affinityMask; ///< ZE_AFFINITY_MASK

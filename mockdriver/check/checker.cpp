@@ -24,8 +24,7 @@ void Checker::releasing(const Release& release) {
 }
 
 void Checker::kernelFaulted(const KernelFault& fault) {
-  const Misuse abandonment = explainAbandonment(fault);
-  reporter.report(explain(machine_, fault), fault.fault.endsLaunch ? &abandonment : nullptr);
+  reporter.report(explain(machine_, fault));
 }
 
 void Checker::forked() {

@@ -2,6 +2,7 @@
 
 #include "mockdriver/check/kernel_faults.h"
 
+#include "mockdriver/model/kernels/image.h"
 #include "mockdriver/model/kernels/kernel.h"
 #include "mockdriver/model/kernels/kernel_fault.h"
 
@@ -80,13 +81,25 @@ Misuse explainNotResident(const Device& device, const Allocation& allocation) {
   const char* flag = allocation.type == ZE_MEMORY_TYPE_DEVICE
                          ? "DEVICE"
                          : (allocation.type == ZE_MEMORY_TYPE_SHARED ? "SHARED" : "HOST");
-  if (allocation.isRemoteFrom(device.card))
+  if (&allocation.origin == &origins::image)
+    misuse.hint = "call zeContextMakeImageResident for a bindless image";
+  else if (allocation.isRemoteFrom(device.card))
     misuse.hint =
         "indirect-access flags do not cover a peer's memory: call zeContextMakeMemoryResident, or enable peer access";
   else
     misuse.hint =
         fmt::format("set ZE_KERNEL_INDIRECT_ACCESS_FLAG_{} on this kernel, or call zeContextMakeMemoryResident", flag);
   return misuse;
+}
+
+Misuse explainMissingImage(const Machine& machine, const Fault& fault) {
+  const HandleTable::Tombstone* ended = machine.handles.findTombstone(machine.handles.fromShort(fault.address));
+  if (!ended || ended->type != &Image::kind)
+    return {.rule = Rule::InvalidHandle,
+            .message = fmt::format("{} an image through {:#x}, which is none", verbOf(fault.access), fault.address)};
+  return {.rule = Rule::UseAfterFree,
+          .message = fmt::format("{} image#{}, which has been destroyed", verbOf(fault.access), ended->serial),
+          .sites = {{"destroyed", ended->destroyedAt}}};
 }
 
 Misuse explainGlobal(const Machine& machine, const KernelFault& denied) {
@@ -168,6 +181,22 @@ Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
   case Fault::Kind::Assertion:
     misuse = {.rule = Rule::InvalidArgument, .message = fmt::format("stops: {}", fault.detail)};
     break;
+  case Fault::Kind::Unsupported:
+    misuse = {.rule = Rule::KernelUnsupported, .message = fault.detail};
+    break;
+  case Fault::Kind::StrayShuffle:
+    misuse = {.rule = Rule::Suspicious,
+              .message = fmt::format("has a shuffle in which every work-item reads from outside its sub-group of {}",
+                                     kernelFault.info.subGroupSize),
+              .hint = "code written for 32 lanes must require that size, as with [[sycl::reqd_sub_group_size(32)]]"};
+    break;
+  case Fault::Kind::OutsideImage:
+    misuse.message = fmt::format("{} outside an image", verbOf(fault.access));
+    misuse.memory = machine.memory.near(fault.address);
+    break;
+  case Fault::Kind::NoImage:
+    misuse = explainMissingImage(machine, fault);
+    break;
   case Fault::Kind::Divergence:
     misuse = {.rule = Rule::Divergence,
               .message = "has " + fault.detail,
@@ -189,17 +218,13 @@ Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
     misuse.notes.push_back(
         {fault.kind == Fault::Kind::Race ? "other" : "missing",
          describe(fault.other) + (fault.other.sourceLine.empty() ? "" : ", at " + fault.other.sourceLine)});
-  misuse.message = fmt::format("kernel {} on {} {}", readableName(kernelFault.info),
-                               kernelFault.command.stream->device.name(), misuse.message);
+  const std::string launch =
+      fmt::format("kernel {} on {}", kernelFault.info.readableName, kernelFault.command.stream->device.name());
+  misuse.message = launch + " " + misuse.message;
+  if (fault.endsLaunch)
+    misuse.abandoned = launch;
   misuse.at = kernelFault.command.recorded.site;
   return misuse;
-}
-
-Misuse explainAbandonment(const KernelFault& fault) {
-  return {.rule = Rule::Suspicious,
-          .message = fmt::format("kernel {} on {} was abandoned at a suppressed fault, so its results are incomplete",
-                                 readableName(fault.info), fault.command.stream->device.name()),
-          .hint = "run without the suppression to see the fault"};
 }
 
 } // namespace zesim::check

@@ -6,7 +6,5 @@ namespace zesim::check {
 
 /// "kernel saxpy on gpu0 writes outside memory#2", with the work-item and the source line.
 model::Misuse explain(const model::Machine& machine, const model::KernelFault& fault);
-/// Stands in for a suppressed fault that ended its launch.
-model::Misuse explainAbandonment(const model::KernelFault& fault);
 
 } // namespace zesim::check

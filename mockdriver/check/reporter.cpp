@@ -45,23 +45,25 @@ std::string causeOf(const Misuse& misuse, std::string_view function, const Locat
 
 } // namespace
 
-void Reporter::report(const Misuse& misuse, const Misuse* consequence) {
+void Reporter::report(const Misuse& misuse) {
   Site site = misuse.at ? *misuse.at : here();
   if (!site.test && Call::current()) // a list may be recorded before any test, and run by one
     site.test = host::runningTest();
-  report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current(), consequence);
+  report(misuse, site, locateOnce(site.stack), misuse.at ? nullptr : Call::current());
 }
 
 void Reporter::report(const Misuse& misuse, const Location& location) {
   report(misuse, {.test = host::runningTest()}, location, nullptr);
 }
 
-void Reporter::report(const Misuse& misuse, const Site& site, const Location& location, const Call* call,
-                      const Misuse* consequence) {
+void Reporter::report(const Misuse& misuse, const Site& site, const Location& location, const Call* call) {
   // A suppression goes by the whole stack and a repeat by the place, so one place can have findings of both sorts.
   if (sink_.suppresses(misuse.rule, functionAt(site), location.functions)) {
-    if (consequence)
-      add(*consequence, site, location, call);
+    if (!misuse.abandoned.empty())
+      add({.rule = Rule::Suspicious,
+           .message = misuse.abandoned + " was abandoned at a suppressed fault, so its results are incomplete",
+           .hint = "run without the suppression to see the fault"},
+          site, location, call);
   } else if (!misuse.isHousekeeping || !location.isIntelSycl) {
     add(misuse, site, location, call);
   }

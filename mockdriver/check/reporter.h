@@ -13,8 +13,7 @@ class Reporter {
 public:
   Reporter(const model::Machine& machine, report::Sink& sink) : machine_(machine), sink_(sink) {}
 
-  /// A `consequence` must not be silent: if the misuse is suppressed, that is reported in its place.
-  void report(const model::Misuse& misuse, const model::Misuse* consequence = nullptr);
+  void report(const model::Misuse& misuse);
   /// For a misuse outside any Level Zero call.
   void report(const model::Misuse& misuse, const host::Location& location);
 
@@ -29,7 +28,7 @@ public:
 
 private:
   void report(const model::Misuse& misuse, const host::Site& site, const host::Location& location,
-              const host::Call* call, const model::Misuse* consequence = nullptr);
+              const host::Call* call);
   void add(const model::Misuse& misuse, const host::Site& site, const host::Location& location, const host::Call* call);
   std::string hintFor(const model::Misuse& misuse) const;
 

@@ -19,15 +19,17 @@ zesim_write_spirv_names(spirv.hpp "Op[A-Z][A-Za-z0-9]*" spirv_opcodes.inc)
 zesim_write_spirv_names(OpenCL.std.h "[A-Z][a-z0-9]*" spirv_opencl_instructions.inc)
 
 add_library(zesim_kernel_objects OBJECT
-  errors.cpp kernel.cpp module.cpp plan.cpp primitive.cpp program.cpp records.cpp
+  errors.cpp kernel.cpp module.cpp names.cpp plan.cpp primitive.cpp program.cpp records.cpp
   check/bounds.cpp check/cell_table.cpp check/footprint.cpp check/item_order.cpp check/item_races.cpp
   jit/cache.cpp jit/compiler.cpp jit/loader.cpp native/containers.cpp
   run/accesses.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp run/group.cpp run/launcher.cpp
-  run/math.cpp run/print.cpp run/services.cpp run/thread_pool.cpp run/watching.cpp
+  run/images.cpp run/math.cpp run/print.cpp run/services.cpp run/texels.cpp run/thread_pool.cpp run/watching.cpp
+  source/opencl_c.cpp
   spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
   translate/arithmetic.cpp translate/builder.cpp translate/built_ins.cpp translate/conversions.cpp
   translate/float_functions.cpp translate/function.cpp translate/groups.cpp translate/imports.cpp
   translate/integer_functions.cpp translate/memory.cpp translate/opencl.cpp translate/source_lines.cpp
+  translate/calls.cpp translate/esimd.cpp translate/esimd_memory.cpp translate/images.cpp translate/matrices.cpp
   translate/translate.cpp translate/values.cpp
   widen/accesses.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp widen/pointers.cpp
   widen/polling.cpp widen/shadow_rules.cpp widen/shadows.cpp widen/suspension.cpp widen/values.cpp)
@@ -38,7 +40,7 @@ target_link_libraries(zesim_kernel_objects PUBLIC zesim_support ${llvm_libraries
 
 # These only drive LLVM, which is where a compilation's time goes. Optimising them would double the time to build.
 get_target_property(drivers_of_llvm zesim_kernel_objects SOURCES)
-list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit|translate|widen)/")
+list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit|source|translate|widen)/")
 set_source_files_properties(${drivers_of_llvm} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
 
 # Their short loops over lanes must become vector code.
@@ -52,7 +54,7 @@ endif()
 if(ZESIM_SANITIZERS MATCHES address)
   target_compile_options(zesim_kernel_objects PRIVATE -fsanitize=fuzzer-no-link) # for tests/soak/spirv_fuzz.sh
   # Under ASan, LLVM's inline allocators poison memory that its own uninstrumented code would never unpoison.
-  list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit/loader|widen/)")
+  list(FILTER drivers_of_llvm INCLUDE REGEX "^(jit/loader|source/|widen/)")
   set_property(SOURCE ${drivers_of_llvm} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
   set_property(SOURCE ${drivers_of_llvm} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endif()

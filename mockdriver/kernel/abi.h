@@ -19,8 +19,12 @@ inline constexpr unsigned regionShift = 56;
 inline constexpr unsigned objectShift = 38;
 inline constexpr uint64_t maxObjects = uint64_t{1} << (regionShift - objectShift);
 
+/// ESIMD keeps only the low 32 bits of a local address, so the first objects have their index there too.
+inline constexpr unsigned shortObjectShift = 24;
+
 constexpr uint64_t objectAddress(Region region, uint64_t index) {
-  return static_cast<uint64_t>(region) << regionShift | index << objectShift | uint64_t{1} << (objectShift - 1);
+  return static_cast<uint64_t>(region) << regionShift | index << objectShift | uint64_t{1} << (objectShift - 1) |
+         (index & 0xFF) << shortObjectShift;
 }
 
 constexpr Region regionOf(uint64_t address) {
@@ -47,6 +51,11 @@ enum class Service : uint8_t {
   Fill,        ///< target, byte, bytes
   Print,       ///< format, then for each scalar its ScalarType::bits, plus printedFloat if it is one, and its value
   Assert,      ///< expression, file, line, function
+  StrayCall,   ///< the word that a function pointer leads to, if it is none of the callees
+  ImageRead,   ///< image, three coordinates of the site's type; gives two of the texel's 32-bit components
+  ImageRest,   ///< none: gives the other two
+  ImageWrite,  ///< image, three coordinates, four components
+  ImageQuery,  ///< image; the operation is an ImageProperty
   Clock,       ///< none
   GridBarrier, ///< ticket, or 0 to arrive and take one; returns 0 once every work-group has arrived, else the ticket
   // The next three take an address, and then each packed at its own size: a value, its undefined bits, and its Origin.
@@ -58,6 +67,7 @@ enum class Service : uint8_t {
   Math,         ///< one or two numbers; the operation is an OpenCL.std instruction, plus secondResult for that
   Diverge,      ///< none: these lanes reach a Meeting, which is the operation, without the rest of their batch
   Use,          ///< the Origin of a value with undefined bits; the operation is a Usage
+  StrayShuffle, ///< none: all lanes shuffle from outside the batch
   Shuffle,      ///< value, lane
   Reduce,       ///< value, cluster size; for this and the next two, the operation is a Combiner
   InclusiveScan,
@@ -76,6 +86,13 @@ inline constexpr uint32_t nextChannel = 0x100;
 enum class Meeting : uint32_t { None, Barrier, Collective, SubGroupBarrier, SubGroupCollective };
 enum class Ordering : uint32_t { Barrier, SubGroupBarrier, GridBarrier, Fence, Atomic };
 enum class Usage : uint32_t { Branch, Address, Printed };
+
+enum class ImageProperty : uint32_t { Width, Height, Depth, ChannelType, ChannelOrder };
+/// The operation of an ImageRead that goes through the sampler in its image operand, or else the image's own.
+inline constexpr uint32_t sampled = 1;
+
+/// A function pointer leads to a word with this in its top 16 bits, and a hash of the function's name below.
+inline constexpr uint64_t functionIdTag = 0xF7C0;
 
 enum class Combiner : uint32_t { Add, Multiply, Min, Max, UnsignedMin, UnsignedMax, And, Or, Xor };
 enum class Gathering : uint32_t { Reduce, InclusiveScan, ExclusiveScan, Broadcast };

@@ -4,6 +4,7 @@
 
 #include "mockdriver/base/origin.h"
 #include "mockdriver/base/pulse.h"
+#include "mockdriver/kernel/image.h"
 
 #include <array>
 #include <atomic>
@@ -32,6 +33,7 @@ public:
     Refused,     ///< it needs something that the device lacks
     Unlinked,    ///< it imports something that no linked module exports
     MachineCode, ///< it is a GPU's binary with no SPIR-V inside
+    Source,      ///< it is OpenCL C that does not compile
   };
   BuildError(Kind kind, const std::string& log) : std::runtime_error(log), kind_(kind) {}
   Kind kind() const { return kind_; }
@@ -69,6 +71,8 @@ public:
   /// The window around the address, or an empty one if the access is denied. It must hold until the launch ends.
   /// Called from any thread, about once per allocation, kind of access and thread.
   virtual Window find(uint64_t address, Access access) = 0;
+  /// What an Image parameter or a bindless handle stands for; nothing if that is no live image.
+  virtual std::optional<Image> findImage(uint64_t id) = 0;
   /// An origin that stands for the text, also after the launch.
   virtual base::Origin nameOrigin(const std::string& text) = 0;
   /// For a fault after which the launch may never end.
@@ -103,10 +107,24 @@ struct WorkItem {
 
 /// A mistake of one work-item's, or of two.
 struct Fault {
-  enum class Kind { Global, Local, Private, Constant, Misaligned, Assertion, Divergence, Race, Uninitialized };
+  enum class Kind {
+    Global,
+    Local,
+    Private,
+    Constant,
+    Misaligned,
+    Assertion,
+    Divergence,
+    Race,
+    Uninitialized,
+    StrayShuffle,
+    OutsideImage,
+    NoImage,
+    Unsupported
+  };
   Kind kind{};
   Access access{};
-  uint64_t address = 0;
+  uint64_t address = 0; ///< for NoImage, the id
   uint64_t size = 0;
   /// Unless it is about global memory, what happened: "offset 256 of local argument 2, which has 256 bytes".
   std::string detail;
@@ -130,7 +148,8 @@ struct Launch {
   Extent groupCount{1, 1, 1};
   Extent groupSize{1, 1, 1};
   Index globalOffset{};
-  /// KernelInfo::argumentBytes bytes. The slot of a Local parameter holds its size as a uint64_t.
+  /// KernelInfo::argumentBytes bytes. The slot of a Local parameter holds its size as a uint64_t, that of an Image its
+  /// id, and that of a Sampler one's bits.
   std::span<const std::byte> arguments;
   Memory* memory = nullptr;
   Checks checks;
@@ -164,7 +183,7 @@ struct FollowedPointer {
 };
 
 struct Parameter {
-  enum class Kind { Value, Pointer, Local };
+  enum class Kind { Value, Pointer, Local, Image, Sampler };
   Kind kind{};
   uint32_t offset = 0; ///< in Launch::arguments
   uint32_t size = 0;
@@ -172,6 +191,7 @@ struct Parameter {
 
 struct KernelInfo {
   std::string name;
+  std::string readableName; ///< for findings
   std::vector<Parameter> parameters;
   uint32_t argumentBytes = 0;
   Extent requiredGroupSize{};        ///< zeros if any will do
@@ -216,6 +236,9 @@ public:
   /// Says where each of variables() lives, and writes their initial values to that memory, which must hold zeros.
   virtual void place(std::span<const Window> variables) = 0;
 
+  /// The word that a pointer to the exported function must lead to; nothing if there is no such function.
+  virtual std::optional<uint64_t> functionId(const std::string& name) const = 0;
+
   virtual std::vector<std::string> exports() const = 0;
   virtual std::vector<std::string> imports() const = 0;
   /// The imports that nothing linked so far exports.
@@ -241,8 +264,16 @@ struct Target {
   bool fp64 = true;
   std::vector<uint32_t> subGroupSizes{8, 16, 32};
   uint32_t defaultSubGroupSize = 16; ///< if it is one of those
+  bool narrowShuffles = false;       ///< see topology::Properties, also for the next two
+  uint32_t matrixColumns = 16;
+  bool images = true;
   uint64_t localBytes = 65536;
   std::string cacheDirectory; ///< empty: no disk cache
+};
+
+struct CompiledSource {
+  std::string spirv;
+  std::string log; ///< the compiler's warnings
 };
 
 /// Thread-safe. `build` and `load` throw BuildError, also when the module has kernels and none of them can run.
@@ -252,6 +283,8 @@ public:
   /// Takes what Module::nativeBinary gave, or a GPU's binary with its SPIR-V inside.
   virtual std::unique_ptr<Module> load(std::span<const std::byte> nativeBinary, const Target& target) const = 0;
 
+  /// Runs an OpenCL C compiler of the host's. Throws BuildError, also if there is none.
+  virtual CompiledSource compileOpenCl(std::string_view source, const char* flags, const Target& target) const = 0;
   /// The driver calls these around a fork. Between them, no other thread builds, compiles or releases code.
   virtual void beforeFork() const = 0;
   virtual void afterFork(bool inChild) const = 0;

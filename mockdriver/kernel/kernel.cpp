@@ -4,6 +4,7 @@
 #include "mockdriver/kernel/jit/cache.h"
 #include "mockdriver/kernel/jit/compiler.h"
 #include "mockdriver/kernel/jit/loader.h"
+#include "mockdriver/kernel/names.h"
 #include "mockdriver/kernel/run/launcher.h"
 
 #include <algorithm>
@@ -22,7 +23,10 @@ public:
       data_.variables.push_back(window != nullptr ? window->begin : 0);
     }
     for (const Symbol& local : plan_.locals)
-      data_.locals.push_back({local.unit->name(local.id), local.unit->variable(local.id).type->size});
+      data_.locals.push_back(
+          local.unit != nullptr
+              ? KernelData::Local{readableName(local.unit->name(local.id)), local.unit->variable(local.id).type->size}
+              : KernelData::Local{"that slm_init declares", plan_.explicitLocalBytes});
     for (const std::shared_ptr<Part>& part : program_->parts())
       data_.constants.push_back(&part->constants);
   }
@@ -78,8 +82,9 @@ private:
     if (const Compiled* compiled = find(variant))
       return *compiled;
 
-    std::string identity = fmt::format("{} {} {} {} {} {}", plan_.info.name, plan_.info.subGroupSize, variant.width,
-                                       variant.wrapsRows, variant.checks.bits, program_->partOf(plan_.entry).digest);
+    std::string identity =
+        fmt::format("{} {} {} {} {} {} {}", plan_.info.name, plan_.functions.size(), plan_.info.subGroupSize,
+                    variant.width, variant.wrapsRows, variant.checks.bits, program_->partOf(plan_.entry).digest);
     for (const std::shared_ptr<const Exporters>& layer : program_->layers()) {
       identity += "\n";
       for (const std::shared_ptr<Part>& part : layer->parts)
@@ -110,7 +115,7 @@ private:
     } catch (const BuildError& error) {
       const char* verb =
           error.kind() == BuildError::Kind::Unsupported ? "uses" : "does not fit what it is linked with:";
-      throw BuildError(error.kind(), fmt::format("kernel {} {} {}", plan_.info.name, verb, error.what()));
+      throw BuildError(error.kind(), fmt::format("kernel {} {} {}", plan_.info.readableName, verb, error.what()));
     }
   }
 
@@ -133,7 +138,7 @@ std::shared_ptr<Kernel> makeKernel(std::shared_ptr<const Program> program, Kerne
 bool uses(const Kernel& kernel, const Part& part) {
   const KernelPlan& plan = static_cast<const CompiledKernel&>(kernel).plan();
   return std::ranges::any_of(plan.definitions, [&](const auto& import) { return import.second.unit == &part.unit; }) ||
-         plan.entry.unit == &part.unit;
+         std::ranges::count(plan.functions, &part.unit, &Symbol::unit) != 0;
 }
 
 } // namespace zesim::kernel

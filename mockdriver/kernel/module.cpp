@@ -4,6 +4,7 @@
 #include "mockdriver/kernel/native/containers.h"
 #include "mockdriver/kernel/records.h"
 #include "mockdriver/kernel/run/thread_pool.h"
+#include "mockdriver/kernel/source/opencl_c.h"
 
 #include <algorithm>
 #include <deque>
@@ -45,6 +46,14 @@ public:
           part->variables[id] = *next++;
     for (const std::shared_ptr<Part>& part : parts_)
       initialiseVariables(*program_, *part);
+  }
+
+  std::optional<uint64_t> functionId(const std::string& name) const override {
+    const auto& own = program_->layers().front()->exports;
+    const auto found = own.find(name);
+    if (found == own.end() || !found->second.unit->functions().contains(found->second.id))
+      return std::nullopt;
+    return found->second.unit->functionId(found->second.id);
   }
 
   std::vector<std::string> exports() const override {
@@ -198,6 +207,11 @@ public:
       }
     }
     return build(sources, target);
+  }
+
+  CompiledSource compileOpenCl(std::string_view source, const char* flags, const Target& target) const override {
+    const CompilerAtWork atWork;
+    return kernel::compileOpenCl(source, flags, target);
   }
 
   void beforeFork() const override {

@@ -13,11 +13,29 @@ struct Symbol {
   auto operator<=>(const Symbol&) const = default;
 };
 
+/// The scalars of a function's result and then of its parameters, with an empty type after each.
+using Signature = std::vector<ScalarType>;
+Signature signatureOf(const spirv::Type& result, std::span<const spirv::Type* const> parameters);
+Signature signatureOf(Symbol function);
+
+/// The shape of D = A x B + C.
+struct MatrixProduct {
+  uint32_t rows = 0, columns = 0, depth = 0;
+  uint32_t bits = 0; ///< of A's and B's elements
+  auto operator<=>(const MatrixProduct&) const = default;
+};
+
 /// What checking a function's body found out about it.
 struct FunctionFacts {
   std::map<spirv::Id, uint64_t> calls; ///< how often each function is called
   std::set<spirv::Id> variables;
+  std::vector<Signature> indirectCalls;
+  std::set<MatrixProduct> products;
+  uint64_t explicitLocalBytes = 0; ///< as in spirv::EntryPoint
   bool usesSubGroups = false;
+  bool shuffles = false;
+  bool usesMatrices = false;
+  bool usesImages = false;
   bool usesFp64 = false;
   std::string unsupported; ///< the first thing in it that is not simulated
 };
@@ -27,10 +45,13 @@ struct KernelPlan {
   KernelInfo info;
   Symbol entry;
   std::vector<Symbol> functions;
-  std::map<Symbol, Symbol> definitions; ///< of the imports that a module exports
-  std::vector<Symbol> variables;        ///< in the order of GroupState::variables
-  std::vector<Symbol> locals;           ///< numbered from 0 in Region::Local; Local parameters follow them
-  std::map<Symbol, size_t> indices;     ///< in whichever of those two lists has it
+  std::map<Symbol, Symbol> definitions;               ///< of the imports that a module exports
+  std::map<Symbol, std::set<Symbol>> indirectCallees; ///< for each function, what its calls through pointers may reach
+  std::vector<Symbol> variables;                      ///< in the order of GroupState::variables
+  std::vector<Symbol> locals;       ///< numbered from 0 in Region::Local; Local parameters follow them
+  std::map<Symbol, size_t> indices; ///< in whichever of those two lists has it
+  /// The first of an ESIMD kernel's locals is no variable, but this much memory that it addresses by offsets.
+  uint64_t explicitLocalBytes = 0;
   bool usesSubGroups = false;
 
   Symbol definitionOf(Symbol symbol) const {

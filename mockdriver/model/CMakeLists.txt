@@ -11,8 +11,8 @@ add_library(zesim_model_memory STATIC
 target_link_libraries(zesim_model_memory PUBLIC zesim_model_objects)
 
 add_library(zesim_model_schedule STATIC
-  schedule/executor.cpp schedule/host_waits.cpp schedule/pending_work.cpp schedule/scheduler.cpp schedule/search.cpp
-  schedule/shared_waits.cpp schedule/time_out.cpp)
+  schedule/executor.cpp schedule/host_waits.cpp schedule/pending_work.cpp schedule/reset_races.cpp
+  schedule/scheduler.cpp schedule/search.cpp schedule/shared_waits.cpp schedule/time_out.cpp)
 target_link_libraries(zesim_model_schedule PUBLIC zesim_model_memory)
 
 add_library(zesim_model_work STATIC work/reset.cpp work/traffic.cpp
@@ -23,7 +23,7 @@ zesim_newer_sources(zesim_model_work work/executable_graph.cpp work/graph.cpp wo
 target_link_libraries(zesim_model_work PUBLIC zesim_model_schedule)
 
 add_library(zesim_model_kernels STATIC
-  kernels/kernel.cpp kernels/kernel_memory.cpp kernels/launch.cpp kernels/module.cpp)
+  kernels/image.cpp kernels/image_copies.cpp kernels/kernel.cpp kernels/kernel_memory.cpp kernels/launch.cpp kernels/module.cpp)
 zesim_newer_sources(zesim_model_kernels kernels/mutable_list.cpp)
 target_link_libraries(zesim_model_kernels PUBLIC zesim_model_work)
 

@@ -5,6 +5,7 @@
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
 #include "mockdriver/topology/words.h"
+#include "support/environment.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -25,6 +26,7 @@ constexpr const char* failVariable = "ZESIM_FAIL";
 constexpr const char* suppressVariable = "ZESIM_SUPPRESS";
 constexpr const char* kernelRacesVariable = "ZESIM_KERNEL_RACES";
 constexpr const char* strictVariable = "ZESIM_STRICT";
+constexpr const char* subGroupVariable = "ZESIM_SUB_GROUP_SIZE";
 constexpr const char* breakVariable = "ZESIM_BREAK_ON_ERROR";
 constexpr const char* kernelCacheVariable = "ZESIM_KERNEL_CACHE";
 constexpr const char* maskVariable = "ZE_AFFINITY_MASK";
@@ -42,11 +44,6 @@ constexpr const char* callSitesVariable = "ZESIM_INTERNAL_CALL_SITES";
 
 constexpr std::string_view scheduleNames[] = {"late", "eager", "random"};
 constexpr std::string_view hierarchyNames[] = {"", "COMPOSITE", "FLAT", "COMBINED"};
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
 
 /// Leaves `target` alone if the variable is unset or blank.
 template <class Target, class Parser>
@@ -106,6 +103,10 @@ Schedule parseSchedule(std::string_view name) {
   return static_cast<Schedule>(topology::chooseWord("schedule", name, names));
 }
 
+uint32_t parseSubGroupSize(std::string_view text) {
+  return 8U << topology::chooseWord("sub-group size", text, {"8", "16", "32"});
+}
+
 bool wantsColour(int descriptor) {
   return variable("NO_COLOR").empty() && variable("TERM") != "dumb" && isatty(descriptor) != 0;
 }
@@ -127,6 +128,7 @@ Options inheritedOptions() {
   readVariable(failVariable, options.faults, parseFaults);
   readVariable(kernelRacesVariable, options.kernelRaces, topology::parseBoolean);
   readVariable(strictVariable, options.strict, topology::parseBoolean);
+  readVariable(subGroupVariable, options.subGroupSize, parseSubGroupSize);
   readVariable(breakVariable, options.breakOnError, topology::parseBoolean);
   options.suppressionFile = variable(suppressVariable);
   options.kernelCacheDirectory = kernelCacheDirectory();
@@ -173,6 +175,7 @@ Variables environmentFor(const Options& options) {
       {suppressVariable, options.suppressionFile},
       {kernelRacesVariable, flag(options.kernelRaces)},
       {strictVariable, flag(options.strict)},
+      {subGroupVariable, options.subGroupSize == 0 ? "" : std::to_string(options.subGroupSize)},
       {breakVariable, flag(options.breakOnError)},
       {maskVariable, options.affinityMask},
       {hierarchyVariable, std::string(hierarchyNames[static_cast<size_t>(options.hierarchy)])},

@@ -31,5 +31,6 @@ bool wantsColour(int descriptor);
 std::string_view scheduleName(Schedule schedule);
 /// Throws topology::InputError.
 Schedule parseSchedule(std::string_view name);
+uint32_t parseSubGroupSize(std::string_view text);
 
 } // namespace zesim::report

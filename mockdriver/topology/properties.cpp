@@ -91,6 +91,12 @@ std::string writeSubGroupSizes(const Properties& p) {
   return "[" + text + "]";
 }
 
+void readMatrixColumns(const Value& value, Properties& p) {
+  p.matrixColumns = static_cast<uint32_t>(value.number(0, 16));
+  if (p.matrixColumns % 8 != 0)
+    value.fail(fmt::format("matrix_columns must be 0, 8 or 16, not {}", p.matrixColumns));
+}
+
 /// An enumeration, with names in its order.
 template <auto member, const auto& names>
 constexpr PropertyKey choiceKey(std::string_view name) {
@@ -126,6 +132,9 @@ constexpr PropertyKey keys[] = {
     numberKey<&Properties::simdWidth, 1, 64>("simd_width"),
     {"sub_group_sizes", readSubGroupSizes, writeSubGroupSizes},
     numberKey<&Properties::defaultSubGroupSize, 1, 32>("default_sub_group_size"),
+    booleanKey<&Properties::narrowShuffles>("narrow_shuffles"),
+    {"matrix_columns", readMatrixColumns, [](const Properties& p) { return std::to_string(p.matrixColumns); }},
+    booleanKey<&Properties::images>("images"),
     numberKey<&Properties::clockMhz, 1, 100'000>("clock_mhz"),
     numberKey<&Properties::timerResolutionNs, 1, 1'000'000>("timer_resolution_ns"),
     numberKey<&Properties::computeEngines, 1, 64>("compute_engines"),

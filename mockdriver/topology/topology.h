@@ -42,6 +42,9 @@ struct GenerationProperties {
   bool relaxedOrdering = false;    ///< an immediate list's waiting commands let others on their engine pass
   bool deferredBacking = false;    ///< see Topology::defersBacking
   bool graphs = false;             ///< it says that it can record and replay graphs
+  bool images = false;
+  bool narrowShuffles = false; ///< a kernel that shuffles, and requires no size, gets sub-groups of at most 16
+  uint32_t matrixColumns = 0;  ///< of a tile of its matrix engines; 0 if it has none
   MutableCommands mutableCommands = MutableCommands::None;
   /// An immediate list copies up to this much from, and to, malloc memory on the CPU, inside the append.
   uint64_t cpuCopyToDevice = 0, cpuCopyFromDevice = 0;

@@ -12,7 +12,10 @@ eus_per_subslice: 8
 threads_per_eu: 8
 simd_width: 16
 sub_group_sizes: [16, 32]
-default_sub_group_size: 16
+default_sub_group_size: 32  # estimate
+narrow_shuffles: false  # estimate
+matrix_columns: 16
+images: true
 clock_mhz: 2850
 timer_resolution_ns: 52  # estimate
 compute_engines: 1

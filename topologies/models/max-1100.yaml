@@ -12,7 +12,10 @@ eus_per_subslice: 8
 threads_per_eu: 8
 simd_width: 16
 sub_group_sizes: [16, 32]
-default_sub_group_size: 16
+default_sub_group_size: 32
+narrow_shuffles: false
+matrix_columns: 16
+images: false
 clock_mhz: 1550
 timer_resolution_ns: 80  # estimate, as on the Max 1550
 compute_engines: 1

@@ -13,7 +13,10 @@ eus_per_subslice: 16
 threads_per_eu: 7
 simd_width: 8
 sub_group_sizes: [8, 16, 32]
-default_sub_group_size: 16
+default_sub_group_size: 32
+narrow_shuffles: true
+matrix_columns: 0
+images: true
 clock_mhz: 1550  # estimate
 timer_resolution_ns: 52  # estimate
 compute_engines: 1

@@ -36,7 +36,8 @@ void Group::join(Run& run) {
     known.clear();
   arrangeBatches();
   arrangeMemory();
-  hasDiverged_ = false;
+  hasDiverged_ = hasStrayShuffle_ = hasLeftImage_ = false;
+  images_.clear();
   if ((watch_ = run.watch.get()) != nullptr)
     joinWatch();
 }

@@ -110,7 +110,15 @@ private:
   void collect(const Site& site, const Lanes& lanes);
   uint64_t gridBarrier(uint64_t ticket, unsigned lane);
   void print(const Site& site, const Lanes& lanes, unsigned lane);
+  void noteStrayShuffle(const Lanes& lanes);
+  [[noreturn]] void failCall(const Lanes& lanes, unsigned lane);
   [[noreturn]] void failAssertion(const Lanes& lanes, unsigned lane);
+
+  // images.cpp
+  uint64_t serveImage(const Site& site, const Lanes& lanes, unsigned lane);
+  const Image& imageOf(uint64_t id, Access access, unsigned lane);
+  void transferPixel(uint64_t address, std::span<std::byte> pixel, Access access, unsigned lane);
+  void noteOutsideImage(const Image& image, const std::array<double, 3>& place, Access access, unsigned lane);
 
   // accesses.cpp
   Window findWindow(uint64_t address, uint64_t size, Access access);
@@ -151,6 +159,8 @@ private:
   void watchAnyAccess(uint32_t index, uint32_t mask, uint64_t* values);
   void watchAtomic(uint32_t index, const Lanes& lanes);
   void watchCopy(uint64_t target, std::optional<uint64_t> source, uint64_t byte, uint64_t size, unsigned lane);
+  /// For at most 16 bytes that count as defined, such as a pixel.
+  void watchTransfer(Window& window, uint64_t address, std::span<std::byte> data, Access access, unsigned lane);
   /// The parcel must start defined.
   void fetch(Window& window, const Stretch& stretch, const Parcel& parcel);
   static void fetchUndefined(base::Definedness& definedness, const std::byte* host, uint64_t size,
@@ -192,7 +202,9 @@ private:
     bool gathered = false;
   };
   std::array<Channel, 3> channels_;
-  bool hasDiverged_ = false; ///< only the first time counts
+  bool hasDiverged_ = false, hasStrayShuffle_ = false, hasLeftImage_ = false; ///< only the first time counts
+  std::map<uint64_t, Image> images_;                                          ///< by id
+  std::array<uint64_t, 32> restOfTexels_{}; ///< for each lane, from its latest ImageRead
   CheckList checks_;
 
   Watch* watch_ = nullptr; ///< the run's

@@ -59,6 +59,20 @@ void Group::serveSite(uint32_t index, const Lanes& lanes) {
     return lanes.forEach([&](unsigned lane) { print(site, lanes, lane); });
   case Service::Assert:
     failAssertion(lanes, static_cast<unsigned>(std::countr_zero(lanes.mask)));
+  case Service::StrayCall:
+    failCall(lanes, static_cast<unsigned>(std::countr_zero(lanes.mask)));
+  case Service::ImageRead:
+  case Service::ImageRest:
+  case Service::ImageWrite:
+  case Service::ImageQuery:
+    return lanes.forEach([&](unsigned lane) { lanes.at(0, lane) = serveImage(site, lanes, lane); });
+  case Service::StrayShuffle:
+    return noteStrayShuffle(lanes);
+  case Service::Shuffle:
+    if (std::ranges::all_of(std::span(&lanes.at(1, 0), lanes.width),
+                            [&](uint64_t lane) { return lane >= lanes.width; }))
+      noteStrayShuffle(lanes);
+    return serveSubGroup(site, lanes);
   case Service::Clock:
     std::fill_n(lanes.values, lanes.width,
                 static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count()));
@@ -159,6 +173,22 @@ void Group::print(const Site& site, const Lanes& lanes, unsigned lane) {
     const std::lock_guard lock(run_->mutex);
     run_->printed[number_] += text;
   }
+}
+
+/// In a sub-group that is not whole, the work-items that are there may well not use the result.
+void Group::noteStrayShuffle(const Lanes& lanes) {
+  if (lanes.mask == lowBits(lanes.width) && lanes.width > 1 && !std::exchange(hasStrayShuffle_, true))
+    note({.kind = Fault::Kind::StrayShuffle}, 0);
+}
+
+void Group::failCall(const Lanes& lanes, unsigned lane) {
+  if (lanes.at(0, lane) >> 48 != functionIdTag)
+    throw Denied{{.kind = Fault::Kind::Assertion, .detail = "it calls through a pointer that leads to no function"},
+                 lane};
+  throw Denied{{.kind = Fault::Kind::Unsupported,
+                .detail = "calls through a pointer a function that is recursive, has another type, uses what is not "
+                          "simulated, or is in no module linked with the kernel's"},
+               lane};
 }
 
 void Group::failAssertion(const Lanes& lanes, unsigned lane) {

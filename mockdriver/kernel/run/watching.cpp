@@ -324,6 +324,17 @@ void Group::watchCopy(uint64_t target, std::optional<uint64_t> source, uint64_t 
   }
 }
 
+void Group::watchTransfer(Window& window, uint64_t address, std::span<std::byte> data, Access access, unsigned lane) {
+  std::array<uint8_t, 16> undefined{};
+  Origin origin;
+  const Stretch stretch{address, data.size(), data.size(), lane, access};
+  const Parcel parcel{data.data(), undefined.data(), &origin, data.size()};
+  if (writes(access))
+    deposit(window, stretch, parcel);
+  else
+    fetch(window, stretch, parcel);
+}
+
 void Group::order(const Site& site, const Lanes& lanes) {
   const auto lane = static_cast<unsigned>(std::countr_zero(lanes.mask));
   races_->order.enter(*batch_, static_cast<uint32_t>(localIdOf(*batch_)));

@@ -9,7 +9,6 @@ namespace zesim::kernel::spirv {
 namespace {
 
 constexpr size_t headerWords = 5;
-constexpr uint32_t maxIdBound = 0x3FFFFF; // the specification's universal limit
 constexpr size_t maxModuleBytes = 1 * GiB;
 
 struct Name {
@@ -21,10 +20,10 @@ constexpr Name opcodeNames[] = {
 #include "spirv_opcodes.inc"
     {4417, "OpTypeUntypedPointerKHR"},
     {newer::opTypeCooperativeMatrix, "OpTypeCooperativeMatrixKHR"},
-    {4457, "OpCooperativeMatrixLoadKHR"},
-    {4458, "OpCooperativeMatrixStoreKHR"},
-    {4459, "OpCooperativeMatrixMulAddKHR"},
-    {4460, "OpCooperativeMatrixLengthKHR"},
+    {newer::opMatrixLoad, "OpCooperativeMatrixLoadKHR"},
+    {newer::opMatrixStore, "OpCooperativeMatrixStoreKHR"},
+    {newer::opMatrixMulAdd, "OpCooperativeMatrixMulAddKHR"},
+    {newer::opMatrixLength, "OpCooperativeMatrixLengthKHR"},
     {newer::opConvertFToBF16, "OpConvertFToBF16INTEL"},
     {newer::opConvertBF16ToF, "OpConvertBF16ToFINTEL"},
     {newer::opTypeJointMatrix, "OpTypeJointMatrixINTEL"},
@@ -32,14 +31,17 @@ constexpr Name opcodeNames[] = {
     {6121, "OpJointMatrixStoreINTEL"},
     {6122, "OpJointMatrixMadINTEL"},
     {newer::opTypeJointMatrixV2, "OpTypeJointMatrixINTEL"},
+    {newer::opMatrixLoadChecked, "OpCooperativeMatrixLoadCheckedINTEL"},
+    {newer::opMatrixStoreChecked, "OpCooperativeMatrixStoreCheckedINTEL"},
+    {newer::opMatrixConstructChecked, "OpCooperativeMatrixConstructCheckedINTEL"},
     {6231, "OpSubgroup2DBlockLoadINTEL"},
     {6235, "OpSubgroup2DBlockStoreINTEL"},
     {6237, "OpSubgroupMatrixMultiplyAccumulateINTEL"},
-    {6428, "OpMaskedGatherINTEL"},
-    {6429, "OpMaskedScatterINTEL"},
-    {6529, "OpConvertHandleToImageINTEL"},
+    {newer::opMaskedGather, "OpMaskedGatherINTEL"},
+    {newer::opMaskedScatter, "OpMaskedScatterINTEL"},
+    {newer::opHandleToImage, "OpConvertHandleToImageINTEL"},
     {6530, "OpConvertHandleToSamplerINTEL"},
-    {6531, "OpConvertHandleToSampledImageINTEL"},
+    {newer::opHandleToSampledImage, "OpConvertHandleToSampledImageINTEL"},
 };
 
 constexpr Name openClNames[] = {
@@ -110,6 +112,15 @@ std::optional<Id> Instruction::result() const {
   case newer::opTypeJointMatrix:
   case newer::opTypeJointMatrixV2:
     return (*this)[0];
+  case newer::opMatrixLoad:
+  case newer::opMatrixMulAdd:
+  case newer::opMatrixLength:
+  case newer::opMatrixLoadChecked:
+  case newer::opMatrixConstructChecked:
+  case newer::opJointMatrixCoordinates:
+  case newer::opMaskedGather:
+  case newer::opHandleToImage:
+  case newer::opHandleToSampledImage:
   case newer::opConvertFToBF16:
   case newer::opConvertBF16ToF:
   case newer::opArithmeticFence:

@@ -8,10 +8,24 @@
 namespace zesim::kernel::spirv {
 
 using Id = uint32_t;
+inline constexpr Id maxIdBound = 0x3FFFFF; ///< the specification's universal limit
 
 /// Numbers from Intel's and Khronos's extensions that older SPIR-V headers lack.
 namespace newer {
 inline constexpr uint32_t opTypeCooperativeMatrix = 4456;
+inline constexpr uint32_t opMatrixLoad = 4457;
+inline constexpr uint32_t opMatrixStore = 4458;
+inline constexpr uint32_t opMatrixMulAdd = 4459;
+inline constexpr uint32_t opMatrixLength = 4460;
+inline constexpr uint32_t opMatrixLoadChecked = 6193;
+inline constexpr uint32_t opMatrixStoreChecked = 6194;
+inline constexpr uint32_t opMatrixConstructChecked = 6195;
+inline constexpr uint32_t opJointMatrixCoordinates = 6440;
+inline constexpr uint32_t opMatrixPrefetch = 6449;
+inline constexpr uint32_t opMaskedGather = 6428;
+inline constexpr uint32_t opMaskedScatter = 6429;
+inline constexpr uint32_t opHandleToImage = 6529;
+inline constexpr uint32_t opHandleToSampledImage = 6531;
 inline constexpr uint32_t opConvertFToBF16 = 6116;
 inline constexpr uint32_t opConvertBF16ToF = 6117;
 inline constexpr uint32_t opTypeJointMatrix = 6119;

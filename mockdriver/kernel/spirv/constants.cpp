@@ -113,6 +113,13 @@ bool Unit::declareConstant(const Instruction& instruction, const Source& source)
   case spv::OpSpecConstantComposite:
     result = compositeConstant(instruction);
     break;
+  case spv::OpConstantSampler:
+    if (instruction[2] > spv::SamplerAddressingModeRepeatMirrored || type(instruction[0]).opcode != spv::OpTypeSampler)
+      invalid("it needs a sampler type and an addressing mode");
+    result = {
+        &type(instruction[0]),
+        Sampler{static_cast<Sampler::Addressing>(instruction[2]), instruction[3] != 0, instruction[4] != 0}.bits()};
+    break;
   case spv::OpSpecConstantOp:
     result = evaluate(instruction);
     if (!sameLayout(*result.type, type(instruction[0])))
@@ -150,10 +157,11 @@ Constant Unit::scalarConstant(const Instruction& instruction, const Source& sour
 
 Constant Unit::compositeConstant(const Instruction& instruction) const {
   Constant result{.type = &type(instruction[0])};
-  if (!result.type->isComposite() || instruction.size() - 2 != result.type->count)
+  const bool isMatrix = result.type->rows != 0; // one constituent fills it
+  if (!result.type->isComposite() || instruction.size() - 2 != (isMatrix ? 1 : result.type->count))
     invalid("{} constituents do not make up the type", instruction.size() - 2);
   for (size_t index = 0; index < result.type->count; ++index) {
-    result.parts.push_back(&constant(instruction[index + 2]));
+    result.parts.push_back(&constant(instruction[isMatrix ? 2 : index + 2]));
     if (!sameLayout(*result.parts.back()->type, *result.type->member(index).type))
       invalid("constituent {} has the wrong type", index);
   }

@@ -53,7 +53,8 @@ bool sameLayout(const Type& first, const Type& second) {
   // Producers declare equal arrays and structures more than once. Equal size is what keeps writes inside them.
   return &first == &second ||
          (first.kind == second.kind && first.scalar == second.scalar && first.size == second.size &&
-          first.count == second.count && first.leafCount == second.leafCount && first.depth == second.depth);
+          first.count == second.count && first.leafCount == second.leafCount && first.depth == second.depth &&
+          first.columns == second.columns);
 }
 
 const Type& Unit::type(Id id) const {
@@ -84,6 +85,23 @@ Type Unit::sequenceType(Type::Kind kind, const Type& element, uint64_t count) co
     result.scalar = element.scalar;
     result.size = result.alignment = std::bit_ceil(result.size);
   }
+  return result;
+}
+
+Type Unit::matrixType(const Instruction& instruction) const {
+  constexpr uint64_t longestSide = 64;
+  const uint64_t rows = integer(instruction[3]), columns = integer(instruction[4]);
+  if (type(instruction[1]).kind != Type::Kind::Scalar || rows == 0 || columns == 0)
+    invalid("a matrix needs one or more numbers");
+  if (integer(instruction[2]) != spv::ScopeSubgroup)
+    unsupported("a matrix that is not a sub-group's");
+  if (rows > longestSide || columns > longestSide || !std::has_single_bit(columns) ||
+      type(instruction[1]).scalar.bits % 8 != 0)
+    unsupported("a matrix of {} x {} numbers of {} bits", rows, columns, type(instruction[1]).scalar.bits);
+  Type result = sequenceType(Type::Kind::Array, type(instruction[1]),
+                             alignUp(rows * columns, smallestMatrixSubGroup) / smallestMatrixSubGroup);
+  result.rows = static_cast<uint32_t>(rows);
+  result.columns = static_cast<uint32_t>(columns);
   return result;
 }
 
@@ -140,6 +158,9 @@ bool Unit::declareType(const Instruction& instruction) {
     break;
   case spv::OpTypeStruct:
     result = structType(instruction);
+    break;
+  case newer::opTypeCooperativeMatrix:
+    result = matrixType(instruction);
     break;
   case spv::OpTypeOpaque:
     result.kind = Type::Kind::Struct;

@@ -1,5 +1,8 @@
 #include "mockdriver/kernel/spirv/unit.h"
 
+#include "mockdriver/kernel/abi.h"
+#include "mockdriver/kernel/records.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -154,9 +157,11 @@ void Unit::declare(const Instruction& instruction, const Source& source) {
     return;
   case spv::OpVariable:
     return declareVariable(instruction);
-  case spv::OpConstantSampler:
-  case spv::OpConstantPipeStorage:
   case spv::OpConstantFunctionPointerINTEL:
+    if (digest_.empty())
+      digest_ = digestOf(asText(source.spirv));
+    return declareFunctionPointer(instruction);
+  case spv::OpConstantPipeStorage:
   case spv::OpAsmTargetINTEL:
   case spv::OpAsmINTEL:
     unsupported("{}", opcodeName(instruction.opcode));
@@ -246,6 +251,27 @@ void Unit::declareVariable(const Instruction& instruction) {
   constants_[variable.id] = {.type = &pointer, .variable = variable.id};
 }
 
+uint64_t Unit::functionId(Id function) const {
+  const std::string& name = decorations(function).linkName;
+  const std::string digest = digestOf(name.empty() ? digest_ + std::to_string(function) : name);
+  return functionIdTag << 48 | std::stoull(digest.substr(0, 12), nullptr, 16);
+}
+
+/// A function's address is that of a variable which holds its id. So a call through a stale or stray pointer is checked
+/// like any other access, and kernels of other modules can call it too.
+void Unit::declareFunctionPointer(const Instruction& instruction) {
+  static const Type* const word =
+      new Type{.kind = Type::Kind::Scalar, .scalar = int64Type, .size = 8, .alignment = 8, .leafCount = 1};
+  const Type& pointer = type(instruction[0]);
+  if (pointer.kind != Type::Kind::Pointer || !binary_.defines(instruction[2]))
+    invalid("it needs a pointer type and a function");
+  const Id variable = maxIdBound + instruction[2];
+  addressedFunctions_.insert(instruction[2]);
+  constants_[variable] = {.type = word, .bits = functionId(instruction[2])};
+  variables_[variable] = {GlobalVariable::Kind::Device, variable, word, &constants_[variable]};
+  constants_[instruction[1]] = {.type = &pointer, .variable = variable};
+}
+
 void Unit::applyExecutionMode(const Instruction& instruction) {
   const auto operand = [&](size_t index) {
     const bool isId = instruction.opcode == spv::OpExecutionModeId;
@@ -259,6 +285,8 @@ void Unit::applyExecutionMode(const Instruction& instruction) {
       entry.groupSizeHint = {operand(2), operand(3), operand(4)};
     else if (instruction[1] == spv::ExecutionModeSubgroupSize)
       entry.requiredSubGroupSize = operand(2);
+    else if (instruction[1] == spv::ExecutionModeSharedLocalMemorySizeINTEL)
+      entry.explicitLocalBytes = operand(2);
     else if (isDirectedRounding(instruction[1]))
       entry.roundsToNearest = false;
   }
@@ -267,6 +295,8 @@ void Unit::applyExecutionMode(const Instruction& instruction) {
 void Unit::checkReferences(const Instruction& instruction) const {
   if (instruction.opcode == spv::OpEntryPoint && function(instruction[1]).body.empty())
     invalid("the kernel has no body");
+  if (instruction.opcode == spv::OpConstantFunctionPointerINTEL && !unsupported_.contains(instruction[1]))
+    function(instruction[2]);
   if (instruction.opcode == spv::OpTypePointer && !unsupported_.contains(instruction[2]))
     type(instruction[2]);
   // A module that was cut between two functions shows it only here.

@@ -3,6 +3,7 @@
 #include "mockdriver/kernel/scalar_type.h"
 #include "mockdriver/kernel/spirv/binary.h"
 
+#include <set>
 #include <unordered_map>
 
 namespace zesim::kernel::spirv {
@@ -36,12 +37,16 @@ struct Type {
   uint64_t alignment = 1;
   uint64_t leafCount = 0;
   uint32_t depth = 0;
+  /// Of a cooperative matrix, which is an Array with room for a work-item's share in the smallest sub-group.
+  uint32_t rows = 0, columns = 0;
 
   bool isComposite() const { return kind == Kind::Vector || kind == Kind::Array || kind == Kind::Struct; }
   Member member(uint64_t index) const;
   /// Throws if there are too many to hold in registers.
   std::vector<Leaf> leaves() const;
 };
+
+inline constexpr uint32_t smallestMatrixSubGroup = 8;
 
 struct Constant {
   const Type* type = nullptr;
@@ -96,6 +101,7 @@ struct EntryPoint {
   Extent groupSizeHint{};
   uint32_t requiredSubGroupSize = 0;
   bool roundsToNearest = true;
+  uint64_t explicitLocalBytes = 0; ///< that an ESIMD kernel addresses by offsets
 };
 
 enum class InstructionSet { OpenCl, DebugInfo, ShaderDebugInfo, Ignored, Unknown };
@@ -125,6 +131,10 @@ public:
   const std::vector<EntryPoint>& entryPoints() const { return entryPoints_; }
   /// The values that were given for the module's specialisation constants, by SpecId.
   const std::map<uint32_t, uint64_t>& specialisations() const { return specialisations_; }
+  /// The word that pointers to the function lead to. It is the same in every module that has a function of that name.
+  uint64_t functionId(Id function) const;
+  /// Those whose address the module takes.
+  const std::set<Id>& addressedFunctions() const { return addressedFunctions_; }
   bool hasSourceLines() const { return hasSourceLines_; }
 
 private:
@@ -133,11 +143,13 @@ private:
   void declare(const Instruction& instruction, const Source& source);
   void decorate(const Instruction& instruction);
   void declareVariable(const Instruction& instruction);
+  void declareFunctionPointer(const Instruction& instruction);
   void applyExecutionMode(const Instruction& instruction);
   void checkReferences(const Instruction& instruction) const;
   // types.cpp
   bool declareType(const Instruction& instruction);
   Type sequenceType(Type::Kind kind, const Type& element, uint64_t count) const;
+  Type matrixType(const Instruction& instruction) const;
   Type structType(const Instruction& instruction) const;
   // constants.cpp
   bool declareConstant(const Instruction& instruction, const Source& source);
@@ -159,6 +171,8 @@ private:
   std::vector<EntryPoint> entryPoints_;
   std::multimap<Id, size_t> entryPointsOf_; ///< each function, by their indices
   std::map<uint32_t, uint64_t> specialisations_;
+  std::set<Id> addressedFunctions_;
+  std::string digest_; ///< of the module, if it has any of those
   bool hasMemoryModel_ = false;
   bool hasSourceLines_ = false;
 };

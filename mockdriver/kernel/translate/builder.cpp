@@ -32,6 +32,11 @@ bool isFloatOperation(LLVMOpcode opcode) {
 
 } // namespace
 
+std::optional<uint64_t> knownValue(Scalar value) {
+  return LLVMIsAConstantInt(value.handle) != nullptr ? std::optional<uint64_t>(LLVMConstIntGetZExtValue(value.handle))
+                                                     : std::nullopt;
+}
+
 void requireInteger(Scalar value) {
   if (!value.type.isInteger())
     invalid("{} stands where an integer is needed", describe(value.type));

@@ -23,6 +23,9 @@ struct Scalar {
 
 using Scalars = std::vector<Scalar>;
 
+/// Nothing unless it is a constant integer.
+std::optional<uint64_t> knownValue(Scalar value);
+
 class Builder {
 public:
   explicit Builder(LLVMModuleRef module);
@@ -58,6 +61,8 @@ public:
 
   template <typename Emit>
   void when(Scalar condition, const Emit& emit) {
+    if (knownValue(condition) == 1)
+      return emit();
     LLVMBasicBlockRef then = newBlock();
     LLVMBasicBlockRef after = newBlock();
     branch(condition, then, after);
@@ -66,6 +71,10 @@ public:
     jump(after);
     moveTo(after);
   }
+
+  /// What `emit` gives, which runs only where the condition holds.
+  template <typename Emit>
+  Scalar whenElse(Scalar condition, const Emit& emit, Scalar otherwise);
 
   Scalar constant(ScalarType type, uint64_t bits);
   Scalar int64(uint64_t value) { return constant(int64Type, value); }
@@ -112,6 +121,16 @@ void store(Scalar value, Scalar pointer, bool isVolatile = false);
 void copy(Scalar target, Scalar source, Scalar bytes);
 void move(Scalar target, Scalar source, Scalar bytes);
 void fill(Scalar target, Scalar byte, Scalar bytes);
+
+template <typename Emit>
+Scalar Builder::whenElse(Scalar condition, const Emit& emit, Scalar otherwise) {
+  if (const std::optional<uint64_t> known = knownValue(condition))
+    return *known != 0 ? emit() : otherwise;
+  const Scalar result = allocate(otherwise.type.bytes(), 1);
+  store(otherwise, result);
+  when(condition, [&] { store(bitCast(emit(), otherwise.type), result); });
+  return load(otherwise.type, result);
+}
 
 void requireInteger(Scalar value);
 void requireFloat(Scalar value);

@@ -22,17 +22,6 @@ double rangeEnd(unsigned bits, bool isSigned) {
   return std::ldexp(1.0, static_cast<int>(bits) - (isSigned ? 1 : 0));
 }
 
-/// Truncates. NaN gives zero.
-Scalar saturatedFromFloat(Scalar value, unsigned bits, bool isSigned) {
-  value = value.type == halfType ? resizeFloat(value, 32) : value;
-  const Scalar converted = cast(isSigned ? LLVMFPToSI : LLVMFPToUI, value, integerType(bits));
-  const Scalar largest = value.builder->constant(converted.type, lowBits(isSigned ? bits - 1 : bits));
-  const double end = rangeEnd(bits, isSigned);
-  const Scalar inRange = select(compare(LLVMRealOGT, value, value.real(isSigned ? -end : 0)), converted, ~largest);
-  const Scalar clamped = select(compare(LLVMRealOGE, value, value.real(end)), largest, inRange);
-  return select(isNan(value), converted.integer(0), clamped);
-}
-
 Scalar floatToInteger(Scalar value, ScalarType type, bool isSigned, const spirv::Decorations& decorations) {
   requireFloat(value);
   constexpr std::string_view byRounding[] = {"llvm.rint", "llvm.trunc", "llvm.ceil", "llvm.floor"};
@@ -54,38 +43,6 @@ Scalar integerToFloat(Scalar value, ScalarType type, bool isSigned, uint32_t rou
   const Scalar tooLow =
       compare(LLVMRealOEQ, nearest, nearest.real(-HUGE_VAL)) | compare(isSigned ? LLVMIntSLT : LLVMIntULT, back, value);
   return redirect(nearest, tooHigh, tooLow, rounding);
-}
-
-Scalar saturate(Scalar value, bool isSigned, unsigned bits, bool resultIsSigned) {
-  const unsigned valueBits = value.type.bits - (isSigned ? 1U : 0U);
-  const unsigned resultBits = bits - (resultIsSigned ? 1 : 0);
-  const auto constant = [&](uint64_t pattern) { return value.builder->constant(value.type, pattern); };
-  if (isSigned && (!resultIsSigned || resultBits < valueBits))
-    value = intrinsic("llvm.smax", {value, constant(resultIsSigned ? ~lowBits(resultBits) : 0)});
-  if (resultBits < valueBits)
-    value = intrinsic(isSigned ? "llvm.smin" : "llvm.umin", {value, constant(lowBits(resultBits))});
-  return resize(value, bits, isSigned);
-}
-
-/// Regroups the bits of the components, lowest first.
-Scalars reinterpret(const Scalars& from, const spirv::Type& type) {
-  const unsigned fromBits = from.empty() ? 0 : from[0].type.bits;
-  const unsigned toBits = type.scalar.bits;
-  if (toBits == 0 || from.size() * fromBits != type.leafCount * toBits)
-    invalid("the operand and the result differ in size");
-  Scalars result;
-  const size_t count = type.leaves().size();
-  for (size_t index = 0; index < count; ++index) {
-    Scalar bits = from[0].builder->constant(integerType(toBits), 0);
-    for (unsigned done = 0; done < toBits;) {
-      const size_t position = index * toBits + done;
-      const auto within = static_cast<unsigned>(position % fromBits);
-      bits = bits | (resize(bitsOf(from[position / fromBits]) >> within, toBits) << done);
-      done += fromBits - within;
-    }
-    result.push_back(bitCast(bits, type.scalar));
-  }
-  return result;
 }
 
 Scalar castFromGeneric(Scalar pointer, uint32_t storage) {
@@ -111,6 +68,49 @@ Scalar roundToTopBits(Scalar value, unsigned kept) {
 }
 
 } // namespace
+
+Scalars reinterpret(const Scalars& from, ScalarType type) {
+  const unsigned fromBits = from.empty() ? 0 : from[0].type.bits;
+  if (fromBits == 0 || type.bits == 0 || from.size() * fromBits % type.bits != 0)
+    invalid("the operand and the result differ in size");
+  Scalars result;
+  for (size_t index = 0; index < from.size() * fromBits / type.bits; ++index) {
+    if (fromBits == type.bits) {
+      result.push_back(bitCast(from[index], type));
+      continue;
+    }
+    Scalar bits = from[0].builder->constant(integerType(type.bits), 0);
+    for (unsigned done = 0; done < type.bits;) {
+      const size_t position = index * type.bits + done;
+      const auto within = static_cast<unsigned>(position % fromBits);
+      bits = bits | (resize(bitsOf(from[position / fromBits]) >> within, type.bits) << done);
+      done += fromBits - within;
+    }
+    result.push_back(bitCast(bits, type));
+  }
+  return result;
+}
+
+Scalar saturatedFromFloat(Scalar value, unsigned bits, bool isSigned) {
+  value = value.type == halfType ? resizeFloat(value, 32) : value;
+  const Scalar converted = cast(isSigned ? LLVMFPToSI : LLVMFPToUI, value, integerType(bits));
+  const Scalar largest = value.builder->constant(converted.type, lowBits(isSigned ? bits - 1 : bits));
+  const double end = rangeEnd(bits, isSigned);
+  const Scalar inRange = select(compare(LLVMRealOGT, value, value.real(isSigned ? -end : 0)), converted, ~largest);
+  const Scalar clamped = select(compare(LLVMRealOGE, value, value.real(end)), largest, inRange);
+  return select(isNan(value), converted.integer(0), clamped);
+}
+
+Scalar saturate(Scalar value, bool isSigned, unsigned bits, bool resultIsSigned) {
+  const unsigned valueBits = value.type.bits - (isSigned ? 1U : 0U);
+  const unsigned resultBits = bits - (resultIsSigned ? 1 : 0);
+  const auto constant = [&](uint64_t pattern) { return value.builder->constant(value.type, pattern); };
+  if (isSigned && (!resultIsSigned || resultBits < valueBits))
+    value = intrinsic("llvm.smax", {value, constant(resultIsSigned ? ~lowBits(resultBits) : 0)});
+  if (resultBits < valueBits)
+    value = intrinsic(isSigned ? "llvm.smin" : "llvm.umin", {value, constant(lowBits(resultBits))});
+  return resize(value, bits, isSigned);
+}
 
 Scalar convertFloat(Scalar value, unsigned bits, uint32_t rounding) {
   const Scalar nearest = resizeFloat(value, bits);
@@ -173,6 +173,10 @@ bool Translator::conversion(const Instruction& instruction) {
   case spv::OpConvertPtrToU:
     return each([](Scalar x, ScalarType type, Decorated) { return resize(bitsOf(x), type.bits); });
   case spv::OpConvertUToPtr:
+    if (const spirv::Type& type = resultType(instruction);
+        unit_.decorations(function_.id).esimd &&
+        (type.kind == spirv::Type::Kind::Vector ? *type.element : type).storage == spv::StorageClassWorkgroup)
+      return each([&](Scalar x, ScalarType, Decorated) { return localPointer(x); });
     return each([](Scalar x, ScalarType, Decorated) { return bitCast(resize(x, 64), pointerType); });
   case spv::OpPtrCastToGeneric:
   case spv::OpGenericCastToPtr:
@@ -198,10 +202,9 @@ bool Translator::conversion(const Instruction& instruction) {
     return each([](Scalar x, ScalarType, Decorated) { return bitCast(roundToTopBits(x, 19) << 13, singleType); });
   case spv::OpBitcast: {
     const Value operand = value(instruction[2]);
-    const spirv::Type& type = resultType(instruction);
     if (operand.type->scalar.bits == 0)
       invalid("the operand is not a scalar or a vector");
-    define(instruction, operand.type->scalar == type.scalar ? operand.leaves : reinterpret(operand.leaves, type));
+    define(instruction, reinterpret(operand.leaves, resultType(instruction).scalar));
     return true;
   }
   default:

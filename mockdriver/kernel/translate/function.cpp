@@ -1,4 +1,4 @@
-// A function's blocks, branches and calls.
+// A function's blocks and branches.
 
 #include "mockdriver/kernel/translate/translator.h"
 
@@ -6,6 +6,8 @@
 
 namespace zesim::kernel {
 namespace {
+
+constexpr uint64_t longestVectorInRegisters = 64;
 
 bool isTerminator(uint32_t opcode) {
   return opcode >= spv::OpBranch && opcode <= spv::OpUnreachable;
@@ -18,8 +20,6 @@ Translator::Translator(Translation& translation, Symbol function, FunctionFacts&
       function_(unit_.function(function.id)), facts_(facts), output_(translation.declare(function)) {}
 
 void Translator::translate() {
-  if (unit_.decorations(function_.id).esimd)
-    unsupported("ESIMD (VectorComputeFunctionINTEL)");
   if (translation_.lines != nullptr)
     translation_.lines->beginFunction(output_);
   builder_.beginFunction(output_);
@@ -83,6 +83,7 @@ LLVMBasicBlockRef Translator::target(Id label) {
 
 void Translator::translateBlock(Block& block) {
   builder_.moveTo(block.first);
+  homesInBlock_.clear();
   for (const Instruction& instruction : block.instructions) {
     try {
       if (translation_.lines != nullptr)
@@ -96,13 +97,14 @@ void Translator::translateBlock(Block& block) {
 }
 
 void Translator::translateInstruction(const Instruction& instruction) {
-  const bool known = control(instruction) || memory(instruction) || composite(instruction) || arithmetic(instruction) ||
-                     comparison(instruction) || conversion(instruction) || multiword(instruction) ||
-                     atomic(instruction) || synchronisation(instruction) || collective(instruction) ||
-                     shuffle(instruction) || ballot(instruction);
+  const bool known = control(instruction) || memory(instruction) || matrix(instruction) || composite(instruction) ||
+                     arithmetic(instruction) || comparison(instruction) || conversion(instruction) ||
+                     multiword(instruction) || atomic(instruction) || synchronisation(instruction) ||
+                     collective(instruction) || shuffle(instruction) || ballot(instruction) || image(instruction) ||
+                     maskedAccess(instruction);
   if (known)
     return;
-  if (instruction.opcode <= spv::OpFunctionEnd && instruction.opcode != spv::OpConstantSampler)
+  if (instruction.opcode <= spv::OpFunctionEnd)
     invalid("it cannot stand inside a block");
   unsupported("{}", spirv::opcodeName(instruction.opcode));
 }
@@ -120,7 +122,13 @@ bool Translator::control(const Instruction& instruction) {
   case spv::OpPhi: {
     const spirv::Type& type = resultType(instruction);
     phis_.push_back({&instruction, builder_.allocate(type.size, type.alignment)});
-    define(instruction, loadValue(type, phis_.back().variable));
+    if (type.kind == spirv::Type::Kind::Vector && type.count > longestVectorInRegisters) {
+      const Scalar home = builder_.allocate(type.size, type.alignment);
+      copy(home, phis_.back().variable, builder_.int64(type.count * type.element->size));
+      defineAt(instruction, home);
+    } else {
+      define(instruction, loadValue(type, phis_.back().variable));
+    }
     return true;
   }
   case spv::OpBranch:
@@ -149,6 +157,9 @@ bool Translator::control(const Instruction& instruction) {
   case spv::OpFunctionCall:
     call(instruction);
     return true;
+  case spv::OpFunctionPointerCallINTEL:
+    indirectCall(instruction);
+    return true;
   case spv::OpExtInst:
     extended(instruction);
     return true;
@@ -166,40 +177,6 @@ void Translator::multiwayBranch(const Instruction& instruction) {
     const uint64_t literal = instruction[index] | (words == 2 ? uint64_t{instruction[index + 1]} << 32 : 0);
     LLVMAddCase(branch, builder_.constant(selector.type, literal).handle, target(instruction[index + words]));
   }
-}
-
-void Translator::call(const Instruction& instruction) {
-  const Symbol named{&unit_, instruction[2]};
-  const Symbol callee = translation_.plan != nullptr ? translation_.plan->definitionOf(named) : named;
-  const std::string& linkName = unit_.decorations(named.id).linkName;
-  for (const std::string& name : {unit_.name(named.id), linkName})
-    if (const std::optional<std::string> provided = replacementFor(name))
-      return callProvided(instruction, *provided);
-  ++facts_.calls[named.id];
-  if (callee.unit->function(callee.id).body.empty() && isProvidedImport(linkName))
-    return callProvided(instruction, linkName);
-
-  LLVMValueRef function = translation_.declare(callee);
-  const spirv::Type& type = resultType(instruction);
-  if (!sameLayout(type, *callee.unit->type(callee.unit->function(callee.id).type).element))
-    invalid("the result type is not the function's");
-  std::vector<LLVMValueRef> operands;
-  Scalar result;
-  if (type.kind != spirv::Type::Kind::Void) {
-    result = builder_.allocate(type.size, type.alignment);
-    operands.push_back(result.handle);
-  }
-  const unsigned count = LLVMCountParams(function);
-  for (size_t index = 3; index < instruction.size() && operands.size() <= count; ++index)
-    for (const Scalar& leaf : value(instruction[index]).leaves)
-      operands.push_back(leaf.handle);
-  bool matches = operands.size() == count;
-  for (unsigned index = 0; matches && index < count; ++index)
-    matches = LLVMTypeOf(operands[index]) == LLVMTypeOf(LLVMGetParam(function, index));
-  if (!matches)
-    invalid("the arguments do not match the function's parameters");
-  LLVMBuildCall2(builder_.raw(), LLVMGlobalGetValueType(function), function, operands.data(), count, "");
-  define(instruction, loadValue(type, result));
 }
 
 void Translator::extended(const Instruction& instruction) {
@@ -221,10 +198,14 @@ void Translator::storePhis() {
         if (parent->second.first == nullptr)
           continue;
         builder_.moveBeforeEnd(parent->second.last);
-        const Value incoming = value(instruction[index]);
+        const Value* homed = findHomed(instruction[index]);
+        const Value incoming = homed != nullptr ? *homed : value(instruction[index]);
         if (!sameLayout(*incoming.type, resultType(instruction)))
           invalid("%{} does not have the result type", instruction[index]);
-        storeValue(incoming, phi.variable);
+        if (homed != nullptr)
+          copy(phi.variable, homed->home, builder_.int64(homed->type->count * homed->type->element->size));
+        else
+          storeValue(incoming, phi.variable);
       }
     } catch (const BuildError& error) {
       instruction.rethrow(error);

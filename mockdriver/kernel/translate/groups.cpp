@@ -51,9 +51,6 @@ bool isUniform(uint32_t opcode) {
   return opcode < spv::OpGroupNonUniformElect || opcode > spv::OpGroupNonUniformQuadSwap;
 }
 
-constexpr uint32_t allMemory =
-    uint32_t{spv::MemorySemanticsWorkgroupMemoryMask} | spv::MemorySemanticsCrossWorkgroupMemoryMask;
-
 } // namespace
 
 void Translator::order(Ordering ordering, Scalar scope, Scalar semantics) {
@@ -184,7 +181,7 @@ Scalar Translator::combine(Id scope, Combiner combiner, Gathering gathering, Sca
 }
 
 Scalar Translator::fromLane(Scalar value, Scalar source) {
-  facts_.usesSubGroups = true;
+  facts_.usesSubGroups = facts_.shuffles = true;
   return builder_.service(Service::Shuffle, 0, value.type, {value, source});
 }
 
@@ -248,8 +245,10 @@ bool Translator::shuffle(const Instruction& instruction) {
   const auto fromEither = [&](Scalar position, Scalar takesSecond) {
     const Scalar source = position & (subGroupSize() - builder_.int64(1));
     define(instruction, componentwise(instruction, 2, 2, [&](Operands x) {
+             if (x[0].handle == x[1].handle) // SYCL's shift, for which a whole sub-group is too far
+               return fromLane(x[0], source | (index(4) & -subGroupSize()));
              const Scalar first = fromLane(x[0], source);
-             return x[0].handle == x[1].handle ? first : select(takesSecond, fromLane(x[1], source), first);
+             return select(takesSecond, fromLane(x[1], source), first);
            }));
     return true;
   };

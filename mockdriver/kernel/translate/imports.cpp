@@ -1,5 +1,6 @@
 // Functions that modules import and that a GPU's compiler supplies itself.
 
+#include "mockdriver/kernel/names.h"
 #include "mockdriver/kernel/translate/numbers.h"
 #include "mockdriver/kernel/translate/translator.h"
 
@@ -144,8 +145,10 @@ void Translator::callProvided(const Instruction& instruction, const std::string&
     return define(instruction, {floatToBfloat16(load(singleType, argument(0)))});
   if (name == fromBfloat16)
     return define(instruction, {bfloat16ToFloat(load(int16Type, argument(0)))});
+  if (name.starts_with("llvm.genx."))
+    return esimd(instruction, name);
   if (!name.starts_with("llvm."))
-    unsupported("the function {}", name);
+    unsupported("the function {}", readableName(name));
 
   const std::string_view stem = intrinsicStem(name);
   if (hasNoEffect(stem))

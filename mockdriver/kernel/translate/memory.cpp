@@ -1,7 +1,7 @@
 // Variables, addresses, loads, stores and atomics.
 
+#include "mockdriver/kernel/names.h"
 #include "mockdriver/kernel/translate/translator.h"
-#include "support/demangle.h"
 
 namespace zesim::kernel {
 namespace {
@@ -36,19 +36,22 @@ std::optional<Combiner> combinerOfAtomic(uint32_t opcode) {
   }
 }
 
+Scalar atomicAccess(auto operation, Scalar pointer, Scalar operand, Scalar comparator = {}) {
+  return kernel::atomicAccess(static_cast<uint32_t>(operation), pointer, operand, comparator);
+}
+
+} // namespace
+
 /// Every atomic is sequentially consistent across the whole machine, which satisfies any scope and order.
-template <typename Operation>
-Scalar atomicAccess(Operation operation, Scalar pointer, Scalar operand, Scalar comparator = {}) {
+Scalar atomicAccess(uint32_t operation, Scalar pointer, Scalar operand, Scalar comparator) {
   const unsigned bits = operand.type.bits;
   if (bits != 8 && bits != 16 && bits != 32 && bits != 64)
     invalid("there are no atomics of {} bits", bits);
   Scalars operands{pointer, operand};
   if (comparator.handle != nullptr)
     operands.push_back(comparator);
-  return pointer.builder->service(Service::Atomic, static_cast<uint32_t>(operation), operand.type, operands);
+  return pointer.builder->service(Service::Atomic, operation, operand.type, operands);
 }
-
-} // namespace
 
 Scalars Translator::loadValue(const spirv::Type& type, Scalar pointer, bool isVolatile) {
   Scalars leaves;
@@ -71,7 +74,7 @@ void Translator::leaveUndefined(Id variable, Scalar address, uint64_t size) {
   const uint64_t index = origins.size() < maxObjects ? origins.size() : 0;
   const std::string &name = unit_.name(variable), &function = unit_.name(function_.id);
   origins.push_back((name.empty() ? origins[0] : "the private variable " + name) +
-                    (function.empty() ? "" : " of " + demangle(function.c_str()).value_or(function)));
+                    (function.empty() ? "" : " of " + readableName(function)));
   copy(address, builder_.constant(pointerType, objectAddress(Region::Undefined, index)), builder_.int64(size));
 }
 

@@ -42,6 +42,9 @@ Scalar trailingZeros(Scalar value);
 
 /// `rounding` is a SPIR-V FPRoundingMode.
 Scalar convertFloat(Scalar value, unsigned bits, uint32_t rounding);
+/// Truncates. NaN gives zero.
+Scalar saturatedFromFloat(Scalar value, unsigned bits, bool isSigned);
+Scalar saturate(Scalar value, bool isSigned, unsigned bits, bool resultIsSigned);
 Scalar floatToBfloat16(Scalar value);
 Scalar bfloat16ToFloat(Scalar value);
 

@@ -1,3 +1,4 @@
+#include "mockdriver/kernel/names.h"
 #include "mockdriver/kernel/translate/translator.h"
 
 #include <llvm-c/Analysis.h>
@@ -107,7 +108,8 @@ std::map<Id, FunctionFacts> checkFunctions(const spirv::Unit& unit) {
         invalid("it uses a value on a path that does not define it, or applies an instruction to the wrong type");
     } catch (const BuildError& error) {
       if (error.kind() != BuildError::Kind::Unsupported)
-        invalid("in function {}: {}", unit.name(id).empty() ? fmt::format("%{}", id) : unit.name(id), error.what());
+        invalid("in function {}: {}", unit.name(id).empty() ? fmt::format("%{}", id) : readableName(unit.name(id)),
+                error.what());
       facts.unsupported = error.what();
     }
   }

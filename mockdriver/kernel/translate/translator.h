@@ -14,6 +14,15 @@ using spirv::Instruction;
 /// The provided import that a GPU's compiler calls in place of the function of this name, whatever its body.
 std::optional<std::string> replacementFor(const std::string& name);
 
+/// The memory semantics that name both local and global memory.
+inline constexpr uint32_t allMemory =
+    uint32_t{spv::MemorySemanticsWorkgroupMemoryMask} | spv::MemorySemanticsCrossWorkgroupMemoryMask;
+
+/// Regroups the bits of the components, lowest first, into numbers of the type.
+Scalars reinterpret(const Scalars& from, ScalarType type);
+/// `operation` is a Combiner or an AtomicOperation.
+Scalar atomicAccess(uint32_t operation, Scalar pointer, Scalar operand, Scalar comparator = {});
+
 /// What the translators of a kernel's functions share.
 struct Translation {
   Builder builder;
@@ -37,6 +46,12 @@ private:
   struct Value {
     const spirv::Type* type = nullptr;
     Scalars leaves;
+    /// A long vector of ESIMD's may lie in private memory instead, so that an index into it costs one access.
+    Scalar home;
+  };
+  struct Mentions {
+    uint32_t last = 0; ///< the position of the instruction
+    bool byPhi = false;
   };
   struct Block {
     std::span<const Instruction> instructions;
@@ -58,13 +73,22 @@ private:
   void translateInstruction(const Instruction& instruction);
   bool control(const Instruction& instruction);
   void multiwayBranch(const Instruction& instruction);
-  void call(const Instruction& instruction);
   void extended(const Instruction& instruction);
   void storePhis();
+
+  // calls.cpp
+  void call(const Instruction& instruction);
+  void indirectCall(const Instruction& instruction);
+  /// `result` is where the callee leaves that.
+  void emitCall(const Instruction& instruction, Symbol callee, Scalar result);
+  Scalar roomForResult(const Instruction& instruction);
 
   // values.cpp
   Value value(Id id);
   Scalar scalar(Id id);
+  /// Null unless the value has a home.
+  const Value* findHomed(Id id) const;
+  void defineAt(const Instruction& instruction, Scalar home);
   Scalar addressOf(Id variable);
   const spirv::Type& resultType(const Instruction& instruction) const { return unit_.type(instruction[0]); }
   void define(const Instruction& instruction, Scalars leaves);
@@ -116,6 +140,44 @@ private:
   Scalar fromLane(Scalar value, Scalar source);
   Scalar lanesWhere(Scalar condition);
 
+  // images.cpp
+  bool image(const Instruction& instruction);
+  Scalars imageOperands(Id image, Id coordinate);
+  void readTexel(const Instruction& instruction, uint32_t operation);
+
+  // matrices.cpp
+  struct Element;
+  bool matrix(const Instruction& instruction);
+  uint32_t matrixLanes() const;
+  /// This work-item's share of a matrix, whose type it checks.
+  std::vector<Element> elementsOf(const spirv::Type& type);
+  void transferMatrix(const Instruction& instruction, bool stores, bool checked);
+  void multiplyMatrices(const Instruction& instruction);
+  void defineMatrix(const Instruction& instruction, Scalars leaves);
+
+  // esimd.cpp, esimd_memory.cpp
+  void esimd(const Instruction& instruction, const std::string& symbol);
+  /// A parameter of an intrinsic that must be a constant.
+  uint64_t literal(const Instruction& call, size_t index) const;
+  /// The byte offset of each element of the region whose description starts at that parameter.
+  Scalars regionOffsets(const Instruction& call, size_t first, size_t count, uint64_t bytes);
+  void readRegion(const Instruction& call);
+  void writeRegion(const Instruction& call);
+  Scalar homeOf(Id vector);
+  /// Whether the instruction may overwrite the home of its operand.
+  bool isLastUse(Id vector, const Instruction& instruction);
+  struct Message;
+  bool esimdMemory(const Instruction& call, std::string_view name);
+  Message lscMessage(const Instruction& call, bool isLocal);
+  Message olderMessage(const Instruction& call, size_t predicate, Scalars addresses, uint64_t log2Blocks,
+                       ScalarType data);
+  void loadMessage(const Instruction& call, const Message& message, const Scalars& old);
+  void storeMessage(const Message& message, const Scalars& data);
+  void atomicMessage(const Instruction& call, const Message& message, std::string_view operation,
+                     const Scalars& operands, const Scalars& comparators);
+  bool maskedAccess(const Instruction& instruction);
+  Scalar localPointer(Scalar offset);
+
   // opencl.cpp, imports.cpp
   void openCl(const Instruction& instruction, uint32_t which, size_t first);
   bool openClVector(const Instruction& instruction, uint32_t which);
@@ -136,6 +198,8 @@ private:
   std::unordered_map<Id, Block> blocks_;
   std::vector<Block*> reached_;
   std::vector<Phi> phis_;
+  std::unordered_map<Id, Scalar> homesInBlock_; ///< of the vectors that the current block has put in memory
+  std::unordered_map<Id, Mentions> mentions_;   ///< filled on first need
 };
 
 } // namespace zesim::kernel

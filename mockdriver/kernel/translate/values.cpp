@@ -22,7 +22,9 @@ spirv::Member locate(const spirv::Type& type, std::span<const uint32_t> indices)
 
 Translator::Value Translator::value(Id id) {
   if (const auto found = values_.find(id); found != values_.end())
-    return found->second;
+    return found->second.home.handle == nullptr
+               ? found->second
+               : Value{found->second.type, loadValue(*found->second.type, found->second.home)};
   const spirv::Constant* constant = unit_.findConstant(id);
   if (constant == nullptr)
     unit_.rejectId(id, "a value");
@@ -38,7 +40,9 @@ Translator::Value Translator::value(Id id) {
     if (leaf == leaves.end())
       invalid("a constituent of %{} has the wrong type", id);
     Scalar& target = result.leaves[static_cast<size_t>(leaf - leaves.begin())];
-    if (part.variable == 0)
+    if (part.variable == 0 && part.type->storage == spv::StorageClassWorkgroup && unit_.decorations(function_.id).esimd)
+      target = localPointer(builder_.int64(part.bits));
+    else if (part.variable == 0)
       target = builder_.constant(leaf->type, part.bits);
     else if (leaf->type.isPointer())
       target = offset(addressOf(part.variable), part.bits);
@@ -53,6 +57,16 @@ Scalar Translator::scalar(Id id) {
   if (found.leaves.size() != 1)
     invalid("%{} is not a scalar", id);
   return found.leaves[0];
+}
+
+const Translator::Value* Translator::findHomed(Id id) const {
+  const auto found = values_.find(id);
+  return found != values_.end() && found->second.home.handle != nullptr ? &found->second : nullptr;
+}
+
+void Translator::defineAt(const Instruction& instruction, Scalar home) {
+  values_[instruction[1]] = {.type = &resultType(instruction), .home = home};
+  homesInBlock_[instruction[1]] = home;
 }
 
 Scalar Translator::addressOf(Id variable) {

@@ -68,6 +68,26 @@ void Widener::serve(uint32_t site, Value* mask) {
   builder_.SetInsertPoint(next);
 }
 
+/// Null unless the lanes that it reads from are known, or are all one.
+Value* Widener::shuffleInline(const Instruction& call, Value* value, Value* source) {
+  if (shapeOf(value).isUniform())
+    return first(value);
+  if (shapeOf(source).isUniform()) {
+    Value* isStray = builder_.CreateICmpUGE(first(source), builder_.getInt64(width_));
+    if (isStray != builder_.getFalse())
+      serveIf(builder_.CreateFreeze(isStray), addSite(call, {.service = Service::StrayShuffle}), mask_);
+    return builder_.CreateExtractElement(lanes(value), builder_.CreateAnd(first(source), width_ - 1));
+  }
+  const auto* known = dyn_cast<ConstantDataVector>(lanes(source));
+  SmallVector<int, 32> sources;
+  bool isStray = true;
+  for (unsigned lane = 0; known != nullptr && lane < width_; ++lane) {
+    sources.push_back(static_cast<int>(known->getElementAsInteger(lane) & (width_ - 1)));
+    isStray &= known->getElementAsInteger(lane) >= width_;
+  }
+  return isStray ? nullptr : builder_.CreateShuffleVector(lanes(value), sources);
+}
+
 Value* Widener::emitService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
   const bool uniformResult = shapeOf(&call).isUniform();
   Type* int64 = builder_.getInt64Ty();
@@ -75,11 +95,9 @@ Value* Widener::emitService(const Instruction& call, const Primitive& primitive,
     return emitWatched(call, primitive, operands);
   if (primitive.service == Service::Use)
     return emitUse(call, primitive, operands[0]);
-  if (primitive.service == Service::Shuffle && uniformResult) {
-    if (shapeOf(operands[0]).isUniform())
-      return first(operands[0]);
-    return builder_.CreateExtractElement(lanes(operands[0]), builder_.CreateAnd(first(operands[1]), width_ - 1));
-  }
+  if (primitive.service == Service::Shuffle)
+    if (Value* shuffled = shuffleInline(call, operands[0], operands[1]))
+      return shuffled;
   const bool once = width_ == 1 || (uniformResult && primitive.service == Service::Math);
   for (unsigned index = 0; index < operands.size(); ++index) {
     Value* value = once ? first(operands[index]) : lanes(operands[index]);

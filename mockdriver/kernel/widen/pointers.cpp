@@ -82,6 +82,7 @@ void keepPrivateOverruns(LLVMModuleRef module) {
 void findFollowedPointers(Function& item, Code& code) {
   std::map<uint32_t, bool> written; // by offset
   for (Instruction& instruction : instructions(item)) {
+    code.writesElsewhere |= isService(instruction, Service::ImageWrite);
     for (const Address& address : addressesOf(instruction)) {
       const Value* pointer = address.operand->get();
       SmallVector<const Value*> objects;

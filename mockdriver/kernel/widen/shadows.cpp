@@ -202,6 +202,10 @@ private:
       const bool broadcasts = call.getArgOperand(1) == builder_.getInt64(static_cast<uint32_t>(Gathering::Broadcast));
       return combine(call, Service::Collect, nextChannel, broadcasts || primitive.index == bitwiseOr, broadcasts);
     }
+    case Service::ImageWrite: // the texel is only stored
+      for (const Value* operand : drop_end(call.args(), 4))
+        use(Usage::Address, operand);
+      return;
     default:
       for (const Value* operand : call.args())
         use(primitive.service == Service::Print ? Usage::Printed : Usage::Address, operand);

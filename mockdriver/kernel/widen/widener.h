@@ -75,6 +75,7 @@ private:
   llvm::Value* servedAccess(const Access& access);
   llvm::Value* emitService(const llvm::Instruction& call, const Primitive& primitive,
                            llvm::ArrayRef<llvm::Value*> operands);
+  llvm::Value* shuffleInline(const llvm::Instruction& call, llvm::Value* value, llvm::Value* source);
   llvm::Value* emitWatched(const llvm::Instruction& call, const Primitive& primitive,
                            llvm::ArrayRef<llvm::Value*> operands);
   llvm::Value* emitUse(const llvm::Instruction& call, const Primitive& primitive, llvm::Value* origin);

@@ -1,6 +1,6 @@
 #include "mockdriver/model/kernels/kernel.h"
 
-#include "support/demangle.h"
+#include "mockdriver/model/kernels/image.h"
 
 #include <fmt/core.h>
 
@@ -22,14 +22,6 @@ std::string format(kernel::Extent size) {
 
 } // namespace
 
-std::string readableName(const kernel::KernelInfo& info) {
-  constexpr std::string_view typeName = "_ZTS";
-  if (!info.name.starts_with("_Z"))
-    return info.name;
-  const char* mangled = info.name.c_str() + (info.name.starts_with(typeName) ? typeName.size() : 0);
-  return demangle(mangled).value_or(info.name);
-}
-
 Kernel::Kernel(Core& core, Module& module, std::shared_ptr<kernel::Kernel> code)
     : ContextObject(*module.context), module(share(module)), code(std::move(code)),
       modules(module.modulesUsedBy(*this->code)), core_(core), isSet_(info().parameters.size()) {
@@ -38,17 +30,38 @@ Kernel::Kernel(Core& core, Module& module, std::shared_ptr<kernel::Kernel> code)
     setGroupSize(info().requiredGroupSize);
 }
 
+uint64_t Kernel::bindHandle(uint32_t index, size_t size, const void* value) {
+  const void* handle = nullptr;
+  if (value && size != sizeof handle)
+    core_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
+                 {.rule = Rule::InvalidArgument,
+                  .message = fmt::format("argument {} of kernel {} is a handle, but {} bytes are given", index,
+                                         info().readableName, size)});
+  if (value)
+    std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
+  if (info().parameters[index].kind == kernel::Parameter::Kind::Sampler)
+    return core_.get<Sampler>(handle).state.bits();
+  const Image* image = core_.getOptional<Image>(handle);
+  settings.images.erase(index);
+  if (image)
+    settings.images[index] = {image->id(), image->layout()};
+  return image ? image->id() : 0;
+}
+
 void Kernel::setArgument(uint32_t index, size_t size, const void* value) {
   if (index >= isSet_.size())
-    core_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
-                 {.rule = Rule::InvalidArgument,
-                  .message = fmt::format("kernel {} has no argument {}; it has {}", readableName(info()), index,
-                                         isSet_.size())});
+    core_.refuse(
+        ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
+        {.rule = Rule::InvalidArgument,
+         .message = fmt::format("kernel {} has no argument {}; it has {}", info().readableName, index, isSet_.size())});
   const kernel::Parameter& parameter = info().parameters[index];
   const std::span<std::byte> slot = std::span(settings.arguments).subspan(parameter.offset, parameter.size);
   if (parameter.kind == kernel::Parameter::Kind::Local) {
     const uint64_t bytes = std::min<uint64_t>(size, UINT32_MAX); // too much either way, and sums cannot overflow
     std::memcpy(slot.data(), &bytes, sizeof bytes);
+  } else if (parameter.kind == kernel::Parameter::Kind::Image || parameter.kind == kernel::Parameter::Kind::Sampler) {
+    const uint64_t word = bindHandle(index, size, value);
+    std::memcpy(slot.data(), &word, sizeof word);
   } else if (!value) {
     std::ranges::fill(slot, std::byte{});
   } else {
@@ -57,7 +70,7 @@ void Kernel::setArgument(uint32_t index, size_t size, const void* value) {
       const bool refused = size < slot.size() && (size == 0 || parameter.kind == kernel::Parameter::Kind::Pointer);
       const Misuse misuse{.rule = refused ? Rule::InvalidArgument : Rule::Suspicious,
                           .message = fmt::format("argument {} of kernel {} has {} bytes, but {} are given", index,
-                                                 readableName(info()), slot.size(), size)};
+                                                 info().readableName, slot.size(), size)};
       if (refused)
         core_.refuse(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, misuse);
       core_.report(misuse);
@@ -72,7 +85,7 @@ void Kernel::setGroupSize(kernel::Extent size) {
   const auto refuse = [&](const std::string& why) {
     core_.refuse(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
                  {.rule = Rule::InvalidArgument,
-                  .message = fmt::format("kernel {} cannot have work-groups of {}: {}", readableName(info()),
+                  .message = fmt::format("kernel {} cannot have work-groups of {}: {}", info().readableName,
                                          format(size), why)});
   };
   if (std::ranges::max(size) > maxGroupSize() || itemsIn(size) == 0 || itemsIn(size) > maxGroupSize())
@@ -144,6 +157,7 @@ std::shared_ptr<Kernel> Kernel::copy(const KernelSettings& with) const {
 
 void Kernel::forgetArguments() {
   std::ranges::fill(settings.arguments, std::byte{});
+  settings.images.clear();
   isSet_.assign(isSet_.size(), false);
 }
 

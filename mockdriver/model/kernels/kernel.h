@@ -10,6 +10,8 @@ struct KernelSettings {
   kernel::Extent groupSize{1, 1, 1};
   kernel::Index globalOffset{};
   ze_kernel_indirect_access_flags_t indirectAccess = 0;
+  /// By argument, each with its id. Like Intel's driver, this copies an image's description when it is set.
+  std::map<uint32_t, std::pair<uint64_t, kernel::Image>> images;
 };
 
 class Kernel : public ContextObject {
@@ -44,11 +46,11 @@ public:
   KernelSettings settings;
 
 private:
+  /// What a kernel gets for the handle of an image or a sampler.
+  uint64_t bindHandle(uint32_t index, size_t size, const void* value);
+
   Core& core_;
   std::vector<bool> isSet_;
 };
-
-/// The kernel's name as its source has it: SYCL kernels are named by a mangled type.
-std::string readableName(const kernel::KernelInfo& info);
 
 } // namespace zesim::model

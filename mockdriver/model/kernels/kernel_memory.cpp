@@ -1,6 +1,7 @@
 #include "mockdriver/model/kernels/kernel_memory.h"
 
 #include "mockdriver/host/page_guards.h"
+#include "mockdriver/model/kernels/image.h"
 #include "mockdriver/model/memory/ipc.h"
 #include "support/text.h"
 
@@ -53,7 +54,7 @@ bool KernelMemory::isArgument(const Allocation& allocation) const {
 /// A possible user's pin stands for the possible users before it on its stream.
 bool KernelMemory::hasPinned(const Allocation& allocation) const {
   const bool isPossibleUser =
-      allocation.serial <= command_.lastAllocation && admissionOf(command_, indirectAccess_, allocation);
+      allocation.serial <= command_.lastAllocation && admissionOf(command_, settings_.indirectAccess, allocation);
   return allocation.holder->findPin([isPossibleUser, stream = command_.stream, id = command_.id](const Pin& pin) {
     return pin.user.id == id || (isPossibleUser && !pin.isCertain() && pin.user.stream == stream && pin.user.id > id);
   });
@@ -73,7 +74,7 @@ Verdict KernelMemory::judge(const Allocation& allocation, uint64_t address, kern
     return Verdict::OtherDriver;
   if (!reaches(core_, device_, allocation))
     return Verdict::Unreachable;
-  if (!admissionOf(command_, indirectAccess_, allocation) && !isArgument(allocation))
+  if (!admissionOf(command_, settings_.indirectAccess, allocation) && !isArgument(allocation))
     return Verdict::NotResident;
   if (isAtomic(access) && allocation.isRemoteFrom(device_.card) &&
       !core_.links.route(from(device_.card).to(*allocation.owner())).atomics)
@@ -150,11 +151,20 @@ Range KernelMemory::cutAtLargestOffset(const Allocation& allocation, uint64_t ad
     core_.report({.rule = Rule::OutOfBounds,
                   .message = fmt::format("kernel {} reaches more than 4 GiB past its argument, but offsets on {} have "
                                          "32 bits unless the module is built for more",
-                                         readableName(kernel_.info()), device_.name()),
+                                         kernel_.info().readableName, device_.name()),
                   .memory = &allocation,
                   .hint = "build it with -ze-opt-greater-than-4GB-buffer-required",
                   .at = command_.recorded.site});
   return range;
+}
+
+std::optional<kernel::Image> KernelMemory::findImage(uint64_t id) {
+  for (const auto& [index, argument] : settings_.images)
+    if (argument.first == id)
+      return argument.second;
+  const base::Locked locked(core_.lock);
+  const Image* image = core_.find<Image>(reinterpret_cast<void*>(core_.handles.fromShort(id)));
+  return image ? std::optional(image->layout()) : std::nullopt;
 }
 
 base::Origin KernelMemory::nameOrigin(const std::string& text) {
@@ -214,7 +224,7 @@ void KernelMemory::finish(const kernel::Outcome& outcome) {
     core_.report(
         {.rule = Rule::SiblingContext,
          .message = fmt::format("{} belongs to {} but kernel {} uses it in {}", foreign_->name(),
-                                foreign_->context->name(), readableName(info), command_.stream->context->name()),
+                                foreign_->context->name(), info.readableName, command_.stream->context->name()),
          .memory = foreign_.get(),
          .at = command_.recorded.site});
   if (withoutAtomics_)
@@ -222,7 +232,7 @@ void KernelMemory::finish(const kernel::Outcome& outcome) {
         {.rule = Rule::Suspicious,
          .message = fmt::format("kernel {} on {} makes an atomic access to {}, but the device reports no atomics "
                                 "on host memory",
-                                readableName(info), device_.name(), withoutAtomics_->name()),
+                                info.readableName, device_.name(), withoutAtomics_->name()),
          .memory = withoutAtomics_.get(),
          .hint = "use device or shared memory; on a Max this is a fault",
          .at = command_.recorded.site});

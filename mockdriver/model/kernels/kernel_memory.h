@@ -12,13 +12,13 @@ std::optional<Pin::Use> admissionOf(const Command& command, ze_kernel_indirect_a
 /// Judges the accesses of one run of a kernel, and pins what it reaches.
 class KernelMemory final : public kernel::Memory {
 public:
-  KernelMemory(model::Memory& memory, Command& command, const Kernel& kernel,
-               ze_kernel_indirect_access_flags_t indirectAccess)
-      : core_(memory.core), device_(command.stream->device), kernel_(kernel), indirectAccess_(indirectAccess),
-        memory_(memory), command_(command) {}
+  KernelMemory(model::Memory& memory, Command& command, const Kernel& kernel, const KernelSettings& settings)
+      : core_(memory.core), device_(command.stream->device), kernel_(kernel), settings_(settings), memory_(memory),
+        command_(command) {}
 
   // These take the machine's lock.
   kernel::Window find(uint64_t address, kernel::Access access) override;
+  std::optional<kernel::Image> findImage(uint64_t id) override;
   base::Origin nameOrigin(const std::string& text) override;
   void reportNow(const kernel::Fault& fault) override;
 
@@ -46,7 +46,7 @@ private:
   Core& core_;
   const Device& device_;
   const Kernel& kernel_;
-  const ze_kernel_indirect_access_flags_t indirectAccess_;
+  const KernelSettings& settings_;
   model::Memory& memory_ ZESIM_GUARDED;
   Command& command_ ZESIM_GUARDED;
   /// As they were made, since the program may free memory or make it resident before the launch has ended.

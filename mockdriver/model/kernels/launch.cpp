@@ -27,18 +27,17 @@ uint64_t virtualNs(const Device& device, kernel::Extent groupCount, kernel::Exte
 void requireLiveModules(Core& core, const Kernel& kernel) {
   for (const std::shared_ptr<Object>& module : kernel.modules)
     if (module->destroyed)
-      core.refuse(
-          ZE_RESULT_ERROR_INVALID_ARGUMENT,
-          {.rule = Rule::InvalidHandle,
-           .message = fmt::format("kernel {} is launched after {} {} was destroyed", readableName(kernel.info()),
-                                  module == kernel.module ? "its" : "the linked", module->name()),
-           .sites = {{"destroyed", module->destroyedAt}}});
+      core.refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                  {.rule = Rule::InvalidHandle,
+                   .message = fmt::format("kernel {} is launched after {} {} was destroyed", kernel.info().readableName,
+                                          module == kernel.module ? "its" : "the linked", module->name()),
+                   .sites = {{"destroyed", module->destroyedAt}}});
 }
 
 void checkLaunch(Core& core, const CommandList& list, const Kernel& kernel) {
   const auto misuse = [&](Rule rule, const std::string& what) {
     return Misuse{
-        .rule = rule, .message = fmt::format("kernel {} {}", readableName(kernel.info()), what), .object = &kernel};
+        .rule = rule, .message = fmt::format("kernel {} {}", kernel.info().readableName, what), .object = &kernel};
   };
   if (!list.group().computes)
     core.refuse(
@@ -79,6 +78,8 @@ public:
     for (const kernel::Parameter& parameter : kernel.info().parameters)
       if (parameter.kind == kernel::Parameter::Kind::Pointer)
         addArgument(memory_, *list.context, list.device, kernel.wordOf(parameter), operands);
+    for (const auto& [index, image] : kernel.settings.images)
+      addArgument(memory_, *list.context, list.device, image.second.address, operands);
     if (memory_.core.options.strict)
       for (const auto& pointer : kernel.code->followedPointers(kernel.settings.groupSize, checksOf(memory_.core)))
         followedPointers.emplace_back(pointer.valueIn(kernel.settings.arguments),
@@ -96,10 +97,14 @@ public:
       try {
         runPart(command, parts_[i], groupCount);
       } catch (const kernel::BuildError& error) {
-        memory_.core.report({.rule = Rule::KernelUnsupported, .message = error.what(), .at = command.recorded.site});
+        memory_.core.report({.rule = Rule::KernelUnsupported,
+                             .message = error.what(),
+                             .at = command.recorded.site,
+                             .abandoned = fmt::format("kernel {} on {}", parts_[i].kernel->info().readableName,
+                                                      command.stream->device.name())});
       } catch (const std::exception& error) {
         memory_.core.observer->failed(fmt::format("the simulator could not run kernel {}: {}",
-                                                  readableName(parts_[i].kernel->info()), error.what()));
+                                                  parts_[i].kernel->info().readableName, error.what()));
       }
     }
   }
@@ -130,7 +135,7 @@ private:
   void runPart(Command& command, const LaunchedKernel& part, kernel::Extent groupCount) const {
     Core& core = memory_.core;
     core.lock.assertHeld();
-    KernelMemory memory(memory_, command, *part.kernel, part.settings.indirectAccess);
+    KernelMemory memory(memory_, command, *part.kernel, part.settings);
     const kernel::Outcome outcome = core.lock.without([&] {
       kernel::Outcome ended = part.kernel->code->launch({.groupCount = groupCount,
                                                          .groupSize = part.settings.groupSize,

@@ -49,8 +49,23 @@ const kernel::Library& kernelLibrary(Core& core) {
 
 kernel::Target targetOf(const Core& core, const Device& device) {
   const topology::Properties& properties = device.properties();
-  return {properties.fp64, properties.subGroupSizes, properties.defaultSubGroupSize, properties.localMemory,
-          core.options.kernelCacheDirectory};
+  kernel::Target target{.fp64 = properties.fp64,
+                        .subGroupSizes = properties.subGroupSizes,
+                        .defaultSubGroupSize = properties.defaultSubGroupSize,
+                        .narrowShuffles = properties.narrowShuffles,
+                        .matrixColumns = properties.matrixColumns,
+                        .images = properties.images,
+                        .localBytes = properties.localMemory,
+                        .cacheDirectory = core.options.kernelCacheDirectory};
+  if (const uint32_t asked = core.options.subGroupSize; std::ranges::count(properties.subGroupSizes, asked) != 0) {
+    target.defaultSubGroupSize = asked;
+    target.narrowShuffles = false;
+  } else if (asked != 0) {
+    core.report({.rule = Rule::Suspicious,
+                 .message = fmt::format("--sub-group-size has no effect on {}, which does not offer sub-groups of {}",
+                                        device.name(), asked)});
+  }
+  return target;
 }
 
 kernel::Checks checksOf(const Core& core) {
@@ -64,6 +79,13 @@ void reportBuildError(const Core& core, const kernel::BuildError& error) {
   // Libraries offer machine code to learn whether the driver takes it. One that cannot do without fails by itself.
   if (error.kind() == kernel::BuildError::Kind::MachineCode)
     return core.report({.rule = Rule::Unsupported, .message = error.what()});
+  // They also compile small programs to learn what the compiler has, and the log is theirs to show.
+  if (const std::string_view log = error.what(); error.kind() == kernel::BuildError::Kind::Source) {
+    const size_t start = log.rfind('\n', log.find("error")) + 1;
+    return core.report({.rule = Rule::Suspicious,
+                        .message = "the module's OpenCL C does not compile",
+                        .notes = {{"log", std::string(log.substr(start, log.find('\n', start) - start))}}});
+  }
   const bool unsupported = error.kind() == kernel::BuildError::Kind::Unsupported;
   const bool malformed = error.kind() == kernel::BuildError::Kind::Invalid;
   core.report({.rule = unsupported ? Rule::KernelUnsupported : Rule::InvalidArgument,
@@ -75,19 +97,10 @@ Module::Module(Memory& memory, Context& context, Device& device, std::unique_ptr
   std::vector<kernel::Window> windows;
   try {
     for (const kernel::Variable& variable : this->code->variables()) {
-      Allocation& allocation = memory.allocate({.context = context,
-                                                .type = ZE_MEMORY_TYPE_DEVICE,
-                                                .device = &device,
-                                                .size = std::max<uint64_t>(variable.size, 1),
-                                                .alignment = variable.alignment},
-                                               origins::moduleVariable);
-      variables_.push_back(allocation.shared_from_this());
+      const Allocation& allocation = addVariable(variable.size, variable.alignment);
       for (const std::string& name : variable.names)
         variablesByName_.try_emplace(name, &allocation);
       const Range range = allocation.range;
-      host::discardPages(allocation.backing, base::roundUp(range.size(), host::pageSize)); // it starts as zeros
-      allocation.storage->mayHoldData = true;
-      allocation.storage->back();
       windows.push_back({range.begin, range.end, reinterpret_cast<uintptr_t>(allocation.backing) - range.begin});
     }
   } catch (...) {
@@ -95,6 +108,28 @@ Module::Module(Memory& memory, Context& context, Device& device, std::unique_ptr
     throw;
   }
   this->code->place(windows);
+}
+
+const Allocation& Module::addVariable(uint64_t size, uint64_t alignment) {
+  Allocation& allocation = memory_.allocate(
+      {*context, ZE_MEMORY_TYPE_DEVICE, &device, std::max<uint64_t>(size, 1), alignment}, origins::moduleVariable);
+  variables_.push_back(allocation.shared_from_this());
+  host::discardPages(allocation.backing, base::roundUp(allocation.range.size(), host::pageSize));
+  allocation.storage->mayHoldData = true;
+  allocation.storage->back();
+  return allocation;
+}
+
+void* Module::functionPointer(const std::string& name) {
+  const std::optional<uint64_t> id = code->functionId(name);
+  if (!id)
+    return nullptr;
+  const Allocation*& word = functions_[*id];
+  if (!word) {
+    word = &addVariable(sizeof *id, sizeof *id);
+    std::memcpy(word->backing, &*id, sizeof *id);
+  }
+  return word->pointer();
 }
 
 void Module::freeVariables() {

@@ -28,6 +28,8 @@ public:
 
   /// Null if no variable has that name.
   const Allocation* findVariable(std::string_view name) const;
+  /// Null if it exports no function of that name.
+  void* functionPointer(const std::string& name);
 
   Device& device;
   const std::unique_ptr<kernel::Module> code;
@@ -36,11 +38,14 @@ public:
 private:
   using Modules = std::vector<std::shared_ptr<Module>>;
 
+  /// It starts as zeros.
+  const Allocation& addVariable(uint64_t size, uint64_t alignment);
   void freeVariables();
 
   Memory& memory_;
   std::shared_ptr<const Modules> linked_;              ///< itself too, and those linked indirectly or destroyed since
-  std::vector<std::shared_ptr<Allocation>> variables_; ///< in the order of code->variables()
+  std::vector<std::shared_ptr<Allocation>> variables_; ///< those of code->variables() first
+  std::map<uint64_t, const Allocation*> functions_;    ///< the words that the host has asked pointers to, by id
   std::map<std::string_view, const Allocation*> variablesByName_; ///< the names are `code`'s
 };
 

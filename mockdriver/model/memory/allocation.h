@@ -25,6 +25,7 @@ struct Origin {
 namespace origins {
 inline constexpr Origin allocated{"allocated", "zeMemFree", "freed", true, true};
 inline constexpr Origin moduleVariable{"a variable of the module created", "zeModuleDestroy", "", true, false, true};
+inline constexpr Origin image{"the pixels of an image created", "zeImageDestroy", "", true};
 inline constexpr Origin opened{"imported", "zeMemCloseIpcHandle", "closed", false, true};
 inline constexpr Origin imported{"imported", "zeMemFree", "freed"};
 inline constexpr Origin reservation{"reserved", "zeVirtualMemFree", "freed"};

@@ -83,6 +83,12 @@ public:
     return slot ? slot->object.get() : nullptr;
   }
 
+  /// A handle without its tag and machine, and back.
+  static uint64_t shortOf(uintptr_t handle) { return handle & ((uint64_t{1} << machineShift) - 1); }
+  uintptr_t fromShort(uint64_t number) const {
+    return number == shortOf(number) ? tag << tagShift | uintptr_t{machine_} << machineShift | number : 0;
+  }
+
   /// What is remembered of a destroyed object.
   struct Tombstone {
     const Kind* type = nullptr;

@@ -63,9 +63,13 @@ ze_result_t HostWaits::wait(Object& event, std::shared_ptr<Signal> signal, uint6
   core_.lock.assertHeld();
   const uint64_t submission = signal->currentSubmission();
   HostWait goal{.event = {event.shared_from_this(), std::move(signal), submission}};
-  if (const ze_result_t result = wait(goal, timeoutNs); result != ZE_RESULT_SUCCESS)
-    return ended(std::move(goal), timeoutNs, result);
   Signal& reached = *goal.event.signal;
+  if (const ze_result_t result = wait(goal, timeoutNs); result != ZE_RESULT_SUCCESS) {
+    reached.lastReset.reset();
+    return ended(std::move(goal), timeoutNs, result);
+  }
+  if (timeoutNs != 0) // a poll may be looking for the reset itself
+    work_.checkHostWaitAgainstResets(goal.event);
   if (std::exchange(reached.leftToParent, false))
     warnOfParentsWork(event.name());
   reached.readSharedClock();

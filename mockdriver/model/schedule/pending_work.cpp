@@ -204,7 +204,7 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
 void PendingWork::handOn(Command& command) {
   Stream& stream = *command.stream;
   if (command.recorded.reset)
-    command.recorded.reset.signal->reset();
+    resetCheckingWaits(command);
   if (Signal* signal = command.recorded.signal.signal.get()) {
     signal->clock.forget(settled_);
     signal->clock.join(command.clock);

@@ -88,6 +88,8 @@ public:
   /// For a wait whose extent the program cannot name, such as a blocking free. It errs towards order.
   void hostLearnedOfAllFinished();
   void signalFromHost(Signal& signal);
+  /// For a wait of the host's that has passed, before it learns anything from that.
+  void checkHostWaitAgainstResets(const EventUse& wait);
   bool hostKnowsOf(StreamPosition position) const { return isSettled(position) || host_.includes(position); }
   /// Whether the position precedes every pending and future command.
   bool isSettled(StreamPosition position) const { return position.number <= settled_[position.stream]; }
@@ -125,6 +127,8 @@ private:
   Pinnable& accessesTo(const Storage* storage);
   void parkOrWake(Stream& stream);
   void wakeWaitersOf(Signal& signal);
+  void checkWaitAgainstResets(const Command& command, const EventUse& wait);
+  void resetCheckingWaits(const Command& command);
   void handOn(Command& command);
   void remove(Command& command);
   void retire(Stream& stream);

@@ -129,6 +129,7 @@ bool PendingWork::passWaits(Command& command) {
     Signal& signal = *wait.signal;
     if (!signal.hasReached(wait.submission))
       return false;
+    checkWaitAgainstResets(command, wait);
     signal.readSharedClock();
     command.clock.join(signal.clock);
     if (signal.sharedState) { // another process may have signalled it, after anything that this one did

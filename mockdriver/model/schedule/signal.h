@@ -13,6 +13,7 @@ using base::StreamPosition;
 using base::VectorClock;
 
 class Stream;
+struct Ring;
 
 /// The part of an event that other processes see too. All zero is a reset event.
 struct EventState {
@@ -46,7 +47,24 @@ struct Signal {
     state().isSet = 0;
     clock = {};
     leftToParent = false;
+    passedWaits.clear();
+    lastReset.reset();
   }
+
+  /// These two have happened, and may still race with one of the other kind.
+  struct PassedWait {
+    std::optional<StreamPosition> position; ///< none for a wait of the host's
+    uint64_t endedAt = 0;                   ///< of that one, like VectorClock::letGoAt
+    Site site;
+  };
+  struct DoneReset {
+    StreamPosition position;
+    uint64_t command = 0;
+    const Ring* ring = nullptr;
+    Site site;
+  };
+  std::vector<PassedWait> passedWaits; ///< since it was set; the latest of each stream
+  std::optional<DoneReset> lastReset;  ///< by a command that found it set, unless the host has seen the result
 
   bool counts = false;
   uint64_t submissions = 0, completions = 0;

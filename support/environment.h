@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace zesim {
+
+/// A variable of the environment; `otherwise` if it is unset or empty.
+std::string variable(const char* name, const std::string& otherwise = {});
+
+/// Where DPC++ may be installed, by the environment: first above the folders of the search paths. Most do not exist.
+std::vector<std::string> possibleOneApiPrefixes();
+
+} // namespace zesim
