@@ -70,3 +70,17 @@ if(EXISTS ${ZESIM_ONEAPI_DIR}/bin/sycl-ls)
   target_compile_definitions(zesim_bench_sycl_ls PRIVATE ZESIM_ONEAPI_DIR="${ZESIM_ONEAPI_DIR}" ZESIM_COMMAND="$<TARGET_FILE:zesim>")
   add_dependencies(zesim_bench_sycl_ls zesim)
 endif()
+
+if(TARGET ur_adapter_zesim AND EXISTS ${ZESIM_ONEAPI_DIR}/bin/icpx)
+  file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/sycl_workloads)
+  add_custom_command(OUTPUT ${program} DEPENDS ${workloads} workloads/workload.h
+    COMMAND ${ZESIM_ONEAPI_DIR}/bin/icpx -fsycl -std=c++20 -Wall -Wextra -O2 -fp-model=precise -I${PROJECT_SOURCE_DIR}
+            -fsycl-device-code-split=per_kernel ${workloads} -Wl,--disable-new-dtags,-rpath,${ZESIM_ONEAPI_DIR}/lib
+            -o ${program})
+  add_custom_target(bench_workloads DEPENDS ${program})
+  add_dependencies(benchmarks bench_workloads)
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bench/bin/zesim_bench_workloads
+    CONTENT "#!/bin/sh\nexec '${CMAKE_CURRENT_SOURCE_DIR}/workloads.sh' '$<TARGET_FILE:zesim>' '${program}' '${ZESIM_ONEAPI_DIR}'\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()

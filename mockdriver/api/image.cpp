@@ -1,6 +1,7 @@
 // Images, their copies, and samplers.
 
 #include "mockdriver/api/arguments.h"
+#include "mockdriver/api/ipc.h"
 #include "mockdriver/model/kernels/image_copies.h"
 
 #include <fmt/core.h>
@@ -95,8 +96,10 @@ kernel::Image layoutOf(Machine& machine, const ze_image_desc_t& desc) {
   return image;
 }
 
-ze_image_handle_t addImage(Machine& machine, Context& context, Device& device, const kernel::Image& layout) {
-  return machine.handles.add(std::make_shared<Image>(machine.memory, context, device, layout)).as<ze_image_handle_t>();
+ze_image_handle_t addImage(Machine& machine, Context& context, Device& device, const kernel::Image& layout,
+                           auto... fd) {
+  return machine.handles.add(std::make_shared<Image>(machine.memory, context, device, layout, fd...))
+      .template as<ze_image_handle_t>();
 }
 
 void zeImageGetProperties(Machine& machine, ze_device_handle_t device, const ze_image_desc_t* desc,
@@ -120,7 +123,9 @@ void zeImageCreate(Machine& machine, ze_context_handle_t contextHandle, ze_devic
     layout.rowPitch = model::alignedRowPitch(layout.rowPitch);
     layout.slicePitch = layout.rowPitch * layout.size[1];
   }
-  *out = addImage(machine, context, device, layout);
+  const auto* file = findExtension<const ze_external_memory_import_fd_t>(*desc, ZE_STRUCTURE_TYPE_IMAGE_DESC,
+                                                                         ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+  *out = file ? addImage(machine, context, device, layout, file->fd) : addImage(machine, context, device, layout);
 }
 
 void zeImageViewCreateExt(Machine& machine, ze_context_handle_t contextHandle, ze_device_handle_t deviceHandle,
@@ -157,7 +162,11 @@ void zeImageGetAllocPropertiesExt(Machine& machine, ze_context_handle_t context,
                                   ze_image_allocation_ext_properties_t* out) {
   const auto& image = machine.get<Image>(handle);
   machine.checkMembership(machine.get<Context>(context), image);
-  required(machine, out, "pImageAllocProperties").id = image.allocationId();
+  required(machine, out, "pImageAllocProperties").id = image.pixels().serial;
+  if (auto* query = findExtension<ze_external_memory_export_fd_t>(
+          *out, ZE_STRUCTURE_TYPE_IMAGE_ALLOCATION_EXT_PROPERTIES, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD))
+    lendDescriptor(machine, exportable(machine.memory, requireAllocation(machine.memory, image.bytes(), "the image")),
+                   *query);
 }
 
 void zeMemGetPitchFor2dImage(Machine& machine, ze_context_handle_t context, ze_device_handle_t device, size_t width,

@@ -23,7 +23,7 @@ std::vector<std::string> words(const std::string& text) {
 }
 
 TEST_F(Released, SubcommandsKeepTheirOptions) {
-  const std::string runtime = " --adapter --no-pooling --kernel-races --suppress";
+  const std::string runtime = " --adapter --no-pooling --kernel-races --sub-group-size --suppress";
   const std::string subjects = " --runtime --runtime-adapter --waive";
   const std::pair<std::string, std::string> subcommands[] = {
       {"run", "-t,--topology --report --junit --trace --fail-on --schedule --seed --timeout --fail --break-on-error" +
@@ -72,7 +72,7 @@ TEST_F(Released, NamesThatFilesUseStayKnown) {
 }
 
 TEST_F(Released, StoredTopologiesMeanTheSame) {
-  for (const std::string stem : {"stored/version-1/topology", "stored/generations"}) {
+  for (const std::string stem : {"stored/version-1/topology", "stored/generations", "stored/engines"}) {
     const Json meaning = Json::parse(folder.read(stem + ".json")).flatten();
     for (const std::string& file : {stem + ".yaml", stem + ".json"}) {
       ASSERT_EQ(sh("zesim show --format json " + file), 0) << err;

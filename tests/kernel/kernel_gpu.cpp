@@ -1,5 +1,6 @@
 #include "tests/kernel/kernel_gpu.h"
 
+#include <cstring>
 #include <fstream>
 
 namespace zesim::test {
@@ -19,6 +20,19 @@ std::string KernelGpu::takeLog(ze_module_build_log_handle_t log) {
   EXPECT_OK(zeModuleBuildLogGetString(log, &size, text.data()));
   EXPECT_OK(zeModuleBuildLogDestroy(log));
   return text.substr(0, text.find('\0'));
+}
+
+void WithOpenClC::SetUp() {
+  static const std::string log = KernelGpu("single").tryBuildSource("kernel void test() {}").log;
+  if (log.find("there is no compiler") != std::string::npos)
+    GTEST_SKIP() << log;
+}
+
+KernelGpu::Built KernelGpu::tryBuildSource(const std::string& openClC, const char* flags) {
+  ze_module_desc_t desc{.pBuildFlags = flags};
+  constexpr uint32_t format = 3; // which is no enumerator
+  std::memcpy(&desc.format, &format, sizeof format);
+  return tryBuild({openClC.c_str(), openClC.c_str() + openClC.size() + 1}, desc);
 }
 
 KernelGpu::Built KernelGpu::tryBuild(const Bytes& bytes, ze_module_desc_t desc, size_t device) {

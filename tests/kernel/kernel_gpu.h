@@ -47,6 +47,7 @@ public:
   };
   Built tryBuild(const Bytes& bytes, ze_module_desc_t desc = {}, size_t device = 0);
   ze_module_handle_t build(const Bytes& bytes, size_t device = 0);
+  Built tryBuildSource(const std::string& openClC, const char* flags = "-cl-std=CL2.0");
   ze_kernel_handle_t kernel(ze_module_handle_t module, const char* name = "test");
   ze_kernel_handle_t kernel(const Assembly& assembly, size_t device = 0) {
     return kernel(build(assemble(assembly), device));
@@ -71,6 +72,12 @@ public:
   std::span<T> zeros(size_t count) {
     return array(std::vector<T>(count));
   }
+};
+
+/// Skips its tests where OpenCL C cannot be compiled.
+class WithOpenClC : public testing::Test {
+protected:
+  void SetUp() override;
 };
 
 template <class T>

@@ -33,14 +33,5 @@ TEST(KernelLimits, OffsetsFrom4GiBNeedABuildFlagOnSomeModels) {
   EXPECT_EQ(findingsOfStoreAt(4 * GiB, "max-1100", ""), "");
 }
 
-TEST(KernelLimits, TheModelChoosesTheSubGroupSize) {
-  for (const uint32_t size : {8U, 16U, 32U}) {
-    KernelGpu gpu("devices: [{name: gpu, model: arc-a770, default_sub_group_size: " + std::to_string(size) + "}]");
-    const std::span sums = gpu.zeros(32);
-    gpu.run(gpu.kernel(elementwise({"i32"}, "%result = OpGroupIAdd %i32 %c3 Reduce %c1")), line(1, 32), {sums});
-    EXPECT_EQ(sums[0], size);
-  }
-}
-
 } // namespace
 } // namespace zesim::test

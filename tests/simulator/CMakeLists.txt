@@ -4,8 +4,8 @@ target_link_libraries(simulator_fixture PUBLIC zesim_api GTest::gtest)
 
 zesim_gtest(simulator_test
   SOURCES alias_test.cpp command_test.cpp deadlock_test.cpp device_test.cpp function_names_test.cpp ledger_test.cpp
-          memory_test.cpp ordering_test.cpp race_test.cpp ring_test.cpp sharing_test.cpp structure_test.cpp
-          time_out_test.cpp vector_clock_test.cpp
+          memory_test.cpp ordering_test.cpp race_test.cpp reset_race_test.cpp ring_test.cpp sharing_test.cpp
+          structure_test.cpp time_out_test.cpp vector_clock_test.cpp
   LIBRARIES simulator_fixture LABELS sanitize)
 zesim_newer_tests(simulator_test graph_test.cpp newer_test.cpp)
 zesim_gtest(simulator_memory_test SOURCES ipc_test.cpp operand_test.cpp LIBRARIES simulator_fixture LABELS sanitize)

@@ -98,15 +98,13 @@ void useHeader() {
   REQUIRE(zesimCallCount("zeContextMakeMemoryResident") == 1 && zesimCallCount("zeNonsense") == -1);
   REQUIRE(zesimFindingCount(nullptr) == 0 && zesimFindingCount("nonsense") == -1);
 
-  const ze_sampler_desc_t desc{.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC};
-  ze_sampler_handle_t sampler = nullptr;
-  REQUIRE(zeSamplerCreate(session.context, session.devices[0], &desc, &sampler) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  REQUIRE(zeDeviceReserveCacheExt(session.devices[0], 3, 0) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   REQUIRE(zesimFindingCount("unsupported") == 1 && zesimFindingCount("warning") == 1 &&
           zesimFindingCount("error") == 0);
 
   const pid_t child = fork();
   if (child == 0)
-    _exit(zesimFindingCount(nullptr) == 0 && zesimCallCount("zeSamplerCreate") == 0 ? 0 : 1);
+    _exit(zesimFindingCount(nullptr) == 0 && zesimCallCount("zeDeviceReserveCacheExt") == 0 ? 0 : 1);
   requireSuccessOf(child);
 }
 

@@ -19,7 +19,7 @@ protected:
     for (const std::string mode :
          {"", "ZE_ENABLE_LOADER_INTERCEPT=1", "ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1"}) {
       EXPECT_EQ(run("env " + environment + mode + " guest header"), 0) << mode << err;
-      EXPECT_THAT(err, HasSubstr("warning[unsupported]: zeSamplerCreate is not simulated"));
+      EXPECT_THAT(err, HasSubstr("warning[unsupported]: zeDeviceReserveCacheExt is not simulated"));
     }
   }
 };

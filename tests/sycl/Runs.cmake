@@ -107,6 +107,12 @@ sycl_run(peer_pointer restricted dual-dgpu STATUS 66 PRINTS "error.not-resident.
          COMMAND ${programs}/edge_cases peer-pointer)
 sycl_run(enabled_peer_pointer restricted dual-dgpu COMMAND ${programs}/edge_cases enabled-peer-pointer)
 
+# Matrix engines of both widths, explicit SIMD, images and virtual calls.
+set(accelerators ${programs}/accelerators)
+sycl_run(accelerators v1 single COMMAND ${accelerators})
+sycl_run(accelerators v2 b60x8 OPTIONS --strict ENVIRONMENT ZE_AFFINITY_MASK=0 COMMAND ${accelerators})
+sycl_run(accelerators zesim max1100x4 COMMAND ${accelerators})
+
 # A sample of the soak run over adapters, schedules and seeds.
 add_test(NAME sycl.no_false_alarms COMMAND ${PROJECT_SOURCE_DIR}/tests/soak/no_false_alarms.sh ${PROJECT_BINARY_DIR} 1)
 set_tests_properties(sycl.no_false_alarms PROPERTIES LABELS sycl TIMEOUT 900)

@@ -1,5 +1,9 @@
 // clang-tidy reads the SYCL programs through this file, so that it parses SYCL's headers once. It is never built.
 
+#include "tests/sycl/accelerators/explicit_simd.cpp"
+#include "tests/sycl/accelerators/images.cpp"
+#include "tests/sycl/accelerators/matrices.cpp"
+#include "tests/sycl/accelerators/virtual_calls.cpp"
 #include "tests/sycl/corpus/basics.cpp"
 #include "tests/sycl/corpus/groups.cpp"
 #include "tests/sycl/corpus/inference.cpp"
@@ -14,3 +18,8 @@
 #include "tests/sycl/idioms/compare.cpp"
 #include "tests/sycl/sections.cpp"
 #include "tests/sycl/tour.cpp"
+
+#define main runBenchmark // NOLINT(readability-identifier-naming): the tests have a main of their own
+#include "bench/workloads/groups.cpp"
+#include "bench/workloads/main.cpp"
+#include "bench/workloads/plain.cpp"

@@ -1,5 +1,6 @@
 #include "mockdriver/model/kernels/image.h"
 
+#include "mockdriver/model/memory/ipc.h"
 #include "mockdriver/model/memory/operand.h"
 
 #include <algorithm>
@@ -78,8 +79,19 @@ Image::Image(Memory& memory, Context& context, Device& device, const kernel::Ima
   layout_.address = pixels_->range.begin;
 }
 
+Image::Image(Memory& memory, Context& context, Device& device, const kernel::Image& layout, int fd)
+    : ContextObject(context), memory_(memory), layout_(layout),
+      pixels_(importMemory(memory, context, &device, fd).shared_from_this()), ownsPixels_(true) {
+  layout_.address = pixels_->range.begin;
+  if (!pixels_->range.covers(bytes())) {
+    memory.free(*pixels_);
+    memory.core.refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                       {.rule = Rule::OutOfBounds, .message = "the image is larger than the memory that it imports"});
+  }
+}
+
 void Image::destroy() {
-  if (ownsPixels_) {
+  if (ownsPixels_ && !pixels_->freed) {
     memory_.core.releasing({.object = this, .action = "destroyed", .user = pixels_->user()});
     memory_.free(*pixels_);
   }

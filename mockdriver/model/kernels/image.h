@@ -16,6 +16,8 @@ public:
 
   /// With pixels of its own, or else a view of those that `layout.address` leads to.
   Image(Memory& memory, Context& context, Device& device, const kernel::Image& layout);
+  /// On exported memory. The descriptor stays the caller's.
+  Image(Memory& memory, Context& context, Device& device, const kernel::Image& layout, int fd);
   void destroy();
 
   /// What kernels know it by.
@@ -24,7 +26,7 @@ public:
   Range bytes() const {
     return {layout_.address, layout_.addressOf(layout_.size[0], layout_.size[1] - 1, layout_.size[2] - 1)};
   }
-  uint64_t allocationId() const { return pixels_->serial; }
+  Allocation& pixels() const { return *pixels_; }
 
 private:
   Memory& memory_;

@@ -12,9 +12,10 @@ Layout ImageRegion::inMemory(const void* pointer, uint64_t rowPitch, uint64_t sl
 ImageRegion regionOf(Core& core, const Image& image, const ze_image_region_t* region) {
   const kernel::Image& whole = image.layout();
   std::array<uint64_t, 3> origin{}, size = whole.size;
-  if (region) {
-    origin = {region->originX, region->originY, region->originZ};
-    size = {region->width, region->height, region->depth};
+  // Programs give any values for the dimensions that the image lacks.
+  for (size_t axis = 0; region && axis < whole.dimensions + (whole.arrayed ? 1 : 0); ++axis) {
+    origin[axis] = std::array{region->originX, region->originY, region->originZ}[axis];
+    size[axis] = std::array{region->width, region->height, region->depth}[axis];
   }
   for (size_t axis = 0; axis < size.size(); ++axis) {
     if (size[axis] == 0 || origin[axis] + size[axis] > whole.size[axis])
