@@ -21,8 +21,9 @@ zesim_write_spirv_names(OpenCL.std.h "[A-Z][a-z0-9]*" spirv_opencl_instructions.
 add_library(zesim_kernel_objects OBJECT
   errors.cpp kernel.cpp module.cpp names.cpp plan.cpp primitive.cpp program.cpp records.cpp
   check/bounds.cpp check/cell_table.cpp check/footprint.cpp check/item_order.cpp check/item_races.cpp
-  jit/cache.cpp jit/compiler.cpp jit/loader.cpp native/containers.cpp
-  run/accesses.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp run/group.cpp run/launcher.cpp
+  jit/cache.cpp jit/compiler.cpp jit/loader.cpp jit/vector_math.cpp native/containers.cpp
+  run/accesses.cpp run/atomics.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp run/group.cpp
+  run/launcher.cpp
   run/images.cpp run/math.cpp run/print.cpp run/services.cpp run/texels.cpp run/thread_pool.cpp run/watching.cpp
   source/opencl_c.cpp
   spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
@@ -31,7 +32,8 @@ add_library(zesim_kernel_objects OBJECT
   translate/integer_functions.cpp translate/memory.cpp translate/opencl.cpp translate/source_lines.cpp
   translate/calls.cpp translate/esimd.cpp translate/esimd_memory.cpp translate/images.cpp translate/matrices.cpp
   translate/translate.cpp translate/values.cpp
-  widen/accesses.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp widen/pointers.cpp
+  widen/accesses.cpp widen/bundles.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp
+  widen/pointers.cpp widen/services.cpp
   widen/polling.cpp widen/shadow_rules.cpp widen/shadows.cpp widen/suspension.cpp widen/values.cpp)
 target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})

@@ -41,11 +41,11 @@ constexpr bool isGlobal(uint64_t address) {
 }
 
 /// Each comment lists the operands. Every operand and result is a uint64_t in each lane. The order counts: services
-/// from Math on cannot fault, and those from Shuffle on pass values between lanes.
+/// from Shuffle on pass values between lanes.
 enum class Service : uint8_t {
   Load,        ///< address; the values come back in the second operand's place, packed at their own size
   Store,       ///< address, and values packed at their own size
-  Atomic,      ///< address, value, comparator; the operation is an AtomicOperation
+  Atomic,      ///< address, value, comparator; the results follow them. The operation is an AtomicOperation
   Copy,        ///< target, source, bytes
   StridedCopy, ///< target, source, bytes of an element, elements, target stride, source stride
   Fill,        ///< target, byte, bytes
@@ -102,14 +102,18 @@ enum class AtomicOperation : uint32_t { Load = 16, Store, Exchange, CompareExcha
 /// A place in a kernel that calls a service. Sites are stored in the disk cache as they are.
 struct Site {
   Service service{};
-  bool linear = false;        ///< Load, Store: only lane 0's address is passed, and the others follow at `stride`
-  bool checksOwnCopy = false; ///< Load, Store: the inline path keeps each lane within its copy of a private variable
+  bool linear = false; ///< Load, Store: only lane 0's address is passed, and the others follow at `stride`
   ScalarType type;
   uint32_t operation = 0;
   uint32_t operands = 0;
   uint32_t sourceLine = 0; ///< index into Code::sourceLines
   int64_t stride = 0;
   uint64_t span = 0; ///< Load, Store: the bytes that the inline path needs inside the window
+  /// For the first Load of a bundle: how many sites it has, in a row. The service leaves what they read in
+  /// GroupState::staging from `staged` on, where the bytes lie as they do in the span.
+  uint32_t bundled = 0;
+  uint64_t staged = 0;
+  uint64_t displacement = 0; ///< of a Load in a bundle, from the address that is passed
 };
 
 /// The memory that a site last used. An access at `address` is allowed if address - begin < starts.
@@ -120,7 +124,9 @@ struct SiteWindow {
 };
 
 /// Flags in Batch::state. The bits above them say where the batch resumes; a state of 0 starts it.
-enum BatchState : uint32_t { Finished = 1, AtBarrier = 2, Yielded = 4, Faulted = 8 };
+enum BatchState : uint32_t { Finished = 1, AtBarrier = 2, Yielded = 4 };
+/// Added to what a PassFunction returns if the batches are not all in one state.
+inline constexpr uint32_t unevenBatches = 8;
 inline constexpr unsigned resumeShift = 4;
 
 struct Batch {
@@ -138,15 +144,19 @@ struct GroupState {
   uint64_t globalOffset[3]{};
   uint64_t dimensions = 0;
   const std::byte* arguments = nullptr;
-  const uint64_t* variables = nullptr; ///< addresses of the module variables that the kernel uses
-  SiteWindow* windows = nullptr;       ///< one for each site
+  const uint64_t* variables = nullptr;    ///< addresses of the module variables that the kernel uses
+  SiteWindow* windows = nullptr;          ///< one for each site
+  const Window* localWindows = nullptr;   ///< one for each object
+  const Window* privateWindows = nullptr; ///< likewise, over the copies of all work-items
   Batch* batches = nullptr;
   Batch* batchesEnd = nullptr;
   std::byte* frames = nullptr; ///< Code::frameBytes for each batch, or for all in turn if none suspends
-  /// Room for any site's operands. It is not on the stack, since a batch may keep its address while it is suspended.
+  /// Operand after operand, Code::width values each; results replace the first. This and the next are not on the stack,
+  /// since a batch may keep their addresses while it is suspended.
   uint64_t* operands = nullptr;
-  /// `lanes` holds operand after operand, Code::width values each; results replace the first. Returns 0 on a fault.
-  uint32_t (*serve)(GroupState* group, const Batch* batch, uint32_t site, uint32_t mask, uint64_t* lanes) = nullptr;
+  std::byte* staging = nullptr;
+  /// `first` is lane 0's address for a linear site. After a fault that ends the launch, the call does not return.
+  void (*serve)(GroupState* group, const Batch* batch, uint32_t site, uint32_t mask, uint64_t first) = nullptr;
 };
 
 /// Runs each batch whose state has no flag of `skip` until it ends or suspends. Returns their new states, or-ed.
@@ -158,6 +168,7 @@ struct Variant {
   uint32_t width = 1; ///< lanes wanted; only a kernel that uses sub-groups is sure to get them
   /// Batches take work-items in linear order across the ends of rows. Otherwise each row starts a new batch.
   bool wrapsRows = false;
+  bool fullBatches = false; ///< every lane holds a work-item
   Checks checks;
   bool operator==(const Variant&) const = default;
 };
@@ -173,7 +184,8 @@ struct Code {
   uint32_t width = 1;
   bool suspends = false; ///< it has barriers or polls, so each batch needs its own frame and private memory
   bool polls = false;    ///< it has a loop that may wait for another work-item or for the host
-  uint64_t cost = 0;     ///< a guess at the instructions that a work-item executes
+  bool hasLoops = false;
+  uint64_t cost = 0; ///< a guess at the instructions that a work-item executes
   uint64_t frameBytes = 0;
   std::vector<PrivateVariable> privates;
   std::vector<Site> sites;

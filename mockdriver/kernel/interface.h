@@ -201,6 +201,12 @@ struct KernelInfo {
   std::string attributes;  ///< as OpenCL C would spell them
 };
 
+/// What is known of a kernel's running time before it runs.
+struct Pace {
+  bool polls = true;              ///< it may wait for another kernel, or for the host
+  std::optional<uint64_t> length; ///< about the most instructions that a work-item executes; unknown if it loops
+};
+
 /// The most work-groups that can wait for each other within one launch.
 inline constexpr uint32_t maxConcurrentGroups = 1024;
 
@@ -215,6 +221,8 @@ public:
   virtual void compile(Extent groupSize, Checks checks) = 0;
   /// Empty unless it has been compiled so, with Check::Strict.
   virtual std::span<const FollowedPointer> followedPointers(Extent groupSize, Checks checks) const = 0;
+  /// Nothing is known unless it has been compiled so.
+  virtual Pace pace(Extent groupSize, Checks checks) const = 0;
   /// Compiles if need be, and returns when the launch has ended.
   virtual Outcome launch(const Launch& launch) = 0;
 };

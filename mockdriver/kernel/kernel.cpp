@@ -24,9 +24,8 @@ public:
     }
     for (const Symbol& local : plan_.locals)
       data_.locals.push_back(
-          local.unit != nullptr
-              ? KernelData::Local{readableName(local.unit->name(local.id)), local.unit->variable(local.id).type->size}
-              : KernelData::Local{"that slm_init declares", plan_.explicitLocalBytes});
+          {local.unit != nullptr ? readableName(local.unit->name(local.id)) : "that slm_init declares",
+           plan_.sizeOfLocal(data_.locals.size())});
     for (const std::shared_ptr<Part>& part : program_->parts())
       data_.constants.push_back(&part->constants);
   }
@@ -46,6 +45,14 @@ public:
     return compiled != nullptr ? compiled->loaded->code().followedPointers : std::span<const FollowedPointer>();
   }
 
+  Pace pace(Extent groupSize, Checks checks) const override {
+    const Compiled* compiled = find(variantFor(groupSize, checks));
+    if (compiled == nullptr)
+      return {};
+    const Code& code = compiled->loaded->code();
+    return {code.polls, code.hasLoops ? std::nullopt : std::optional(code.cost)};
+  }
+
   Outcome launch(const Launch& launch) override {
     const Compiled& compiled = compiledFor(variantFor(launch.groupSize, launch.checks));
     return run({data_, compiled.loaded->code(), compiled.variant, compiled.loaded->pass()}, launch);
@@ -59,12 +66,14 @@ private:
   };
 
   Variant variantFor(Extent groupSize, Checks checks) const {
-    const uint32_t subGroupSize = plan_.info.subGroupSize;
+    const uint32_t row = groupSize[0], items = row * groupSize[1] * groupSize[2];
+    uint32_t width = row >= 16 ? 16U : (row >= 4 ? 8U : 1U);
     if (plan_.usesSubGroups)
-      return {subGroupSize, groupSize[0] % subGroupSize != 0 && groupSize[1] * groupSize[2] > 1, checks};
-    if (checks.has(Check::Strict) && groupSize[0] >= 32) // each access is a call, whatever its width
-      return {32, false, checks};
-    return {groupSize[0] >= 16 ? 16U : (groupSize[0] >= 4 ? 8U : 1U), false, checks};
+      width = plan_.info.subGroupSize;
+    else if (checks.has(Check::Strict) && row >= 32) // each access is a call, whatever its width
+      width = 32;
+    const bool wrapsRows = plan_.usesSubGroups && row % width != 0 && items > row;
+    return {width, wrapsRows, (wrapsRows ? items : row) % width == 0, checks};
   }
 
   const Compiled* find(Variant variant) const {
@@ -82,9 +91,9 @@ private:
     if (const Compiled* compiled = find(variant))
       return *compiled;
 
-    std::string identity =
-        fmt::format("{} {} {} {} {} {} {}", plan_.info.name, plan_.functions.size(), plan_.info.subGroupSize,
-                    variant.width, variant.wrapsRows, variant.checks.bits, program_->partOf(plan_.entry).digest);
+    std::string identity = fmt::format("{} {} {} {} {} {} {} {}", plan_.info.name, plan_.functions.size(),
+                                       plan_.info.subGroupSize, variant.width, variant.wrapsRows, variant.fullBatches,
+                                       variant.checks.bits, program_->partOf(plan_.entry).digest);
     for (const std::shared_ptr<const Exporters>& layer : program_->layers()) {
       identity += "\n";
       for (const std::shared_ptr<Part>& part : layer->parts)

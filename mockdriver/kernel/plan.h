@@ -54,6 +54,10 @@ struct KernelPlan {
   uint64_t explicitLocalBytes = 0;
   bool usesSubGroups = false;
 
+  uint64_t sizeOfLocal(size_t index) const {
+    const Symbol& local = locals[index];
+    return local.unit != nullptr ? local.unit->variable(local.id).type->size : explicitLocalBytes;
+  }
   Symbol definitionOf(Symbol symbol) const {
     const auto found = definitions.find(symbol);
     return found != definitions.end() ? found->second : symbol;

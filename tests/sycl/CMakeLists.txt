@@ -19,7 +19,7 @@ sycl_program(edge_cases SOURCES edge_cases.cpp OPTIONS ${optimised} -g)
 sycl_program(extensions SOURCES extensions.cpp OPTIONS ${optimised})
 set(accelerator_sources explicit_simd images matrices virtual_calls)
 list(TRANSFORM accelerator_sources REPLACE ".+" "accelerators/\\0.cpp")
-sycl_program(accelerators SOURCES ${accelerator_sources} OPTIONS ${optimised} -fsycl-allow-device-image-dependencies)
+sycl_program(accelerators SOURCES ${accelerator_sources} OPTIONS ${optimised})
 sycl_program(device_globals SOURCES device_globals.cpp OPTIONS ${optimised})
 
 # Intel's OpenCL CPU runtime is the reference: it shows that what the programs expect is right.

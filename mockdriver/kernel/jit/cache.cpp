@@ -62,6 +62,7 @@ std::optional<Code> CacheEntry::read() const {
     Code code{.width = reader.value<uint32_t>(),
               .suspends = reader.value<bool>(),
               .polls = reader.value<bool>(),
+              .hasLoops = reader.value<bool>(),
               .cost = reader.value<uint64_t>(),
               .frameBytes = reader.value<uint64_t>(),
               .privates = reader.list<PrivateVariable>(),
@@ -85,6 +86,7 @@ void CacheEntry::write(const Code& code) const {
   writer.value(code.width);
   writer.value(code.suspends);
   writer.value(code.polls);
+  writer.value(code.hasLoops);
   writer.value(code.cost);
   writer.value(code.frameBytes);
   writer.list(code.privates);

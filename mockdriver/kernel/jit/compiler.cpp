@@ -1,11 +1,13 @@
 #include "mockdriver/kernel/jit/compiler.h"
 
+#include "mockdriver/kernel/jit/vector_math.h"
 #include "mockdriver/kernel/translate/translate.h"
 #include "mockdriver/kernel/widen/widen.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <algorithm>
 #include <mutex>
 
 namespace zesim::kernel {
@@ -13,12 +15,17 @@ namespace {
 
 /// Flattens the kernel into one function, optimises it for one work-item, and leaves the form that widen() needs.
 /// Nothing here makes vectors or turns loops into library calls. A stage starts wherever overruns could be dropped.
-constexpr const char* itemStages[] = {"function(sroa,early-cse,simplifycfg),always-inline,globaldce",
-                                      "function(sroa,early-cse)",
-                                      "function(instcombine<no-verify-fixpoint>,simplifycfg)",
-                                      ("function(sroa,sccp,loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-"
-                                       "verify-fixpoint>,early-cse<memssa>,adce,"
-                                       "simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)")};
+constexpr const char* itemStages[] = {
+    "function(sroa,early-cse,simplifycfg),always-inline,globaldce", "function(sroa,early-cse)",
+    "function(instcombine<no-verify-fixpoint>,simplifycfg)",
+    "function(sroa,sccp,loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>)"};
+/// For a kernel of at most so many instructions. A short loop's accesses then share their checks.
+constexpr size_t maxUnrolledInstructions = 600;
+constexpr const char* unrollStage =
+    "function(loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>,instsimplify)";
+constexpr const char* afterUnrollStage = "function(sroa,simplifycfg,instcombine<no-verify-fixpoint>)";
+constexpr const char* lastItemStage =
+    "function(early-cse<memssa>,adce,simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)";
 constexpr const char* stepPasses =
     "function(mem2reg,sccp,instsimplify,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce)";
 constexpr const char* passPasses = "always-inline,globaldce,function(simplifycfg,early-cse)";
@@ -74,7 +81,7 @@ std::string emitObject(const IrModule& module, LLVMTargetMachineRef machine) {
 } // namespace
 
 std::string hostDescription() {
-  return takeMessage(LLVMGetHostCPUName()) + takeMessage(LLVMGetHostCPUFeatures());
+  return takeMessage(LLVMGetHostCPUName()) + takeMessage(LLVMGetHostCPUFeatures()) + vectorLibraryDescription();
 }
 
 Code compile(const KernelPlan& plan, Variant variant) {
@@ -87,15 +94,21 @@ Code compile(const KernelPlan& plan, Variant variant) {
   Code code;
   translateKernel(plan, variant, module, code);
   verify(module, "translates");
-  for (const char* passes : itemStages) {
+  const auto runStage = [&](const char* passes) {
     keepPrivateOverruns(module.get());
     optimise(module, passes, machine.get(), "translates");
+  };
+  std::ranges::for_each(itemStages, runStage);
+  if (itemInstructions(module.get()) <= maxUnrolledInstructions) {
+    runStage(unrollStage);
+    runStage(afterUnrollStage);
   }
+  runStage(lastItemStage);
   widen(module.get(), plan, variant, code);
   LLVMStripModuleDebugInfo(module.get());
   verify(module, "vectorises");
   optimise(module, stepPasses, machine.get(), "vectorises");
-  addPassFunction(module.get(), code);
+  addPassFunction(module.get(), takeMessage(LLVMGetTargetMachineFeatureString(machine.get())), code);
   verify(module, "splits at barriers");
   optimise(module, passPasses, machine.get(), "splits at barriers");
   code.object = emitObject(module, machine.get());

@@ -1,6 +1,7 @@
 #include "mockdriver/kernel/jit/loader.h"
 
 #include "mockdriver/kernel/errors.h"
+#include "mockdriver/kernel/jit/vector_math.h"
 
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
@@ -28,6 +29,8 @@ void* findSymbol(StringRef name) {
     return reinterpret_cast<void*>(convert<_Float16, float>);
   if (name == "__truncdfhf2")
     return reinterpret_cast<void*>(convert<_Float16, double>);
+  if (name.starts_with("_ZGV"))
+    return addressOfVectorFunction(name.str().c_str());
   return dlsym(RTLD_DEFAULT, name.str().c_str());
 }
 

@@ -19,30 +19,6 @@ uint64_t roundedLocalBytes(uint64_t bytes) {
   return bytes;
 }
 
-template <typename Word>
-uint64_t applyAtomically(const Site& site, std::byte* host, uint64_t operand, uint64_t comparator) {
-  const std::atomic_ref<Word> word(*reinterpret_cast<Word*>(host));
-  const auto value = static_cast<Word>(operand);
-  auto seen = static_cast<Word>(comparator);
-  switch (static_cast<AtomicOperation>(site.operation)) {
-  case AtomicOperation::Load:
-    return word.load();
-  case AtomicOperation::Store:
-  case AtomicOperation::Exchange:
-    return word.exchange(value);
-  case AtomicOperation::CompareExchange:
-    word.compare_exchange_strong(seen, value);
-    return seen;
-  }
-  const auto combiner = static_cast<Combiner>(site.operation);
-  if (combiner == Combiner::Add && site.type.isInteger())
-    return word.fetch_add(value);
-  seen = word.load(std::memory_order_relaxed);
-  while (!word.compare_exchange_weak(seen, static_cast<Word>(combine(combiner, site.type, seen, value)))) {
-  }
-  return seen;
-}
-
 } // namespace
 
 void Group::readPieces(const Pieces& pieces, std::byte* to) {
@@ -159,22 +135,24 @@ void Group::transfer(uint32_t index, const Lanes& lanes) {
   const Access access = site.service == Service::Store ? Access::Write : Access::Read;
   auto* data = reinterpret_cast<std::byte*>(&lanes.at(1, 0));
   const uint64_t start = lanes.values[0];
-  // Most calls are for a store that lacks nothing but a full batch.
-  if (const SiteWindow known = siteWindows_[index]; access == Access::Write &&
-                                                    regionOf(known.begin) != Region::Private && site.stride == bytes &&
-                                                    known.starts != 0) {
+  Window window = wholeWindows_[index];
+  // Most calls are for lanes that all lie in the window, but that generated code does not take together.
+  if (siteWindows_[index].starts != 0) {
+    const uint64_t* addresses = site.linear ? nullptr : lanes.values;
+    const uint64_t starts = window.end - window.begin - bytes, stride = static_cast<uint64_t>(site.stride);
     uint32_t rest = lanes.mask;
-    for (const uint64_t* values = site.linear ? nullptr : lanes.values; rest != 0; rest &= rest - 1) {
+    for (; rest != 0; rest &= rest - 1) {
       const auto lane = static_cast<unsigned>(std::countr_zero(rest));
-      const uint64_t address = values != nullptr ? values[lane] : start + lane * bytes;
-      if (address - known.begin >= known.starts)
+      const uint64_t address = addresses != nullptr ? addresses[lane] : start + lane * stride;
+      if (address - window.begin > starts)
         break;
-      std::memcpy(reinterpret_cast<std::byte*>(address + known.offset), data + lane * std::bit_ceil(bytes), bytes);
+      auto* host = reinterpret_cast<std::byte*>(address + window.offset);
+      std::byte* slot = data + lane * std::bit_ceil(bytes);
+      std::memcpy(access == Access::Write ? host : slot, access == Access::Write ? slot : host, bytes);
     }
     if (rest == 0)
       return;
   }
-  Window window = wholeWindows_[index];
   lanes.forEach([&, site, values = lanes.values](unsigned lane) {
     const uint64_t address = site.linear ? start + lane * static_cast<uint64_t>(site.stride) : values[lane];
     std::byte* host = tryReach(window, address, bytes, access, lane);
@@ -189,11 +167,11 @@ void Group::transfer(uint32_t index, const Lanes& lanes) {
       std::memcpy(slot, host, bytes);
   });
   wholeWindows_[index] = window;
-  // Memory that a check watches gets no window, so that every access comes here.
+  // Memory that a check watches gets no window, so that every access comes here. Nor does private memory, of which
+  // each lane has only a part.
   const uint64_t size = window.end - window.begin;
-  if (size >= site.span && !checks_.watches(window.begin) &&
-      (regionOf(window.begin) != Region::Private || site.checksOwnCopy))
-    siteWindows_[index] = {window.begin, size - site.span + 1, window.offset};
+  const bool isOpen = size >= site.span && !checks_.watches(window.begin) && regionOf(window.begin) != Region::Private;
+  siteWindows_[index] = {window.begin, isOpen ? size - site.span + 1 : 0, window.offset};
 }
 
 void Group::transferAnySize(uint32_t index, const Lanes& lanes) {
@@ -203,30 +181,22 @@ void Group::transferAnySize(uint32_t index, const Lanes& lanes) {
   (this->*bySize[code_->sites[index].type.bytes() - 1])(index, lanes);
 }
 
-void Group::atomic(uint32_t index, const Lanes& lanes) {
-  const Site& site = code_->sites[index];
-  const uint32_t bytes = site.type.bytes();
-  static constexpr std::array bySize{applyAtomically<uint8_t>, applyAtomically<uint16_t>, applyAtomically<uint32_t>,
-                                     applyAtomically<uint64_t>};
-  const auto apply = bySize[static_cast<size_t>(std::countr_zero(bytes))];
-  const bool loads = static_cast<AtomicOperation>(site.operation) == AtomicOperation::Load;
-  const Access access = loads ? Access::AtomicRead : Access::AtomicWrite;
-  lanes.forEach([&](unsigned lane) {
-    const uint64_t address = lanes.at(0, lane);
-    std::byte* host = reach(wholeWindows_[index], address, bytes, access, lane);
-    const uint64_t operand = lanes.at(1, lane), comparator = lanes.at(site.operands - 1, lane);
-    if ((address & (bytes - 1)) == 0) [[likely]] {
-      lanes.at(0, lane) = apply(site, host, operand, comparator);
-      return;
-    }
-    // The host's atomics need alignment too, so this works on a copy, and is atomic only within the launch.
-    const std::lock_guard lock(run_->mutex);
-    alignas(uint64_t) std::byte word[sizeof(uint64_t)];
-    std::memcpy(word, host, bytes);
-    lanes.at(0, lane) = apply(site, word, operand, comparator);
-    if (!loads)
-      std::memcpy(host, word, bytes);
-  });
+/// Serves each load of a bundle as if it stood alone.
+void Group::stageBundle(uint32_t index, const Lanes& lanes) {
+  const Site& bundle = code_->sites[index];
+  std::array<uint64_t, 32> addresses;
+  std::copy_n(lanes.values, bundle.linear ? 1 : lanes.width, addresses.begin());
+  std::byte* ofFirstLane = staging + bundle.staged - std::min<int64_t>(bundle.stride * (lanes.width - 1), 0);
+  for (site_ = index; site_ < index + bundle.bundled; ++site_) {
+    const Site& load = code_->sites[site_];
+    for (unsigned lane = 0; lane < (bundle.linear ? 1 : lanes.width); ++lane)
+      lanes.values[lane] = addresses[lane] + load.displacement;
+    transferAnySize(site_, lanes);
+    lanes.forEach([&, bytes = load.type.bytes()](unsigned lane) {
+      std::memcpy(ofFirstLane + lane * bundle.stride + load.displacement,
+                  reinterpret_cast<std::byte*>(&lanes.at(1, 0)) + size_t{lane} * bytes, bytes);
+    });
+  }
 }
 
 void Group::copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane) {

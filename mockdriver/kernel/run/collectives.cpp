@@ -1,7 +1,8 @@
-#include "mockdriver/kernel/run/numbers.h"
+#include "mockdriver/kernel/run/combining.h"
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace zesim::kernel {
 namespace {
@@ -20,6 +21,36 @@ double combineFloats(Combiner combiner, double left, double right) {
   }
 }
 
+void reduce(const Site& site, const Lanes& lanes) {
+  const auto combiner = static_cast<Combiner>(site.operation);
+  for (uint32_t rest = lanes.mask; rest != 0;) {
+    const auto leader = static_cast<unsigned>(std::countr_zero(rest));
+    const auto size = static_cast<unsigned>(site.operands > 1 ? std::clamp<uint64_t>(lanes.at(1, leader), 1, 32) : 32);
+    const auto members = static_cast<uint32_t>(rest & lowBits(size) << (leader - leader % size));
+    uint64_t total = lanes.at(0, leader);
+    Lanes{lanes.values, lanes.width, members & (members - 1)}.forEach(
+        [&](unsigned lane) { total = combine(combiner, site.type, total, lanes.at(0, lane)); });
+    Lanes{lanes.values, lanes.width, members}.forEach([&](unsigned lane) { lanes.at(0, lane) = total; });
+    rest &= ~members;
+  }
+}
+
+/// Replaces each value that `forEach` visits with the running total. That starts with the first value itself, since
+/// 0.0 + -0.0 is not -0.0.
+void scan(Combiner combiner, ScalarType type, bool inclusive, const auto& forEach) {
+  withCombination(combiner, type, [&](const auto& combined) {
+    uint64_t total = identityOf(combiner, type);
+    bool started = false;
+    forEach([&](uint64_t& value) {
+      const uint64_t before = std::exchange(total, started ? combined(total, value) : value);
+      started = true;
+      value = inclusive ? total : before;
+    });
+  });
+}
+
+} // namespace
+
 uint64_t identityOf(Combiner combiner, ScalarType type) {
   const uint64_t ones = lowBits(type.bits);
   switch (combiner) {
@@ -36,43 +67,6 @@ uint64_t identityOf(Combiner combiner, ScalarType type) {
     return 0;
   }
 }
-
-void reduce(const Site& site, const Lanes& lanes) {
-  const auto combiner = static_cast<Combiner>(site.operation);
-  for (uint32_t rest = lanes.mask; rest != 0;) {
-    const auto leader = static_cast<unsigned>(std::countr_zero(rest));
-    const auto size = static_cast<unsigned>(site.operands > 1 ? std::clamp<uint64_t>(lanes.at(1, leader), 1, 32) : 32);
-    const auto members = static_cast<uint32_t>(rest & lowBits(size) << (leader - leader % size));
-    uint64_t total = lanes.at(0, leader);
-    Lanes{lanes.values, lanes.width, members & (members - 1)}.forEach(
-        [&](unsigned lane) { total = combine(combiner, site.type, total, lanes.at(0, lane)); });
-    Lanes{lanes.values, lanes.width, members}.forEach([&](unsigned lane) { lanes.at(0, lane) = total; });
-    rest &= ~members;
-  }
-}
-
-/// A running total that starts with the first value itself, since 0.0 + -0.0 is not -0.0.
-class Scan {
-public:
-  Scan(Combiner combiner, ScalarType type, bool inclusive)
-      : combiner_(combiner), type_(type), inclusive_(inclusive), total_(identityOf(combiner, type)) {}
-
-  uint64_t next(uint64_t value) {
-    const uint64_t before = total_;
-    total_ = started_ ? combine(combiner_, type_, total_, value) : value;
-    started_ = true;
-    return inclusive_ ? total_ : before;
-  }
-
-private:
-  Combiner combiner_;
-  ScalarType type_;
-  bool inclusive_;
-  bool started_ = false;
-  uint64_t total_;
-};
-
-} // namespace
 
 uint64_t combine(Combiner combiner, ScalarType type, uint64_t left, uint64_t right) {
   if (type.isFloat())
@@ -107,16 +101,15 @@ void serveSubGroup(const Site& site, const Lanes& lanes) {
     std::copy_n(&lanes.at(1, 0), lanes.width, lanes.values);
     return;
   }
-  Scan scan(static_cast<Combiner>(site.operation), site.type, site.service == Service::InclusiveScan);
-  lanes.forEach([&](unsigned lane) { lanes.at(0, lane) = scan.next(lanes.at(0, lane)); });
+  scan(static_cast<Combiner>(site.operation), site.type, site.service == Service::InclusiveScan,
+       [&](const auto& visit) { lanes.forEach([&](unsigned lane) { visit(lanes.values[lane]); }); });
 }
 
 void gather(Combiner combiner, ScalarType type, Gathering gathering, std::span<uint64_t> values) {
   if (gathering == Gathering::Broadcast)
     return;
-  Scan scan(combiner, type, gathering != Gathering::ExclusiveScan);
-  for (uint64_t& value : values)
-    value = scan.next(value);
+  scan(combiner, type, gathering != Gathering::ExclusiveScan,
+       [&](const auto& visit) { std::ranges::for_each(values, visit); });
   if (gathering == Gathering::Reduce)
     std::ranges::fill(values, uint64_t{values.back()});
 }

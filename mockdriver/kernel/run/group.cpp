@@ -84,10 +84,13 @@ void Group::arrangeMemory() {
     place(privates_, Region::Private, variable.stride * code_->width * liveBatches);
 
   const uint64_t operandsOffset = alignUp(used, storageAlignment);
-  uint64_t most = 1;
-  for (const Site& site : code_->sites)
-    most = std::max<uint64_t>(most, site.operands);
-  bytesInUse_ = used = operandsOffset + most * code_->width * sizeof *operands;
+  uint64_t most = 1, stagedBytes = 0;
+  for (const Site& site : code_->sites) {
+    most = std::max<uint64_t>(most, site.operands + 1);
+    stagedBytes = site.bundled != 0 ? site.staged + site.span : stagedBytes;
+  }
+  const uint64_t stagingOffset = operandsOffset + most * code_->width * sizeof *operands;
+  bytesInUse_ = used = stagingOffset + stagedBytes;
 
   if (used + storageAlignment > storageBytes_) {
     storage_ = std::make_unique<std::byte[]>(used + storageAlignment);
@@ -96,6 +99,9 @@ void Group::arrangeMemory() {
   const uint64_t start = alignUp(reinterpret_cast<uintptr_t>(storage_.get()), storageAlignment);
   frames = reinterpret_cast<std::byte*>(start);
   operands = reinterpret_cast<uint64_t*>(start + operandsOffset);
+  staging = reinterpret_cast<std::byte*>(start + stagingOffset);
+  localWindows = locals_.data();
+  privateWindows = privates_.data();
   for (std::vector<Window>* objects : {&locals_, &privates_})
     for (Window& window : *objects)
       window.offset += start;
@@ -118,17 +124,20 @@ void Group::start(uint64_t number) {
 }
 
 Group::Progress Group::advance() {
+  if (_setjmp(afterFault_) != 0)
+    return Progress::Ended;
+  return runPasses();
+}
+
+[[gnu::noinline]] Group::Progress Group::runPasses() {
   for (unsigned polls = 0; polls < pollsBeforeWaiting;) {
     const uint32_t flags = run_->executable.pass(this, skip_);
-    if ((flags & Faulted) != 0 || (flags & (AtBarrier | Yielded)) == 0)
+    if ((flags & (AtBarrier | Yielded)) == 0)
       return Progress::Ended;
     // A barrier opens when no batch is still on its way there. Those that have returned do not hold it up.
     const bool yielded = (flags & Yielded) != 0;
     if (!yielded) {
-      uint32_t differences = 0;
-      for (const Batch& batch : batches_)
-        differences |= batch.state ^ batches_[0].state;
-      if (differences != 0) [[unlikely]]
+      if ((flags & unevenBatches) != 0) [[unlikely]]
         noteMissedBarrier();
       if (watch_ != nullptr)
         races_->order.openBarrier();

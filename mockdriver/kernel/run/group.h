@@ -6,6 +6,7 @@
 #include "mockdriver/kernel/run/launcher.h"
 #include "mockdriver/kernel/run/numbers.h"
 
+#include <csetjmp>
 #include <deque>
 #include <exception>
 #include <mutex>
@@ -87,6 +88,7 @@ private:
   // group.cpp
   void arrangeBatches();
   void arrangeMemory();
+  Progress runPasses();
   uint64_t localIdOf(const Batch& batch) const {
     return batch.localId[0] + groupSize[0] * (batch.localId[1] + groupSize[1] * batch.localId[2]);
   }
@@ -97,8 +99,7 @@ private:
   void noteDivergence(const Lanes& lanes);
 
   // services.cpp
-  static uint32_t serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
-                            uint64_t* values) noexcept;
+  static void serveCall(GroupState* state, const Batch* batch, uint32_t index, uint32_t mask, uint64_t first) noexcept;
   void serveSite(uint32_t index, const Lanes& lanes);
   WorkItem workItem(uint64_t group, uint64_t localId, uint32_t sourceLine) const;
   /// Adds the work-item and the source line, for a lane of the call that is being served.
@@ -139,10 +140,15 @@ private:
   template <size_t bytes>
   void transfer(uint32_t index, const Lanes& lanes);
   void transferAnySize(uint32_t index, const Lanes& lanes);
-  void atomic(uint32_t index, const Lanes& lanes);
+  void stageBundle(uint32_t index, const Lanes& lanes);
   void copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane);
   void fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane);
   std::string readString(uint64_t address, unsigned lane);
+
+  // atomics.cpp
+  void atomic(uint32_t index, const Lanes& lanes);
+  template <typename Word>
+  void atomicOn(uint32_t index, const Lanes& lanes, const auto& update);
 
   // watching.cpp
   /// Bytes in transit, with their undefined bits and an origin for every `originBytes`.
@@ -181,7 +187,9 @@ private:
   Run* run_ = nullptr;
   const Code* code_ = nullptr;
   uint64_t number_ = 0;
-  uint32_t skip_ = 0; ///< for the next call of the PassFunction
+  uint32_t skip_ = 0;       ///< for the next call of the PassFunction
+  std::jmp_buf afterFault_; ///< the way out of generated code, through which nothing can unwind
+
   // The call that is being served.
   const Batch* batch_ = nullptr;
   uint32_t site_ = 0;
@@ -193,7 +201,7 @@ private:
   std::map<uint64_t, std::vector<std::byte>> paddings_; ///< of the local objects that have been overrun
   std::vector<Window> privates_;
   std::array<std::vector<Window>, accessKinds> globals_; ///< for each Access, the latest answers of the driver's
-  std::unique_ptr<std::byte[]> storage_;                 ///< frames, local and private memory, and operands
+  std::unique_ptr<std::byte[]> storage_;                 ///< frames, local and private memory, operands and staging
   uint64_t storageBytes_ = 0;
   uint64_t bytesInUse_ = 0; ///< of the storage, by this launch
 

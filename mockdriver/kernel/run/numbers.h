@@ -36,8 +36,6 @@ inline uint64_t fromDouble(double value, unsigned width) {
   return width == 32 ? std::bit_cast<uint32_t>(static_cast<float>(value)) : std::bit_cast<uint64_t>(value);
 }
 
-uint64_t combine(Combiner combiner, ScalarType type, uint64_t left, uint64_t right);
-
 /// Serves Shuffle, Reduce and the two scans.
 void serveSubGroup(const Site& site, const Lanes& lanes);
 void serveMath(const Site& site, const Lanes& lanes);

@@ -17,24 +17,23 @@ constexpr uint64_t maxPrintedBytes = 64 * MiB;
 
 } // namespace
 
-uint32_t Group::serveCall(GroupState* state, const Batch* batch, uint32_t site, uint32_t mask,
-                          uint64_t* values) noexcept {
+void Group::serveCall(GroupState* state, const Batch* batch, uint32_t index, uint32_t mask, uint64_t first) noexcept {
   Group& group = *static_cast<Group*>(state);
+  const Site& site = group.code_->sites[index];
   group.batch_ = batch;
-  group.site_ = site;
+  group.site_ = index;
+  if (site.linear)
+    group.operands[0] = first;
   try {
-    if (const Service service = group.code_->sites[site].service;
-        service == Service::WatchedLoad || service == Service::WatchedStore)
-      group.watchAccess(site, mask, values); // by far the most frequent, where there are any
-    else
-      group.serveSite(site, {values, group.code_->width, mask});
-    return 1;
+    if (site.service == Service::WatchedLoad || site.service == Service::WatchedStore)
+      return group.watchAccess(index, mask, group.operands); // by far the most frequent, where there are any
+    return group.serveSite(index, {group.operands, group.code_->width, mask});
   } catch (Denied& denied) {
     group.stop(std::move(denied.fault), denied.lane);
-  } catch (...) { // nothing can unwind through generated code
+  } catch (...) {
     group.run_->fail();
   }
-  return 0;
+  _longjmp(group.afterFault_, 1);
 }
 
 void Group::serveSite(uint32_t index, const Lanes& lanes) {
@@ -42,7 +41,7 @@ void Group::serveSite(uint32_t index, const Lanes& lanes) {
   switch (site.service) {
   case Service::Load:
   case Service::Store:
-    return transferAnySize(index, lanes);
+    return site.bundled != 0 ? stageBundle(index, lanes) : transferAnySize(index, lanes);
   case Service::Atomic:
     return atomic(index, lanes);
   case Service::Copy:
@@ -133,16 +132,25 @@ void Group::note(Fault fault, unsigned lane) {
 void Group::collect(const Site& site, const Lanes& lanes) {
   Channel& channel = channels_[site.operation / nextChannel];
   channel.contributions.resize(itemCount());
-  const auto of = [&](uint64_t item) -> uint64_t& { return channel.contributions[std::min(item, itemCount() - 1)]; };
-  if (site.service == Service::Contribute) {
-    channel.gathered = false;
-    return lanes.forEach([&](unsigned lane) { of(lanes.at(1, lane)) = lanes.at(0, lane); });
+  const bool contributes = site.service == Service::Contribute;
+  const auto lowest = static_cast<unsigned>(std::countr_zero(lanes.mask));
+  if (!contributes && !channel.gathered)
+    gather(static_cast<Combiner>(site.operation % nextChannel), site.type, static_cast<Gathering>(lanes.at(1, lowest)),
+           channel.contributions);
+  channel.gathered = !contributes;
+
+  // Only a broadcast names another work-item than the lane's own.
+  const uint64_t* items = &lanes.at(contributes ? 1 : 0, 0);
+  uint64_t* all = channel.contributions.data();
+  if (lanes.mask == lowBits(lanes.width) && items[0] + lanes.width <= itemCount() && items[0] < itemCount() &&
+      items[lanes.width - 1] == items[0] + lanes.width - 1) {
+    contributes ? std::copy_n(lanes.values, lanes.width, all + items[0])
+                : std::copy_n(all + items[0], lanes.width, lanes.values);
+    return;
   }
   lanes.forEach([&](unsigned lane) {
-    if (!std::exchange(channel.gathered, true))
-      gather(static_cast<Combiner>(site.operation % nextChannel), site.type, static_cast<Gathering>(lanes.at(1, lane)),
-             channel.contributions);
-    lanes.at(0, lane) = of(lanes.at(0, lane));
+    uint64_t& own = all[std::min(items[lane], itemCount() - 1)];
+    contributes ? own = lanes.values[lane] : lanes.values[lane] = own;
   });
 }
 

@@ -26,6 +26,13 @@ Scalar derived(Scalar from, LLVMValueRef handle, ScalarType type) {
   return {from.builder, handle, type};
 }
 
+/// Whether it counts within a work-group. The optimiser then drops conversions to and from 32 bits.
+bool isSmall(const Primitive& primitive) {
+  return primitive.kind == Primitive::Kind::Lane || primitive.kind == Primitive::Kind::BatchField ||
+         (primitive.kind == Primitive::Kind::GroupField &&
+          primitive.index - offsetof(GroupState, groupSize) < sizeof(GroupState::groupSize));
+}
+
 bool isFloatOperation(LLVMOpcode opcode) {
   return opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul || opcode == LLVMFDiv;
 }
@@ -130,6 +137,14 @@ Scalar Builder::call(const Primitive& primitive, std::vector<LLVMValueRef> opera
     }
     if (primitive.kind <= Kind::Local)
       add("speculatable");
+    if (isSmall(primitive)) {
+      constexpr std::string_view range = "range";
+      constexpr uint64_t first = 0, end = 1 << 16;
+      LLVMAddAttributeAtIndex(
+          callee, LLVMAttributeReturnIndex,
+          LLVMCreateConstantRangeAttribute(context_, LLVMGetEnumAttributeKindForName(range.data(), range.size()), 64,
+                                           &first, &end));
+    }
     if (crossesLanes ||
         (primitive.kind == Kind::LaneBarrier && Meeting{primitive.index} == Meeting::SubGroupCollective))
       add("memory", touchesHiddenStateOnly);

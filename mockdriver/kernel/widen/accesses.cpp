@@ -1,11 +1,10 @@
-// Checked loads and stores, and calls of services.
+// Checked loads and stores. Each is inline where one test shows that all its lanes are in bounds, and served otherwise.
 
 #include "mockdriver/kernel/errors.h"
 #include "mockdriver/kernel/widen/pointers.h"
 #include "mockdriver/kernel/widen/widener.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/MDBuilder.h>
 
 namespace zesim::kernel {
 
@@ -14,10 +13,6 @@ using namespace llvm;
 namespace {
 
 constexpr int64_t maxInlineStride = 1 << 20;
-
-MDNode* likely(LLVMContext& context) {
-  return MDBuilder(context).createLikelyBranchWeights();
-}
 
 } // namespace
 
@@ -28,174 +23,138 @@ struct Widener::Access {
   uint64_t bytes = 0;
   Value* stored = nullptr; ///< a scalar for a uniform address, else a vector; null for a load
   bool isVolatile = false;
-  const AllocaInst* variable = nullptr; ///< the private one in which each lane accesses the same offset, if any
+  AllocaInst* variable = nullptr; ///< the private one that it is meant for, if that is known
+  std::optional<uint32_t> local;  ///< likewise the local object
   uint32_t site = 0;
 };
 
-uint32_t Widener::addSite(const Instruction& instruction, Site site) {
-  site.sourceLine = sourceLineOf(instruction);
-  code_.sites.push_back(site);
-  return static_cast<uint32_t>(code_.sites.size() - 1);
+/// An access is allowed if its distance from `begin` is less than `starts`. The host has the bytes at `begin` plus
+/// `offset`.
+struct Widener::Bounds {
+  Value *begin, *starts, *offset;
+};
+
+Widener::Access Widener::accessOf(Instruction& instruction) {
+  Type* type = scalarType(getLoadStoreType(&instruction));
+  Access access{.pointer = getLoadStorePointerOperand(&instruction), .isVolatile = instruction.isVolatile()};
+  access.shape = shapeOf(access.pointer);
+  access.bytes = item_.getDataLayout().getTypeStoreSize(type);
+  if (access.bytes > 8)
+    unsupported("an access of {} bytes at once, which the optimiser made", access.bytes);
+  access.element = type->isIntegerTy() ? builder_.getIntNTy(static_cast<unsigned>(8 * bit_ceil(access.bytes))) : type;
+  auto* object = const_cast<Value*>(getUnderlyingObjectAggressive(access.pointer));
+  access.variable = dyn_cast<AllocaInst>(object);
+  if (const std::optional<Primitive> primitive = primitiveOf(*object);
+      primitive && primitive->kind == Primitive::Kind::Local)
+    access.local = primitive->index;
+  return access;
 }
 
-Value* Widener::operandSlot(unsigned index) {
-  return builder_.CreateConstGEP1_64(builder_.getInt64Ty(), step_->getArg(LanesArgument), uint64_t{index} * width_);
+/// `bytes` are those that each lane needs inside the window.
+Site Widener::siteOf(const Access& access, uint64_t bytes) const {
+  const int64_t stride = access.shape.stride;
+  const bool isNear = stride >= -maxInlineStride && stride <= maxInlineStride;
+  return {.service = access.stored != nullptr ? Service::Store : Service::Load,
+          .linear = access.shape.linear && !access.shape.assumed,
+          .type = integerType(static_cast<unsigned>(8 * access.bytes)),
+          .operands = 2,
+          .stride = stride,
+          .span = static_cast<uint64_t>(isNear ? std::abs(stride) * (width_ - 1) : 0) + bytes};
 }
 
-Value* Widener::windowField(uint32_t site, size_t offset) {
-  Value* windows = step_->getArg(WindowsArgument);
-  Value* address = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), windows, site * sizeof(SiteWindow) + offset);
-  return builder_.CreateLoad(builder_.getInt64Ty(), address);
-}
-
-Value* Widener::firstActiveLane() {
-  return width_ == 1 ? builder_.getInt32(0)
-                     : builder_.CreateBinaryIntrinsic(Intrinsic::cttz, mask_, builder_.getTrue());
-}
-
-void Widener::serve(uint32_t site, Value* mask) {
-  Type* pointer = builder_.getPtrTy();
-  Type* int32 = builder_.getInt32Ty();
-  Value* served = builder_.CreateCall(FunctionType::get(int32, {pointer, pointer, int32, int32, pointer}, false),
-                                      field(GroupArgument, offsetof(GroupState, serve), pointer),
-                                      {step_->getArg(GroupArgument), step_->getArg(BatchArgument),
-                                       builder_.getInt32(site), mask, step_->getArg(LanesArgument)});
-  const Service service = code_.sites[site].service;
-  if (service >= Service::Math) // these cannot fault
-    return;
-  BasicBlock* next = newBlock();
-  builder_.CreateCondBr(builder_.CreateIsNotNull(served), next, faulted_, likely(builder_.getContext()));
-  builder_.SetInsertPoint(next);
-}
-
-/// Null unless the lanes that it reads from are known, or are all one.
-Value* Widener::shuffleInline(const Instruction& call, Value* value, Value* source) {
-  if (shapeOf(value).isUniform())
-    return first(value);
-  if (shapeOf(source).isUniform()) {
-    Value* isStray = builder_.CreateICmpUGE(first(source), builder_.getInt64(width_));
-    if (isStray != builder_.getFalse())
-      serveIf(builder_.CreateFreeze(isStray), addSite(call, {.service = Service::StrayShuffle}), mask_);
-    return builder_.CreateExtractElement(lanes(value), builder_.CreateAnd(first(source), width_ - 1));
+/// A variable that is only read and written in aligned elements of one size keeps each element of all lanes together.
+/// An index that they share then reaches one vector.
+bool Widener::isInterleaved(const AllocaInst& variable) {
+  const auto [known, isNew] = interleaved_.try_emplace(&variable, false);
+  if (!isNew)
+    return known->second;
+  const DataLayout& layout = item_.getDataLayout();
+  uint64_t bytes = 0, alignment = UINT64_MAX;
+  for (SmallVector<const Value*> pointers{&variable}; !pointers.empty();) {
+    const Value* pointer = pointers.pop_back_val();
+    for (User* user : const_cast<Value*>(pointer)->users()) {
+      if (isa<GetElementPtrInst>(user) && user->getNumOperands() == 2) {
+        alignment = std::min(alignment, uint64_t{1} << std::min(
+                                            computeKnownBits(user->getOperand(1), layout).countMinTrailingZeros(), 8U));
+        pointers.push_back(user);
+        continue;
+      }
+      if (!isa<LoadInst, StoreInst>(user) || (isa<StoreInst>(user) && user->getOperand(0) == pointer) ||
+          getUnderlyingObjectAggressive(pointer) != &variable)
+        return false;
+      const uint64_t size = layout.getTypeStoreSize(getLoadStoreType(user));
+      if ((bytes != 0 && bytes != size) || !has_single_bit(size))
+        return false;
+      bytes = size;
+    }
   }
-  const auto* known = dyn_cast<ConstantDataVector>(lanes(source));
-  SmallVector<int, 32> sources;
-  bool isStray = true;
-  for (unsigned lane = 0; known != nullptr && lane < width_; ++lane) {
-    sources.push_back(static_cast<int>(known->getElementAsInteger(lane) & (width_ - 1)));
-    isStray &= known->getElementAsInteger(lane) >= width_;
-  }
-  return isStray ? nullptr : builder_.CreateShuffleVector(lanes(value), sources);
+  return known->second = alignment >= bytes && bytes != 0;
 }
 
-Value* Widener::emitService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
-  const bool uniformResult = shapeOf(&call).isUniform();
+/// For accesses of `bytes` by lanes that lie up to `reach` apart. The bounds of a known object need no window, and
+/// often let LLVM drop the test.
+Widener::Bounds Widener::boundsOf(const Access& access, uint64_t bytes, uint64_t reach) {
   Type* int64 = builder_.getInt64Ty();
-  if (primitive.service >= Service::WatchedLoad && primitive.service <= Service::WatchAtomic)
-    return emitWatched(call, primitive, operands);
-  if (primitive.service == Service::Use)
-    return emitUse(call, primitive, operands[0]);
-  if (primitive.service == Service::Shuffle)
-    if (Value* shuffled = shuffleInline(call, operands[0], operands[1]))
-      return shuffled;
-  const bool once = width_ == 1 || (uniformResult && primitive.service == Service::Math);
-  for (unsigned index = 0; index < operands.size(); ++index) {
-    Value* value = once ? first(operands[index]) : lanes(operands[index]);
-    builder_.CreateAlignedStore(builder_.CreateZExt(value, once ? int64 : vectorType(int64)), operandSlot(index),
-                                Align(8));
+  const auto ofObject = [&](size_t table, uint64_t object, size_t offset) {
+    return field(field(GroupArgument, table, builder_.getPtrTy()), object * sizeof(Window) + offset, int64);
+  };
+  const auto startsIn = [&](uint64_t size, uint64_t span) {
+    return builder_.getInt64(size >= span ? size - span + 1 : 0);
+  };
+  if (access.variable != nullptr) {
+    Value* begin = privateAddress(*access.variable);
+    return {
+        begin, startsIn(sizeOf(*access.variable), bytes),
+        ofObject(offsetof(GroupState, privateWindows), privates_.lookup(access.variable), offsetof(Window, offset))};
   }
-  const Site site{.service = primitive.service,
-                  .type = primitive.type,
-                  .operation = primitive.index,
-                  .operands = static_cast<uint32_t>(operands.size())};
-  serve(addSite(call, site), once ? builder_.getInt32(1) : mask_);
-  if (!uniformResult)
-    return builder_.CreateAlignedLoad(vectorType(int64), operandSlot(0), Align(8));
-  return builder_.CreateLoad(int64,
-                             once ? operandSlot(0) : builder_.CreateGEP(int64, operandSlot(0), firstActiveLane()));
+  if (access.local) {
+    const uint32_t object = *access.local;
+    const uint64_t begin = objectAddress(Region::Local, object);
+    Value* offset = ofObject(offsetof(GroupState, localWindows), object, offsetof(Window, offset));
+    if (object < plan_.locals.size())
+      return {builder_.getInt64(begin), startsIn(plan_.sizeOfLocal(object), reach + bytes), offset};
+    Value* end = ofObject(offsetof(GroupState, localWindows), object, offsetof(Window, end));
+    return {builder_.getInt64(begin),
+            builder_.CreateBinaryIntrinsic(Intrinsic::usub_sat, end, builder_.getInt64(begin + reach + bytes - 1)),
+            offset};
+  }
+  const auto ofWindow = [&](size_t offset) {
+    return builder_.CreateLoad(int64, builder_.CreateConstGEP1_64(builder_.getInt8Ty(), step_->getArg(WindowsArgument),
+                                                                  access.site * sizeof(SiteWindow) + offset));
+  };
+  return {ofWindow(offsetof(SiteWindow, begin)), ofWindow(offsetof(SiteWindow, starts)),
+          ofWindow(offsetof(SiteWindow, offset))};
 }
 
-void Widener::serveIf(Value* condition, uint32_t site, Value* mask) {
-  BasicBlock* after = newBlock();
-  BasicBlock* rare = newBlock();
-  builder_.CreateCondBr(builder_.CreateNot(condition), after, rare, likely(builder_.getContext()));
-  builder_.SetInsertPoint(rare);
-  serve(site, mask);
-  builder_.CreateBr(after);
-  builder_.SetInsertPoint(after);
+/// Whether every lane's `bytes` are in bounds, given lane 0's address; and where the host has lane 0's if so.
+std::pair<Value*, Value*> Widener::checkLinear(const Access& access, Value* address, uint64_t bytes) {
+  const int64_t reach = access.shape.stride * (width_ - 1);
+  const Bounds bounds = boundsOf(access, bytes, static_cast<uint64_t>(std::abs(reach)));
+  Value* lowest = builder_.CreateAdd(address, builder_.getInt64(static_cast<uint64_t>(std::min<int64_t>(reach, 0))));
+  Value* distance = builder_.CreateSub(lowest, bounds.begin);
+  Value* fits = builder_.CreateICmpULT(distance, bounds.starts);
+  if (access.shape.assumed)
+    fits = builder_.CreateAnd(fits, builder_.CreateFreeze(holds(access.pointer)));
+  if (access.variable != nullptr && isInterleaved(*access.variable))
+    address = builder_.CreateAdd(bounds.begin, builder_.CreateMul(distance, builder_.getInt64(width_)));
+  return {fits, builder_.CreateIntToPtr(builder_.CreateAdd(address, bounds.offset), builder_.getPtrTy())};
 }
 
-void Widener::emitMeeting(const Instruction& call, const Primitive& primitive) {
-  if (Meeting{primitive.index} == Meeting::None)
-    return;
-  const uint32_t site = addSite(call, {.service = Service::Diverge, .operation = primitive.index});
-  if (width_ > 1)
-    serveIf(builder_.CreateICmpNE(mask_, field(BatchArgument, offsetof(Batch, mask), builder_.getInt32Ty())), site,
-            mask_);
-  if (primitive.kind == Primitive::Kind::Barrier)
-    builder_.CreateStore(
-        builder_.getInt32(site),
-        builder_.CreateConstGEP1_64(builder_.getInt8Ty(), step_->getArg(BatchArgument), offsetof(Batch, barrier)));
-}
-
-Value* Widener::emitUse(const Instruction& call, const Primitive& primitive, Value* origin) {
-  Value* origins = lanes(origin);
-  Value* users = builder_.CreateAnd(mask_, toMask(builder_.CreateIsNotNull(origins)));
-  builder_.CreateAlignedStore(origins, operandSlot(0), Align(4));
-  serveIf(builder_.CreateIsNotNull(users),
-          addSite(call, {.service = Service::Use, .operation = primitive.index, .operands = 1}), users);
-  return builder_.getInt64(0);
-}
-
-Value* Widener::emitWatched(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
-  const Shape shape = shapeOf(operands[0]);
-  const bool linear = shape.linear && !shape.assumed;
-  builder_.CreateAlignedStore(linear ? first(operands[0]) : lanes(operands[0]), operandSlot(0), Align(8));
-  for (unsigned index = 1; index < operands.size(); ++index)
-    builder_.CreateAlignedStore(lanes(operands[index]), operandSlot(index), Align(8));
-  if (primitive.service == Service::WatchedLoad)
-    for (const unsigned index : {1U, 2U}) // it starts defined
-      builder_.CreateAlignedStore(Constant::getNullValue(vectorType(call.getType()->getStructElementType(index))),
-                                  operandSlot(index + 1), Align(8));
-  if (!linear && primitive.service != Service::WatchAtomic)
-    builder_.CreateStore(shape.linear
-                             ? builder_.CreateSelect(builder_.CreateFreeze(holds(operands[0])), first(operands[0]),
-                                                     Constant::getNullValue(first(operands[0])->getType()))
-                             : builder_.getInt64(0),
-                         operandSlot(4));
-  serve(addSite(call, {.service = primitive.service,
-                       .linear = linear,
-                       .type = primitive.type,
-                       .operation = primitive.index,
-                       .operands = 5,
-                       .stride = shape.stride}),
-        mask_);
-  if (primitive.service == Service::WatchedStore)
-    return builder_.getInt64(0);
-  Type* type = shapeOf(&call).isUniform() ? call.getType() : vectorType(call.getType());
-  Value* results = PoisonValue::get(type);
-  for (unsigned index = 0; index < type->getStructNumElements(); ++index)
-    results = builder_.CreateInsertValue(
-        results, builder_.CreateAlignedLoad(type->getStructElementType(index), operandSlot(index + 1), Align(8)),
-        index);
-  return results;
-}
-
-/// `host` is where lane 0's element is. Loads read every lane's, since all of them lie inside the window.
-Value* Widener::inlineAccess(const Access& access, Value* host) {
+/// For every lane, active or not. `host` is where lane 0's element is.
+Value* Widener::wholeAccess(const Access& access, Value* host, int64_t stride) {
   const auto transfer = [&](Type* type, Value* address, Value* stored) -> Value* {
-    if (stored != nullptr)
-      return builder_.CreateAlignedStore(stored, address, Align(1), access.isVolatile);
-    return builder_.CreateAlignedLoad(type, address, Align(1), access.isVolatile);
+    if (stored == nullptr)
+      return builder_.CreateAlignedLoad(type, address, Align(1), access.isVolatile);
+    builder_.CreateAlignedStore(stored, address, Align(1), access.isVolatile);
+    return nullptr;
   };
   if (access.shape.isUniform())
     return transfer(access.element, host, access.stored);
-  if (access.shape.stride == static_cast<int64_t>(access.bytes))
+  if (stride == static_cast<int64_t>(access.bytes))
     return transfer(vectorType(access.element), host, access.stored);
-  Value* result = PoisonValue::get(vectorType(access.element));
+  Value* result = access.stored != nullptr ? nullptr : PoisonValue::get(vectorType(access.element));
   for (uint64_t lane = 0; lane < width_; ++lane) {
-    Value* address =
-        builder_.CreateConstGEP1_64(builder_.getInt8Ty(), host, lane * static_cast<uint64_t>(access.shape.stride));
+    Value* address = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), host, lane * static_cast<uint64_t>(stride));
     if (access.stored != nullptr)
       transfer(access.element, address, builder_.CreateExtractElement(access.stored, lane));
     else
@@ -204,69 +163,89 @@ Value* Widener::inlineAccess(const Access& access, Value* host) {
   return result;
 }
 
-Value* Widener::servedAccess(const Access& access) {
-  const bool linear = code_.sites[access.site].linear;
-  builder_.CreateAlignedStore(linear ? first(access.pointer) : lanes(access.pointer), operandSlot(0), Align(8));
-  Value* data = operandSlot(1);
-  Value* mask = mask_;
-  Type* type = access.element;
-  if (access.shape.isUniform()) { // one lane acts for all
-    data = builder_.CreateGEP(access.element, data, firstActiveLane());
-    mask = builder_.CreateAnd(mask, builder_.CreateNeg(mask));
+/// For the active lanes only, all of which are in bounds.
+Value* Widener::partialStore(const Access& access, Value* host, int64_t stride) {
+  const bool isDense = stride == static_cast<int64_t>(access.bytes);
+  if (isDense && (access.variable != nullptr || access.local)) { // no other thread writes the idle lanes' elements
+    Value* old = builder_.CreateAlignedLoad(access.stored->getType(), host, Align(1));
+    builder_.CreateAlignedStore(builder_.CreateSelect(fromMask(mask_), access.stored, old), host, Align(1));
+  } else if (isDense && access.bytes >= 4 && !access.isVolatile) {
+    builder_.CreateMaskedStore(access.stored, host, Align(1), fromMask(mask_));
   } else {
-    type = vectorType(type);
+    serveAccess(access);
   }
+  return nullptr;
+}
+
+Value* Widener::linearAccess(const Access& access) {
+  const auto [fits, host] = checkLinear(access, builder_.CreateFreeze(first(access.pointer)), access.bytes);
+  const bool interleaved = access.variable != nullptr && isInterleaved(*access.variable);
+  const int64_t stride = interleaved ? static_cast<int64_t>(access.bytes) : access.shape.stride;
+  const auto whole = [&, host = host] { return wholeAccess(access, host, stride); };
+  const auto partial = [&, host = host] { return partialStore(access, host, stride); };
+  const auto inlined = [&] {
+    if (access.stored == nullptr || access.shape.isUniform())
+      return whole();
+    return interleaved && mask_ != everyLane() ? partial()
+                                               : either(builder_.CreateICmpEQ(mask_, everyLane()), whole, partial);
+  };
+  return either(fits, inlined, [&] { return servedAccess(access); });
+}
+
+/// Idle lanes use the room for operands, which holds nothing just now.
+Value* Widener::laneByLane(const Access& access, Value* hosts) {
+  Value* spare = splat(builder_.CreatePtrToInt(operandSlot(0), builder_.getInt64Ty()));
+  hosts = builder_.CreateIntToPtr(builder_.CreateSelect(fromMask(mask_), hosts, spare),
+                                  FixedVectorType::get(builder_.getPtrTy(), width_));
+  if (access.stored == nullptr)
+    return builder_.CreateMaskedGather(vectorType(access.element), hosts, Align(1));
+  builder_.CreateMaskedScatter(access.stored, hosts, Align(1));
+  return nullptr;
+}
+
+Value* Widener::scatteredAccess(const Access& access) {
+  const Bounds bounds = boundsOf(access, access.bytes, 0);
+  Value* addresses = builder_.CreateFreeze(lanes(access.pointer));
+  Value* distances =
+      builder_.CreateSub(addresses, access.variable != nullptr ? lanes(access.variable) : splat(bounds.begin));
+  Value* outside = builder_.CreateAnd(mask_, toMask(builder_.CreateICmpUGE(distances, splat(bounds.starts))));
+  const auto inlined = [&] {
+    if (access.variable == nullptr || !isInterleaved(*access.variable))
+      return laneByLane(access, builder_.CreateAdd(addresses, splat(bounds.offset)));
+    Value* own =
+        builder_.CreateMul(builder_.CreateStepVector(distances->getType()), splat(builder_.getInt64(access.bytes)));
+    Value* places = builder_.CreateAdd(builder_.CreateMul(distances, splat(builder_.getInt64(width_))), own);
+    return laneByLane(access, builder_.CreateAdd(places, splat(builder_.CreateAdd(bounds.begin, bounds.offset))));
+  };
+  return either(builder_.CreateIsNull(outside), inlined, [&] { return servedAccess(access); });
+}
+
+/// `displacement` is taken off each address.
+void Widener::serveAccess(const Access& access, Value* displacement) {
+  const bool linear = code_.sites[access.site].linear;
+  Value* address = linear ? first(access.pointer) : lanes(access.pointer);
+  if (displacement != nullptr)
+    address = builder_.CreateSub(address, linear ? displacement : splat(displacement));
+  if (!linear)
+    builder_.CreateAlignedStore(address, operandSlot(0), Align(8));
   if (access.stored != nullptr)
-    builder_.CreateAlignedStore(access.stored, data, Align(1));
-  serve(access.site, mask);
-  return access.stored != nullptr ? nullptr : builder_.CreateAlignedLoad(type, data, Align(1));
+    builder_.CreateAlignedStore(access.stored, servedData(access), Align(1));
+  // For a uniform address, one lane acts for all.
+  Value* mask = access.shape.isUniform() ? builder_.CreateAnd(mask_, builder_.CreateNeg(mask_)) : mask_;
+  serve(Rarely, access.site, mask, linear ? address : nullptr);
 }
 
-/// Whether the site's window holds what every lane accesses, given lane 0's address.
-Value* Widener::fitsWindow(const Access& access, Value* address) {
-  // One comparison covers the whole batch: its lowest address must leave room for the span.
-  const int64_t toLowest = std::min<int64_t>(access.shape.stride * (width_ - 1), 0);
-  Value* lowest = builder_.CreateAdd(address, builder_.getInt64(static_cast<uint64_t>(toLowest)));
-  Value* distance = builder_.CreateSub(lowest, windowField(access.site, offsetof(SiteWindow, begin)));
-  Value* fits = builder_.CreateICmpULT(distance, windowField(access.site, offsetof(SiteWindow, starts)));
-  if (access.variable != nullptr) {
-    Value* offset = builder_.CreateSub(address, privateAddress(*access.variable));
-    fits = builder_.CreateAnd(
-        fits, builder_.CreateICmpULE(offset, builder_.getInt64(sizeOf(*access.variable) - access.bytes)));
-  }
-  return access.shape.assumed ? builder_.CreateAnd(fits, builder_.CreateFreeze(holds(access.pointer))) : fits;
+Value* Widener::servedData(const Access& access) {
+  return access.shape.isUniform() ? builder_.CreateGEP(access.element, operandSlot(1), firstActiveLane())
+                                  : operandSlot(1);
 }
 
-/// Inline where the window allows it, and served otherwise.
-Value* Widener::windowedAccess(const Access& access) {
-  Value* address = builder_.CreateFreeze(first(access.pointer));
-  Value* allowed = fitsWindow(access, address);
-  if (access.stored != nullptr && !access.shape.isUniform()) { // an inline store writes for every lane
-    Value* everyLane = builder_.getInt32(static_cast<uint32_t>(lowBits(width_)));
-    allowed = builder_.CreateAnd(allowed, builder_.CreateICmpEQ(mask_, everyLane));
-  }
-  BasicBlock* after = newBlock();
-  BasicBlock* slow = newBlock();
-  BasicBlock* fast = newBlock();
-  builder_.CreateCondBr(allowed, fast, slow, likely(builder_.getContext()));
-
-  builder_.SetInsertPoint(fast);
-  Value* host = builder_.CreateAdd(address, windowField(access.site, offsetof(SiteWindow, offset)));
-  Value* direct = inlineAccess(access, builder_.CreateIntToPtr(host, builder_.getPtrTy()));
-  builder_.CreateBr(after);
-
-  builder_.SetInsertPoint(slow);
-  Value* served = servedAccess(access);
-  BasicBlock* endOfSlow = builder_.GetInsertBlock();
-  builder_.CreateBr(after);
-
-  builder_.SetInsertPoint(after);
-  if (served == nullptr)
+Value* Widener::servedAccess(const Access& access) {
+  serveAccess(access);
+  if (access.stored != nullptr)
     return nullptr;
-  PHINode* either = builder_.CreatePHI(served->getType(), 2);
-  either->addIncoming(direct, fast);
-  either->addIncoming(served, endOfSlow);
-  return either;
+  return builder_.CreateAlignedLoad(access.shape.isUniform() ? access.element : vectorType(access.element),
+                                    servedData(access), Align(1));
 }
 
 /// The value in the form of Access::stored.
@@ -283,34 +262,87 @@ Value* Widener::valueToStore(const Access& access, Value* value) {
 
 void Widener::emitAccess(Instruction& instruction) {
   Type* type = scalarType(getLoadStoreType(&instruction));
-  Access access{.pointer = getLoadStorePointerOperand(&instruction), .isVolatile = instruction.isVolatile()};
-  access.shape = shapeOf(access.pointer);
-  access.bytes = item_.getDataLayout().getTypeStoreSize(type);
-  if (access.bytes > 8)
-    unsupported("an access of {} bytes at once, which the optimiser made", access.bytes);
-  access.element = type->isIntegerTy() ? builder_.getIntNTy(static_cast<unsigned>(8 * bit_ceil(access.bytes))) : type;
+  Access access = accessOf(instruction);
   if (auto* store = dyn_cast<StoreInst>(&instruction))
     access.stored = valueToStore(access, store->getValueOperand());
   else if (const std::optional<uint64_t> offset = offsetInArguments(*access.pointer, item_.getDataLayout());
            offset && *offset + access.bytes <= plan_.info.argumentBytes) // these need no check
     return define(instruction, field(ArgumentsArgument, *offset, type));
+  access.site = addSite(instruction, siteOf(access, access.bytes));
 
   const int64_t stride = access.shape.stride;
-  const bool windowed =
-      access.shape.linear && stride >= -maxInlineStride && stride <= maxInlineStride && has_single_bit(access.bytes);
-  if (const auto* variable = dyn_cast<AllocaInst>(getUnderlyingObjectAggressive(access.pointer));
-      variable != nullptr && shapeOf(variable).stride == stride && access.bytes <= sizeOf(*variable))
-    access.variable = variable;
-  const int64_t reach = windowed ? stride * (width_ - 1) : 0;
-  access.site = addSite(instruction, {.service = access.stored != nullptr ? Service::Store : Service::Load,
-                                      .linear = access.shape.linear && !access.shape.assumed,
-                                      .checksOwnCopy = access.variable != nullptr,
-                                      .type = integerType(static_cast<unsigned>(8 * access.bytes)),
-                                      .operands = 2,
-                                      .stride = stride,
-                                      .span = static_cast<uint64_t>(std::abs(reach)) + access.bytes});
-  if (Value* loaded = windowed ? windowedAccess(access) : servedAccess(access))
+  const bool interleaved = access.variable != nullptr && isInterleaved(*access.variable);
+  bool isLinear = access.shape.linear && stride >= -maxInlineStride && stride <= maxInlineStride;
+  if (access.variable != nullptr) // each lane must be as far into its own copy
+    isLinear =
+        access.shape.linear && stride == shapeOf(access.variable).stride && !(interleaved && access.shape.assumed);
+  Value* loaded = nullptr;
+  if (isLinear && has_single_bit(access.bytes)) {
+    loaded = linearAccess(access);
+  } else if (interleaved ||
+             (has_single_bit(access.bytes) && !access.isVolatile && !access.shape.linear && inlineBudget_ > 0)) {
+    inlineBudget_ -= std::min(inlineBudget_, 1U);
+    loaded = scatteredAccess(access);
+  } else {
+    loaded = servedAccess(access);
+  }
+  if (loaded != nullptr)
     define(instruction, builder_.CreateTruncOrBitCast(loaded, access.shape.isUniform() ? type : vectorType(type)));
+}
+
+/// Where the host has lane 0's part of the bundle: in memory itself, or as the service has staged it.
+Value* Widener::reachBundle(const Bundle& bundle) {
+  Access access = accessOf(*bundle.members[0].load);
+  access.site = static_cast<uint32_t>(code_.sites.size());
+  for (const Bundle::Member& member : bundle.members) {
+    Site site = siteOf(accessOf(*member.load), bundle.bytes);
+    site.displacement = member.displacement;
+    addSite(*member.load, site);
+  }
+  Site& site = code_.sites[access.site];
+  site.bundled = static_cast<uint32_t>(bundle.members.size());
+  site.staged = std::exchange(stagedBytes_, stagedBytes_ + site.span);
+  const uint64_t ofFirstLane = site.staged - static_cast<uint64_t>(std::min<int64_t>(site.stride * (width_ - 1), 0));
+
+  Value* displacement = builder_.getInt64(bundle.members[0].displacement);
+  const auto [fits, host] =
+      checkLinear(access, builder_.CreateSub(builder_.CreateFreeze(first(access.pointer)), displacement), bundle.bytes);
+  const auto staged = [&] {
+    serveAccess(access, displacement);
+    return builder_.CreateConstGEP1_64(
+        builder_.getInt8Ty(), field(GroupArgument, offsetof(GroupState, staging), builder_.getPtrTy()), ofFirstLane);
+  };
+  return either(fits, [host = host] { return host; }, staged);
+}
+
+void Widener::emitBundled(const Bundle& bundle, LoadInst& load) {
+  LoadInst* leader = bundle.members[0].load;
+  if (&load == leader)
+    bundleBytes_[leader] = reachBundle(bundle);
+  uint64_t displacement = std::ranges::find(bundle.members, &load, &Bundle::Member::load)->displacement;
+  Access access = accessOf(load);
+  Type* element = access.shape.isUniform() ? access.element : vectorType(access.element);
+  // Bytes and halves that lie apart are read as the word around them, which their neighbours in the bundle share.
+  const uint64_t within = displacement % 4;
+  const bool byWord = access.bytes < 4 && std::abs(access.shape.stride) >= 4 && within + access.bytes <= 4 &&
+                      displacement - within + 4 <= bundle.bytes;
+  if (byWord) {
+    displacement -= within;
+    access.element = builder_.getInt32Ty();
+    access.bytes = 4;
+  }
+  Value*& loaded = bundleWords_[{leader, byWord ? displacement : UINT64_MAX}];
+  if (loaded == nullptr || !byWord)
+    loaded = wholeAccess(access,
+                         builder_.CreateConstGEP1_64(builder_.getInt8Ty(), bundleBytes_.lookup(leader), displacement),
+                         access.shape.stride);
+  Value* value = loaded;
+  if (byWord)
+    value = builder_.CreateBitCast(
+        builder_.CreateTrunc(builder_.CreateLShr(value, 8 * within), VectorType::getInteger(cast<VectorType>(element))),
+        element);
+  Type* type = scalarType(load.getType());
+  define(load, builder_.CreateTruncOrBitCast(value, access.shape.isUniform() ? type : vectorType(type)));
 }
 
 } // namespace zesim::kernel

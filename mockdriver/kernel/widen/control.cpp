@@ -8,7 +8,10 @@
 #include "mockdriver/kernel/widen/shadows.h"
 #include "mockdriver/kernel/widen/widener.h"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace zesim::kernel {
@@ -52,11 +55,17 @@ void addYield(const Loop& loop, DominatorTree& dominators, LoopInfo& loops) {
 
 } // namespace
 
+size_t itemInstructions(LLVMModuleRef module) {
+  return unwrap(module)->getFunction(itemFunctionName)->getInstructionCount();
+}
+
 void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code) {
   Function& item = *unwrap(module)->getFunction(itemFunctionName);
   const bool strict = variant.checks.has(Check::Strict);
   if (strict)
     replaceUndefinedLoads(item);
+  else
+    expandShortCopies(item);
   splitLongBlocks(item);
   DominatorTree dominators(item);
   LoopInfo loops(dominators);
@@ -72,6 +81,7 @@ void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& 
     else if (polling == Polling::Contention)
       contended += costOf(*loop->getLoopLatch(), loops);
   }
+  code.hasLoops = !loops.empty();
   code.polls = code.suspends = strongest > Polling::Contention;
   for (const BasicBlock& block : item) {
     code.cost += costOf(block, loops);
@@ -87,13 +97,14 @@ void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& 
     addShadows(item, dominators, code);
     code.cost *= costOfShadows;
   }
-  Widener(item, loops, plan, code).run();
+  Widener(item, loops, plan, variant, code).run();
   loops.releaseMemory();
   item.eraseFromParent();
 }
 
-Widener::Widener(Function& item, const LoopInfo& loops, const KernelPlan& plan, Code& code)
-    : item_(item), loops_(loops), plan_(plan), code_(code), width_(code.width), divergence_(item, loops, code.width),
+Widener::Widener(Function& item, const LoopInfo& loops, const KernelPlan& plan, Variant variant, Code& code)
+    : item_(item), loops_(loops), plan_(plan), code_(code), width_(code.width),
+      allPresent_(variant.fullBatches || code.width == 1), divergence_(item, loops, code.width),
       builder_(item.getContext()) {}
 
 /// It follows the one that is being written. In that order a value's life is one run of blocks, and not a piece for
@@ -101,6 +112,28 @@ Widener::Widener(Function& item, const LoopInfo& loops, const KernelPlan& plan, 
 BasicBlock* Widener::newBlock() {
   BasicBlock* current = builder_.GetInsertBlock();
   return BasicBlock::Create(builder_.getContext(), "", step_, current != nullptr ? current->getNextNode() : nullptr);
+}
+
+Value* Widener::either(Value* condition, Path likely, Path otherwise) {
+  if (const auto* known = dyn_cast<ConstantInt>(condition))
+    return known->isOne() ? likely() : otherwise();
+  BasicBlock* after = newBlock();
+  const std::array<BasicBlock*, 2> starts{newBlock(), newBlock()}; // so the likely one lies first
+  builder_.CreateCondBr(condition, starts[1], starts[0], MDBuilder(builder_.getContext()).createLikelyBranchWeights());
+  SmallVector<std::pair<Value*, BasicBlock*>, 2> ends;
+  for (const auto& [start, path] : {std::pair{starts[1], likely}, {starts[0], otherwise}}) {
+    builder_.SetInsertPoint(start);
+    Value* result = path();
+    ends.emplace_back(result, builder_.GetInsertBlock());
+    builder_.CreateBr(after);
+  }
+  builder_.SetInsertPoint(after);
+  if (ends[0].first == nullptr)
+    return nullptr;
+  PHINode* joined = builder_.CreatePHI(ends[0].first->getType(), 2);
+  for (const auto& [result, end] : ends)
+    joined->addIncoming(result, end);
+  return joined;
 }
 
 AllocaInst* Widener::newVariable(Type* type) {
@@ -118,17 +151,14 @@ void Widener::run() {
   for (size_t position = 0; position < divergence_.order().size(); ++position)
     blocks_.push_back({.test = newBlock(), .body = newBlock()});
   finished_ = newBlock();
-  faulted_ = newBlock();
   IRBuilder<>(finished_).CreateRet(builder_.getInt32(Finished));
-  IRBuilder<>(faulted_).CreateRet(builder_.getInt32(Faulted));
 
   builder_.SetInsertPoint(entry);
   for (Block& block : blocks_) {
     block.mask = newVariable(builder_.getInt32Ty());
     builder_.CreateStore(builder_.getInt32(0), block.mask);
   }
-  Value* present =
-      width_ == 1 ? builder_.getInt32(1) : field(BatchArgument, offsetof(Batch, mask), builder_.getInt32Ty());
+  Value* present = allPresent_ ? everyLane() : field(BatchArgument, offsetof(Batch, mask), builder_.getInt32Ty());
   builder_.CreateStore(present, blocks_[0].mask);
   builder_.CreateBr(blocks_[0].body);
   for (unsigned position = 0; position < blocks_.size(); ++position)
@@ -200,7 +230,10 @@ void Widener::emitBlock(unsigned position) {
   builder_.CreateCondBr(builder_.CreateIsNotNull(waitingHere), block.body, earliestOf(divergence_.waiting(position)));
 
   builder_.SetInsertPoint(block.body);
-  mask_ = builder_.CreateLoad(builder_.getInt32Ty(), block.mask);
+  const bool isAlone = divergence_.waiting(position).empty();
+  mask_ =
+      width_ == 1 || (allPresent_ && isAlone) ? everyLane() : builder_.CreateLoad(builder_.getInt32Ty(), block.mask);
+  allPresent_ &= isAlone || isa<BranchInst>(source.getTerminator());
   builder_.CreateStore(builder_.getInt32(0), block.mask);
   for (const PHINode& phi : source.phis()) {
     for (const Form form : formsOfPhi(phi)) {
@@ -209,8 +242,19 @@ void Widener::emitBlock(unsigned position) {
       builder_.CreateStore(PoisonValue::get(variable->getAllocatedType()), variable); // so that it is not kept
     }
   }
-  for (Instruction& instruction : make_range(source.getFirstNonPHIIt(), source.getTerminator()->getIterator()))
-    emit(instruction);
+  const std::vector<Bundle> bundles = findBundles(source, divergence_, width_, [&](LoadInst& load) {
+    return !isa<Argument, AllocaInst>(getUnderlyingObjectAggressive(load.getPointerOperand()));
+  });
+  DenseMap<const Instruction*, const Bundle*> bundleOf;
+  for (const Bundle& bundle : bundles)
+    for (const Bundle::Member& member : bundle.members)
+      bundleOf[member.load] = &bundle;
+  for (Instruction& instruction : make_range(source.getFirstNonPHIIt(), source.getTerminator()->getIterator())) {
+    if (const Bundle* bundle = bundleOf.lookup(&instruction))
+      emitBundled(*bundle, cast<LoadInst>(instruction));
+    else
+      emit(instruction);
+  }
   block.end = builder_.GetInsertBlock();
   BasicBlock* branch = newBlock();
   builder_.CreateBr(branch);
@@ -237,6 +281,48 @@ void Widener::emitEdge(unsigned position, const BasicBlock& successor, Value* ma
   builder_.CreateStore(mask, blocks_[target].mask);
 }
 
+/// For a number that counts up with the lane, against one that all share. Null for any other comparison.
+Value* Widener::lanesWhereCounted(ICmpInst& comparison) {
+  const bool isSwapped = shapeOf(comparison.getOperand(0)).isUniform();
+  Value *counter = comparison.getOperand(isSwapped ? 1 : 0), *shared = comparison.getOperand(isSwapped ? 0 : 1);
+  if (const Shape shape = shapeOf(counter); !shape.linear || shape.stride != 1 || !shapeOf(shared).isUniform())
+    return nullptr;
+  const CmpInst::Predicate predicate = isSwapped ? comparison.getSwappedPredicate() : comparison.getPredicate();
+  const bool isInverse = predicate == CmpInst::ICMP_NE || ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate);
+  const CmpInst::Predicate below = isInverse ? CmpInst::getInversePredicate(predicate) : predicate;
+  Value *start = builder_.CreateFreeze(first(counter)), *limit = builder_.CreateFreeze(first(shared));
+  Value* isRegular = builder_.CreateFreeze(holds(counter));
+  if (!comparison.isEquality()) {
+    Value* last = builder_.CreateAdd(start, ConstantInt::get(start->getType(), width_ - 1));
+    isRegular = builder_.CreateAnd(builder_.CreateICmp(CmpInst::getNonStrictPredicate(below), start, last), isRegular);
+  }
+  const auto counted = [&] {
+    Value* distance = builder_.CreateZExt(builder_.CreateSub(limit, start), builder_.getInt64Ty());
+    Value* bit = builder_.CreateShl(
+        builder_.getInt64(1), builder_.CreateBinaryIntrinsic(Intrinsic::umin, distance, builder_.getInt64(width_)));
+    if (!comparison.isEquality()) {
+      Value* lower = builder_.CreateSub(ICmpInst::isLE(below) ? builder_.CreateShl(bit, 1) : bit, builder_.getInt64(1));
+      bit = builder_.CreateSelect(builder_.CreateICmp(below, start, limit), lower, builder_.getInt64(0));
+    }
+    return builder_.CreateTrunc(isInverse ? builder_.CreateNot(bit) : bit, builder_.getInt32Ty());
+  };
+  return either(isRegular, counted, [&] { return toMask(lanes(&comparison)); });
+}
+
+Value* Widener::lanesWhere(Value* condition) {
+  using namespace PatternMatch;
+  if (shapeOf(condition).isUniform())
+    return builder_.CreateSExt(builder_.CreateFreeze(first(condition)), builder_.getInt32Ty());
+  Value *left = nullptr, *right = nullptr;
+  if (const bool isAnd = match(condition, m_OneUse(m_LogicalAnd(m_Value(left), m_Value(right))));
+      isAnd || match(condition, m_OneUse(m_LogicalOr(m_Value(left), m_Value(right))))) {
+    Value* ofLeft = lanesWhere(left);
+    return builder_.CreateBinOp(isAnd ? Instruction::And : Instruction::Or, ofLeft, lanesWhere(right));
+  }
+  Value* counted = isa<ICmpInst>(condition) ? lanesWhereCounted(*cast<ICmpInst>(condition)) : nullptr;
+  return counted != nullptr ? counted : toMask(lanes(condition));
+}
+
 void Widener::emitBranch(unsigned position) {
   SparseBitVector<> waiting = divergence_.waiting(position);
   const auto* branch = dyn_cast<BranchInst>(current_->getTerminator());
@@ -254,7 +340,7 @@ void Widener::emitBranch(unsigned position) {
     return goTogether(*branch->getSuccessor(0));
 
   if (divergence_.diverges(*current_)) {
-    Value* taken = builder_.CreateAnd(mask_, toMask(lanes(branch->getCondition())));
+    Value* taken = builder_.CreateAnd(mask_, lanesWhere(branch->getCondition()));
     emitEdge(position, *branch->getSuccessor(0), taken);
     emitEdge(position, *branch->getSuccessor(1), builder_.CreateXor(mask_, taken));
     for (const BasicBlock* successor : branch->successors())

@@ -6,6 +6,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 namespace zesim::kernel {
@@ -92,7 +93,7 @@ void addLoopOverBatches(Function& step, const Code& code) {
   BasicBlock* done = newBlock();
 
   builder.SetInsertPoint(entry);
-  Value* lanes = member(offsetof(GroupState, operands));
+  Value* operands = member(offsetof(GroupState, operands));
   Value* arguments = member(offsetof(GroupState, arguments));
   Value* windows = member(offsetof(GroupState, windows));
   Value* batches = member(offsetof(GroupState, batches));
@@ -103,21 +104,23 @@ void addLoopOverBatches(Function& step, const Code& code) {
   PHINode* batch = builder.CreatePHI(pointer, 2);
   PHINode* frame = builder.CreatePHI(pointer, 2);
   PHINode* flags = builder.CreatePHI(int32, 2);
+  PHINode* common = builder.CreatePHI(int32, 2);
   Value* stateField = at(batch, offsetof(Batch, state));
   Value* state = code.suspends ? static_cast<Value*>(builder.CreateLoad(int32, stateField)) : builder.getInt32(0);
   builder.CreateCondBr(builder.CreateIsNull(builder.CreateAnd(state, pass->getArg(1))), run, next);
 
   builder.SetInsertPoint(run);
-  Value* newState = builder.CreateCall(&step, {pass->getArg(0), batch, arguments, windows, lanes, frame, state});
+  Value* newState = builder.CreateCall(&step, {pass->getArg(0), batch, arguments, windows, operands, frame, state});
   if (code.suspends)
     builder.CreateStore(newState, stateField);
-  builder.CreateCondBr(builder.CreateICmpEQ(newState, builder.getInt32(Faulted)), done, next);
+  builder.CreateBr(next);
 
   builder.SetInsertPoint(next);
   PHINode* latest = builder.CreatePHI(int32, 2);
   latest->addIncoming(state, head);
   latest->addIncoming(newState, run);
   Value* allFlags = builder.CreateOr(flags, latest);
+  Value* allCommon = builder.CreateAnd(common, latest);
   Value* nextBatch = at(batch, sizeof(Batch));
   batch->addIncoming(batches, entry);
   batch->addIncoming(nextBatch, next);
@@ -125,18 +128,32 @@ void addLoopOverBatches(Function& step, const Code& code) {
   frame->addIncoming(at(frame, code.suspends ? code.frameBytes : 0), next);
   flags->addIncoming(builder.getInt32(0), entry);
   flags->addIncoming(allFlags, next);
+  common->addIncoming(builder.getInt32(UINT32_MAX), entry);
+  common->addIncoming(allCommon, next);
   builder.CreateCondBr(builder.CreateICmpEQ(nextBatch, member(offsetof(GroupState, batchesEnd))), done, head);
 
   builder.SetInsertPoint(done);
-  PHINode* result = builder.CreatePHI(int32, 2);
-  result->addIncoming(builder.getInt32(Faulted), run);
-  result->addIncoming(allFlags, next);
-  builder.CreateRet(result);
+  Value* isEven = builder.CreateICmpEQ(allFlags, allCommon);
+  builder.CreateRet(builder.CreateSelect(isEven, allFlags, builder.CreateOr(allFlags, unevenBatches)));
+}
+
+void defineRareServe(Function& serve, const std::string& hostFeatures) {
+  IRBuilder<> builder(BasicBlock::Create(serve.getContext(), "", &serve));
+  // LLVM would also clear the upper halves of the vectors after it has restored them.
+  serve.addFnAttr("target-features", hostFeatures + ",-vzeroupper");
+  if (__builtin_cpu_supports("avx"))
+    builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::x86_avx_vzeroupper, {});
+  Value* field = builder.CreateConstGEP1_64(builder.getInt8Ty(), serve.getArg(0), offsetof(GroupState, serve));
+  const SmallVector<Value*> arguments(make_pointer_range(serve.args()));
+  builder.CreateCall(serve.getFunctionType(), builder.CreateLoad(builder.getPtrTy(), field), arguments);
+  builder.CreateRetVoid();
+  serve.setLinkage(GlobalValue::InternalLinkage);
+  serve.addFnAttr(Attribute::NoInline);
 }
 
 } // namespace
 
-void addPassFunction(LLVMModuleRef module, Code& code) {
+void addPassFunction(LLVMModuleRef module, const std::string& hostFeatures, Code& code) {
   Function& step = *unwrap(module)->getFunction(stepFunctionName);
   const uint64_t shared = code.frameBytes;
   uint32_t pieces = 0;
@@ -147,6 +164,8 @@ void addPassFunction(LLVMModuleRef module, Code& code) {
     code.frameBytes = std::max(code.frameBytes, saveAcrossSuspensions(function, shared));
   }
   addLoopOverBatches(step, code);
+  if (Function* serve = step.getParent()->getFunction(rareServeFunctionName))
+    defineRareServe(*serve, hostFeatures);
   step.setLinkage(GlobalValue::InternalLinkage);
   step.addFnAttr(Attribute::AlwaysInline);
 }

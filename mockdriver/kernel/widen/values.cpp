@@ -122,7 +122,11 @@ Value* Widener::fromMask(Value* mask) {
 
 /// Something that does not change while the pass function runs.
 Value* Widener::field(StepArgument record, uint64_t offset, Type* type) {
-  Value* address = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), step_->getArg(record), offset);
+  return field(step_->getArg(record), offset, type);
+}
+
+Value* Widener::field(Value* record, uint64_t offset, Type* type) {
+  Value* address = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), record, offset);
   LoadInst* load = builder_.CreateAlignedLoad(type, address, Align(1));
   load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder_.getContext(), {}));
   return load;

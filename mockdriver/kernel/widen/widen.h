@@ -12,14 +12,14 @@
 
 namespace zesim::kernel {
 
-/// i32 step(ptr group, ptr batch, ptr arguments, ptr windows, ptr lanes, ptr frame, i32 state)
+/// i32 step(ptr group, ptr batch, ptr arguments, ptr windows, ptr operands, ptr frame, i32 state)
 inline constexpr const char* stepFunctionName = "step";
 enum StepArgument : unsigned {
   GroupArgument,
   BatchArgument,
   ArgumentsArgument,
   WindowsArgument,
-  LanesArgument,
+  OperandsArgument,
   FrameArgument,
   StateArgument
 };
@@ -35,6 +35,12 @@ inline uint64_t takeFrameSlot(uint64_t& size, uint64_t bytes) {
 /// void suspend(i32 flag), which stands for a barrier or a yield until addPassFunction.
 inline constexpr const char* suspendFunctionName = "suspend";
 
+/// void serve(ptr group, ptr batch, i32 site, i32 mask, i64 first), for rare paths: it calls GroupState::serve, but
+/// keeps every register, so that the common path need save none. addPassFunction gives it its body.
+inline constexpr const char* rareServeFunctionName = "serve";
+
+size_t itemInstructions(LLVMModuleRef module);
+
 /// Hides from the optimiser each constant offset that lies outside a private variable, or it would drop the access.
 void keepPrivateOverruns(LLVMModuleRef module);
 
@@ -43,6 +49,6 @@ void keepPrivateOverruns(LLVMModuleRef module);
 void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code);
 
 /// Makes the step function return at each suspension and resume after it, and adds the PassFunction that calls it.
-void addPassFunction(LLVMModuleRef module, Code& code);
+void addPassFunction(LLVMModuleRef module, const std::string& hostFeatures, Code& code);
 
 } // namespace zesim::kernel

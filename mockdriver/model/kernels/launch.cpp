@@ -15,11 +15,19 @@ constexpr uint64_t launchLatencyNs = 5000;
 /// Virtual time takes every work-item to be this long.
 constexpr double cyclesPerItem = 100;
 
+/// In instructions. So few take less time than to wake another thread.
+constexpr double longestShortLaunch = 1 << 18;
+
+double itemsOf(kernel::Extent groupCount, kernel::Extent groupSize) {
+  double items = 1;
+  for (size_t i = 0; i < 3; ++i)
+    items *= static_cast<double>(groupCount[i]) * groupSize[i];
+  return items;
+}
+
 uint64_t virtualNs(const Device& device, kernel::Extent groupCount, kernel::Extent groupSize) {
   const topology::Properties& card = device.properties();
-  double cycles = cyclesPerItem;
-  for (size_t i = 0; i < 3; ++i)
-    cycles *= static_cast<double>(groupCount[i]) * groupSize[i];
+  const double cycles = cyclesPerItem * itemsOf(groupCount, groupSize);
   const double lanes = 1.0 * card.slices * card.subslicesPerSlice * card.eusPerSubslice * card.simdWidth;
   return launchLatencyNs + static_cast<uint64_t>(std::min(cycles * 1000 / std::max(lanes * card.clockMhz, 1.0), 1e15));
 }
@@ -64,12 +72,16 @@ class Launch : public Operation {
 public:
   explicit Launch(Memory& memory) : memory_(memory) {
     name = "launch";
-    isLong = isKernel = true;
+    isKernel = true;
   }
 
   void add(const CommandList& list, const Kernel& kernel, LaunchShape shape) {
     checkLaunch(memory_.core, list, kernel);
     parts_.push_back({{kernel.shared_from_this(), &kernel}, kernel.settings, shape});
+    const kernel::Pace pace = kernel.code->pace(kernel.settings.groupSize, checksOf(memory_.core));
+    const double items = itemsOf(shape.groupCount, kernel.settings.groupSize); // none, for an indirect launch
+    isLong |= !pace.length || items == 0 || items * static_cast<double>(*pace.length) > longestShortLaunch;
+    endsByItself &= !pace.polls;
     if (parts_.size() == 2)
       modulesOfSeveral_ = parts_[0].kernel->modules;
     if (parts_.size() >= 2)

@@ -31,7 +31,8 @@ public:
   std::vector<Operand> operands;
   /// Under strict checks, where a kernel's code is known to read or write, if not how much.
   std::vector<std::pair<uintptr_t, AccessMode>> followedPointers;
-  bool isLong = false; ///< too long for a poll or a timed wait to run on its own thread
+  bool isLong = false;      ///< too long for a poll or a timed wait to run on its own thread
+  bool endsByItself = true; ///< it cannot be waiting for the host
   bool isKernel = false;
   bool isHostFunction = false;
 };

@@ -70,7 +70,10 @@ void Scheduler::followSchedule() {
     // With no thread to spare, a kernel that waits for the host would never let this call return.
     if (executor_.lacksTicker() && command->recorded.operation && command->recorded.operation->isKernel)
       break;
-    executor_.start(*command, Clock::now() + submissionDelay);
+    if (work.pendingCount() > maxPending && command->recorded.operation && command->recorded.operation->endsByItself)
+      executor_.runHere(*command); // to hand each over would cost more than most take
+    else
+      executor_.start(*command, Clock::now() + submissionDelay);
   }
 }
 

@@ -14,6 +14,7 @@ public:
       : scheduler_(scheduler), function_(function), data_(data) {
     name = "host function";
     isLong = isHostFunction = true;
+    endsByItself = false;
   }
 
   void run(Command& command) const override {
