@@ -137,6 +137,12 @@ struct Batch {
   uint32_t barrier = 0; ///< the site of the one at which it waits
 };
 
+/// Where a work-group's items leave their values for a collective.
+struct Channel {
+  uint64_t isCombined = 0;
+  uint64_t values[maxGroupItems + 32]; ///< by local linear id, with room for the idle lanes of a last batch
+};
+
 struct GroupState {
   uint64_t groupId[3]{};
   uint64_t groupCount[3]{};
@@ -155,6 +161,7 @@ struct GroupState {
   /// since a batch may keep their addresses while it is suspended.
   uint64_t* operands = nullptr;
   std::byte* staging = nullptr;
+  Channel* channels = nullptr; ///< as many as the sites use
   /// `first` is lane 0's address for a linear site. After a fault that ends the launch, the call does not return.
   void (*serve)(GroupState* group, const Batch* batch, uint32_t site, uint32_t mask, uint64_t first) = nullptr;
 };
@@ -170,6 +177,7 @@ struct Variant {
   bool wrapsRows = false;
   bool fullBatches = false; ///< every lane holds a work-item
   Checks checks;
+  bool isHot = false; ///< it has run long enough to be worth optimising, however large it is
   bool operator==(const Variant&) const = default;
 };
 
@@ -185,7 +193,8 @@ struct Code {
   bool suspends = false; ///< it has barriers or polls, so each batch needs its own frame and private memory
   bool polls = false;    ///< it has a loop that may wait for another work-item or for the host
   bool hasLoops = false;
-  uint64_t cost = 0; ///< a guess at the instructions that a work-item executes
+  bool isQuick = false; ///< it was compiled for the least time to compile, not to run
+  uint64_t cost = 0;    ///< a guess at the instructions that a work-item executes
   uint64_t frameBytes = 0;
   std::vector<PrivateVariable> privates;
   std::vector<Site> sites;

@@ -207,6 +207,7 @@ struct Pace {
   std::optional<uint64_t> length; ///< about the most instructions that a work-item executes; unknown if it loops
 };
 
+inline constexpr uint32_t maxGroupItems = 1024;
 /// The most work-groups that can wait for each other within one launch.
 inline constexpr uint32_t maxConcurrentGroups = 1024;
 

@@ -13,6 +13,11 @@
 namespace zesim::kernel {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+/// A guess at how long optimised code takes to compile.
+constexpr Clock::duration leastTimeToOptimise = std::chrono::milliseconds(50),
+                          timeToOptimiseASite = std::chrono::milliseconds(1);
+
 class CompiledKernel final : public Kernel {
 public:
   CompiledKernel(std::shared_ptr<const Program> program, KernelPlan plan, std::string cacheDirectory)
@@ -54,8 +59,20 @@ public:
   }
 
   Outcome launch(const Launch& launch) override {
-    const Compiled& compiled = compiledFor(variantFor(launch.groupSize, launch.checks));
-    return run({data_, compiled.loaded->code(), compiled.variant, compiled.loaded->pass()}, launch);
+    const Compiled& first = compiledFor(variantFor(launch.groupSize, launch.checks));
+    if (!first.loaded->code().isQuick)
+      return run(executableOf(first), launch, nullptr);
+    Variant hot = first.variant;
+    hot.isHot = true;
+    const Clock::time_point start = Clock::now();
+    const Clock::duration allowed =
+        timeToOptimiseASite * static_cast<int64_t>(first.loaded->code().sites.size()) + leastTimeToOptimise;
+    const Upgrade upgrade{start + allowed - first.spent.load(), [&] { return executableOf(compiledFor(hot)); }};
+    if (upgrade.due <= start)
+      return run(upgrade.compile(), launch, nullptr);
+    Outcome outcome = run(executableOf(first), launch, &upgrade);
+    first.spent = first.spent.load() + (Clock::now() - start); // a rare lost update only delays the upgrade
+    return outcome;
   }
 
 private:
@@ -63,7 +80,12 @@ private:
     Variant variant;
     std::shared_ptr<const LoadedCode> loaded;
     std::unique_ptr<Compiled> older;
+    mutable std::atomic<Clock::duration> spent{}; ///< in launches, if the code is quick
   };
+
+  Executable executableOf(const Compiled& compiled) const {
+    return {data_, compiled.loaded->code(), compiled.variant, compiled.loaded->pass()};
+  }
 
   Variant variantFor(Extent groupSize, Checks checks) const {
     const uint32_t row = groupSize[0], items = row * groupSize[1] * groupSize[2];
@@ -91,15 +113,17 @@ private:
     if (const Compiled* compiled = find(variant))
       return *compiled;
 
-    std::string identity = fmt::format("{} {} {} {} {} {} {} {}", plan_.info.name, plan_.functions.size(),
+    std::string identity = fmt::format("{} {} {} {} {} {} {} {} {}", plan_.info.name, plan_.functions.size(),
                                        plan_.info.subGroupSize, variant.width, variant.wrapsRows, variant.fullBatches,
-                                       variant.checks.bits, program_->partOf(plan_.entry).digest);
+                                       variant.isHot, variant.checks.bits, program_->partOf(plan_.entry).digest);
     for (const std::shared_ptr<const Exporters>& layer : program_->layers()) {
       identity += "\n";
       for (const std::shared_ptr<Part>& part : layer->parts)
         identity += part->digest + ",";
     }
-    auto compiled = std::make_unique<Compiled>(Compiled{variant, load(variant, identity)});
+    auto compiled = std::make_unique<Compiled>();
+    compiled->variant = variant;
+    compiled->loaded = load(variant, identity);
     compiled->older = std::move(compiled_);
     compiled_ = std::move(compiled);
     newest_ = compiled_.get();

@@ -137,63 +137,61 @@ TEST(BadModule, DamageAnywhereIsRefusedOrRuns) {
 
 Assembly pipeQuery() {
   return {.body = "%count = OpGetNumPipePackets %i32 %none %c4 %c4",
-          .declarations = "%pipe = OpTypePipe ReadOnly
-                          % none = OpUndef % pipe "};
-  }
+          .declarations = "%pipe = OpTypePipe ReadOnly\n%none = OpUndef %pipe"};
+}
 
-  TEST(UnsupportedKernel, TheInstructionIsNamed) {
-    expectRefused(assemble(pipeQuery()), "kernel-unsupported", "kernel test uses OpGetNumPipePackets");
-    expectRefused(assemble(Assembly{.body = "%again = OpFunctionCall %void %test"}), "kernel-unsupported", "recursion");
-    expectRefused(
-        assemble(Assembly{.body = "%none = OpUndef %matrix",
-                          .declarations = "%spare = OpTypeSampler\n!0x000717E7 %matrix %f32 %c4 %c4 %c0 %c3"}),
-        "kernel-unsupported", "OpTypeJointMatrixINTEL");
-  }
+TEST(UnsupportedKernel, TheInstructionIsNamed) {
+  expectRefused(assemble(pipeQuery()), "kernel-unsupported", "kernel test uses OpGetNumPipePackets");
+  expectRefused(assemble(Assembly{.body = "%again = OpFunctionCall %void %test"}), "kernel-unsupported", "recursion");
+  expectRefused(assemble(Assembly{.body = "%none = OpUndef %matrix",
+                                  .declarations = "%spare = OpTypeSampler\n!0x000717E7 %matrix %f32 %c4 %c4 %c0 %c3"}),
+                "kernel-unsupported", "OpTypeJointMatrixINTEL");
+}
 
-  TEST(UnsupportedKernel, ArithmeticRoundsOnlyToNearest) {
-    const auto module = [](const std::string& operation, const std::string& annotation) {
-      Assembly assembly = elementwise({"f32", "f32"}, "%result = " + operation);
-      assembly.annotations = annotation;
-      return assemble(assembly);
-    };
-    const std::string add = "OpFAdd %f32 %x0 %x0", upwards = "OpDecorate %result FPRoundingMode RTP";
-    expectRefused(module(add, upwards), "kernel-unsupported", "OpFAdd that rounds other than to nearest");
-    expectRefused(module("OpExtInst %f32 %cl fma %x0 %x0 %x0", upwards), "kernel-unsupported", "rounds other than");
-    expectRefused(module(add, "OpExecutionMode %test RoundingModeRTZ 32"), "kernel-unsupported", "an execution mode");
-    EXPECT_OK(KernelGpu("single").tryBuild(module(add, "OpDecorate %result FPRoundingMode RTE")).result);
-  }
+TEST(UnsupportedKernel, ArithmeticRoundsOnlyToNearest) {
+  const auto module = [](const std::string& operation, const std::string& annotation) {
+    Assembly assembly = elementwise({"f32", "f32"}, "%result = " + operation);
+    assembly.annotations = annotation;
+    return assemble(assembly);
+  };
+  const std::string add = "OpFAdd %f32 %x0 %x0", upwards = "OpDecorate %result FPRoundingMode RTP";
+  expectRefused(module(add, upwards), "kernel-unsupported", "OpFAdd that rounds other than to nearest");
+  expectRefused(module("OpExtInst %f32 %cl fma %x0 %x0 %x0", upwards), "kernel-unsupported", "rounds other than");
+  expectRefused(module(add, "OpExecutionMode %test RoundingModeRTZ 32"), "kernel-unsupported", "an execution mode");
+  EXPECT_OK(KernelGpu("single").tryBuild(module(add, "OpDecorate %result FPRoundingMode RTE")).result);
+}
 
-  TEST(UnsupportedKernel, DoesNotTakeTheOthersOfItsModuleWithIt) {
-    Assembly assembly = pipeQuery();
-    assembly.annotations = R"(OpEntryPoint Kernel %other "other")";
-    assembly.declarations +=
-        "\n%plain = OpTypeFunction %void\n%other = OpFunction %void None %plain\n%l = OpLabel\nOpReturn\nOpFunctionEnd";
-    KernelGpu gpu("single");
-    ze_module_handle_t module = gpu.build(assemble(assembly));
-    gpu.run(gpu.kernel(module, "other"), {}, {});
-    EXPECT_EQ(gpu.text(), "");
-    const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "test"};
-    ze_kernel_handle_t kernel = nullptr;
-    EXPECT_RESULT(zeKernelCreate(module, &desc, &kernel), MODULE_BUILD_FAILURE);
-    EXPECT_EQ(gpu.rules(), "kernel-unsupported");
-  }
+TEST(UnsupportedKernel, DoesNotTakeTheOthersOfItsModuleWithIt) {
+  Assembly assembly = pipeQuery();
+  assembly.annotations = R"(OpEntryPoint Kernel %other "other")";
+  assembly.declarations +=
+      "\n%plain = OpTypeFunction %void\n%other = OpFunction %void None %plain\n%l = OpLabel\nOpReturn\nOpFunctionEnd";
+  KernelGpu gpu("single");
+  ze_module_handle_t module = gpu.build(assemble(assembly));
+  gpu.run(gpu.kernel(module, "other"), {}, {});
+  EXPECT_EQ(gpu.text(), "");
+  const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "test"};
+  ze_kernel_handle_t kernel = nullptr;
+  EXPECT_RESULT(zeKernelCreate(module, &desc, &kernel), MODULE_BUILD_FAILURE);
+  EXPECT_EQ(gpu.rules(), "kernel-unsupported");
+}
 
-  TEST(RefusedKernel, DoublesNeedADeviceThatHasThem) {
-    const Bytes adds = assemble(elementwise({"f64", "f64"}, "%result = OpFAdd %f64 %x0 %x0"));
-    expectRefused(adds, "invalid-argument", "Double type is not supported on this platform");
-    expectRefused(assemble(elementwise({"f64", "i32"}, "%result = OpConvertUToF %f64 %x0")), "invalid-argument",
-                  "Double");
-    expectRefused(assemble(elementwise({"f64", "f32"}, "%result = OpFConvert %f64 %x0")), "invalid-argument", "Double");
-    EXPECT_OK(KernelGpu("max1100x4").tryBuild(adds).result);
-    EXPECT_OK(
-        KernelGpu("single").tryBuild(assemble(elementwise({"f64", "f64"}, "%result = OpCopyObject %f64 %x0"))).result);
-  }
+TEST(RefusedKernel, DoublesNeedADeviceThatHasThem) {
+  const Bytes adds = assemble(elementwise({"f64", "f64"}, "%result = OpFAdd %f64 %x0 %x0"));
+  expectRefused(adds, "invalid-argument", "Double type is not supported on this platform");
+  expectRefused(assemble(elementwise({"f64", "i32"}, "%result = OpConvertUToF %f64 %x0")), "invalid-argument",
+                "Double");
+  expectRefused(assemble(elementwise({"f64", "f32"}, "%result = OpFConvert %f64 %x0")), "invalid-argument", "Double");
+  EXPECT_OK(KernelGpu("max1100x4").tryBuild(adds).result);
+  EXPECT_OK(
+      KernelGpu("single").tryBuild(assemble(elementwise({"f64", "f64"}, "%result = OpCopyObject %f64 %x0"))).result);
+}
 
-  TEST(RefusedKernel, SubGroupsMustHaveASizeOfTheDevice) {
-    const Bytes eight = assemble(Assembly{.annotations = "OpExecutionMode %test SubgroupSize 8"});
-    expectRefused(eight, "invalid-argument", "requires sub-groups of 8", "max1100x4");
-    EXPECT_OK(KernelGpu("single").tryBuild(eight).result);
-  }
+TEST(RefusedKernel, SubGroupsMustHaveASizeOfTheDevice) {
+  const Bytes eight = assemble(Assembly{.annotations = "OpExecutionMode %test SubgroupSize 8"});
+  expectRefused(eight, "invalid-argument", "requires sub-groups of 8", "max1100x4");
+  EXPECT_OK(KernelGpu("single").tryBuild(eight).result);
+}
 
 } // namespace
 } // namespace zesim::test

@@ -63,6 +63,7 @@ std::optional<Code> CacheEntry::read() const {
               .suspends = reader.value<bool>(),
               .polls = reader.value<bool>(),
               .hasLoops = reader.value<bool>(),
+              .isQuick = reader.value<bool>(),
               .cost = reader.value<uint64_t>(),
               .frameBytes = reader.value<uint64_t>(),
               .privates = reader.list<PrivateVariable>(),
@@ -87,6 +88,7 @@ void CacheEntry::write(const Code& code) const {
   writer.value(code.suspends);
   writer.value(code.polls);
   writer.value(code.hasLoops);
+  writer.value(code.isQuick);
   writer.value(code.cost);
   writer.value(code.frameBytes);
   writer.list(code.privates);

@@ -28,6 +28,7 @@ constexpr const char* lastItemStage =
     "function(early-cse<memssa>,adce,simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)";
 constexpr const char* stepPasses =
     "function(mem2reg,sccp,instsimplify,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce)";
+constexpr const char* quickStepPasses = "function(mem2reg,sccp,instsimplify,simplifycfg,adce)";
 constexpr const char* passPasses = "always-inline,globaldce,function(simplifycfg,early-cse)";
 
 template <typename Handle>
@@ -41,7 +42,7 @@ std::string takeMessage(char* message) {
   unsupported("something that the simulator's compiler fails on while it {}: {}", stage, why);
 }
 
-Owned<LLVMTargetMachineRef> hostMachine() {
+Owned<LLVMTargetMachineRef> hostMachine(LLVMCodeGenOptLevel level) {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInitializeNativeTarget();
@@ -53,7 +54,7 @@ Owned<LLVMTargetMachineRef> hostMachine() {
   if (LLVMGetTargetFromTriple(triple.c_str(), &target, &error) != 0)
     failed("looks for the host", takeMessage(error));
   return {LLVMCreateTargetMachine(target, triple.c_str(), takeMessage(LLVMGetHostCPUName()).c_str(),
-                                  takeMessage(LLVMGetHostCPUFeatures()).c_str(), LLVMCodeGenLevelLess, LLVMRelocPIC,
+                                  takeMessage(LLVMGetHostCPUFeatures()).c_str(), level, LLVMRelocPIC,
                                   LLVMCodeModelSmall),
           LLVMDisposeTargetMachine};
 }
@@ -85,7 +86,7 @@ std::string hostDescription() {
 }
 
 Code compile(const KernelPlan& plan, Variant variant) {
-  const Owned<LLVMTargetMachineRef> machine = hostMachine();
+  const Owned<LLVMTargetMachineRef> machine = hostMachine(LLVMCodeGenLevelLess);
   const Owned<LLVMTargetDataRef> layout(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData);
   const IrModule module;
   LLVMSetModuleDataLayout(module.get(), layout.get());
@@ -107,11 +108,11 @@ Code compile(const KernelPlan& plan, Variant variant) {
   widen(module.get(), plan, variant, code);
   LLVMStripModuleDebugInfo(module.get());
   verify(module, "vectorises");
-  optimise(module, stepPasses, machine.get(), "vectorises");
+  optimise(module, code.isQuick ? quickStepPasses : stepPasses, machine.get(), "vectorises");
   addPassFunction(module.get(), takeMessage(LLVMGetTargetMachineFeatureString(machine.get())), code);
   verify(module, "splits at barriers");
   optimise(module, passPasses, machine.get(), "splits at barriers");
-  code.object = emitObject(module, machine.get());
+  code.object = emitObject(module, code.isQuick ? hostMachine(LLVMCodeGenLevelNone).get() : machine.get());
   return code;
 }
 

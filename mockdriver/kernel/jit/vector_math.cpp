@@ -32,6 +32,8 @@ void* addressOfVectorFunction(const char* symbol) {
 }
 
 std::optional<VectorFunction> findVectorFunction(uint32_t instruction, unsigned bits) {
+  if (instruction == Log) // the library's logf errs by nearly 4 ulps, and OpenCL allows 3
+    bits = 64;
   const Row* row = std::ranges::find(rows, instruction, &Row::instruction);
   if (row == std::end(rows))
     return std::nullopt;
@@ -40,7 +42,7 @@ std::optional<VectorFunction> findVectorFunction(uint32_t instruction, unsigned 
                                  : __builtin_cpu_supports("avx2")   ? std::pair{'d', 256U}
                                                                     : std::pair{'b', 128U};
   const VectorFunction function{fmt::format("_ZGV{}N{}{}{}", isa, vectorBits / bits, row->name, bits == 32 ? "f" : ""),
-                                vectorBits / bits};
+                                vectorBits / bits, bits};
   return addressOfVectorFunction(function.symbol.c_str()) != nullptr ? std::optional(function) : std::nullopt;
 }
 

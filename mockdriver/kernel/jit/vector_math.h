@@ -10,6 +10,7 @@ namespace zesim::kernel {
 struct VectorFunction {
   std::string symbol;
   uint32_t lanes = 0;
+  unsigned bits = 0; ///< of its floats, which may be more than were asked for
 };
 
 /// The widest form that this host can run of an OpenCL.std instruction on floats of 32 or 64 bits.

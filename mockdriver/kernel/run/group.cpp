@@ -13,9 +13,10 @@ constexpr uint64_t storageAlignment = 64;
 
 } // namespace
 
-void Group::join(Run& run) {
+void Group::join(Run& run, const Executable& executable) {
   run_ = &run;
-  code_ = &run.executable.code;
+  code_ = &executable.code;
+  pass_ = executable.pass;
   const Launch& launch = run.launch;
   dimensions = 1;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
@@ -84,12 +85,15 @@ void Group::arrangeMemory() {
     place(privates_, Region::Private, variable.stride * code_->width * liveBatches);
 
   const uint64_t operandsOffset = alignUp(used, storageAlignment);
-  uint64_t most = 1, stagedBytes = 0;
+  uint64_t most = 1, stagedBytes = 0, channelCount = 0;
   for (const Site& site : code_->sites) {
     most = std::max<uint64_t>(most, site.operands + 1);
+    if (site.service == Service::Collect)
+      channelCount = std::max<uint64_t>(channelCount, site.operation / nextChannel + 1);
     stagedBytes = site.bundled != 0 ? site.staged + site.span : stagedBytes;
   }
-  const uint64_t stagingOffset = operandsOffset + most * code_->width * sizeof *operands;
+  const uint64_t channelsOffset = operandsOffset + most * code_->width * sizeof *operands;
+  const uint64_t stagingOffset = channelsOffset + channelCount * sizeof(Channel);
   bytesInUse_ = used = stagingOffset + stagedBytes;
 
   if (used + storageAlignment > storageBytes_) {
@@ -99,6 +103,7 @@ void Group::arrangeMemory() {
   const uint64_t start = alignUp(reinterpret_cast<uintptr_t>(storage_.get()), storageAlignment);
   frames = reinterpret_cast<std::byte*>(start);
   operands = reinterpret_cast<uint64_t*>(start + operandsOffset);
+  channels = reinterpret_cast<Channel*>(start + channelsOffset);
   staging = reinterpret_cast<std::byte*>(start + stagingOffset);
   localWindows = locals_.data();
   privateWindows = privates_.data();
@@ -131,7 +136,7 @@ Group::Progress Group::advance() {
 
 [[gnu::noinline]] Group::Progress Group::runPasses() {
   for (unsigned polls = 0; polls < pollsBeforeWaiting;) {
-    const uint32_t flags = run_->executable.pass(this, skip_);
+    const uint32_t flags = pass_(this, skip_);
     if ((flags & (AtBarrier | Yielded)) == 0)
       return Progress::Ended;
     // A barrier opens when no batch is still on its way there. Those that have returned do not hold it up.

@@ -32,6 +32,7 @@ struct Run {
   const Launch& launch;
   const uint64_t groups;
   const uint64_t threads;
+  const Upgrade* const upgrade;
   std::atomic<uint64_t> nextGroup = 0;
   std::atomic<uint64_t> faultedGroup = noGroup; ///< the lowest so far; written under the mutex
   std::atomic<uint64_t> gridArrivals = 0;
@@ -62,7 +63,8 @@ class Group : private GroupState {
 public:
   enum class Progress { Ended, Waiting };
 
-  void join(Run& run);
+  /// The executable is the run's, or an upgrade of it.
+  void join(Run& run, const Executable& executable);
   void start(uint64_t number);
   /// Runs until the work-group has ended or faulted, or has polled for a while in vain.
   Progress advance();
@@ -186,6 +188,7 @@ private:
 
   Run* run_ = nullptr;
   const Code* code_ = nullptr;
+  PassFunction pass_ = nullptr;
   uint64_t number_ = 0;
   uint32_t skip_ = 0;       ///< for the next call of the PassFunction
   std::jmp_buf afterFault_; ///< the way out of generated code, through which nothing can unwind
@@ -201,15 +204,10 @@ private:
   std::map<uint64_t, std::vector<std::byte>> paddings_; ///< of the local objects that have been overrun
   std::vector<Window> privates_;
   std::array<std::vector<Window>, accessKinds> globals_; ///< for each Access, the latest answers of the driver's
-  std::unique_ptr<std::byte[]> storage_;                 ///< frames, local and private memory, operands and staging
+  std::unique_ptr<std::byte[]> storage_; ///< frames, local and private memory, and the rest of GroupState
   uint64_t storageBytes_ = 0;
   uint64_t bytesInUse_ = 0; ///< of the storage, by this launch
 
-  struct Channel {
-    std::vector<uint64_t> contributions;
-    bool gathered = false;
-  };
-  std::array<Channel, 3> channels_;
   bool hasDiverged_ = false, hasStrayShuffle_ = false, hasLeftImage_ = false; ///< only the first time counts
   std::map<uint64_t, Image> images_;                                          ///< by id
   std::array<uint64_t, 32> restOfTexels_{}; ///< for each lane, from its latest ImageRead

@@ -33,7 +33,7 @@ std::unique_ptr<Group> takeGroup(Run& run) {
     group.reset(spares.groups[--spares.count]);
   if (group == nullptr)
     group = std::make_unique<Group>();
-  group->join(run);
+  group->join(run, run.executable);
   return group;
 }
 
@@ -55,8 +55,13 @@ bool wanted(const Run& run, uint64_t number) {
 
 void runInChunks(Run& run, uint64_t chunk) {
   std::unique_ptr<Group> group = takeGroup(run);
+  const Upgrade* upgrade = run.upgrade;
   for (uint64_t first = run.nextGroup.fetch_add(chunk); wanted(run, first); first = run.nextGroup.fetch_add(chunk)) {
     for (uint64_t number = first; number < first + chunk && wanted(run, number); ++number) {
+      if (upgrade != nullptr && std::chrono::steady_clock::now() >= upgrade->due) {
+        group->leave();
+        group->join(run, std::exchange(upgrade, nullptr)->compile());
+      }
       group->start(number);
       group->advance();
     }
@@ -150,7 +155,7 @@ std::unique_ptr<Watch> makeWatch(const Code& code, const Launch& launch) {
 
 } // namespace
 
-Outcome run(const Executable& executable, const Launch& launch) {
+Outcome run(const Executable& executable, const Launch& launch, const Upgrade* upgrade) {
   uint64_t groups = uint64_t{launch.groupCount[0]} * launch.groupCount[1];
   if (__builtin_mul_overflow(groups, launch.groupCount[2], &groups) || groups > INT64_MAX)
     groups = INT64_MAX; // more than could ever be run
@@ -161,7 +166,7 @@ Outcome run(const Executable& executable, const Launch& launch) {
   const double shares =
       static_cast<double>(groups) * static_cast<double>(items * executable.code.cost) / workForOneThread;
   const uint64_t threads = std::min(groups, static_cast<uint64_t>(std::clamp<double>(shares, 1, processorCount())));
-  Run shared{.executable = executable, .launch = launch, .groups = groups, .threads = threads};
+  Run shared{.executable = executable, .launch = launch, .groups = groups, .threads = threads, .upgrade = upgrade};
   shared.checks.enable(launch.checks);
   if (launch.checks.has(Check::Strict))
     shared.watch = makeWatch(executable.code, launch);

@@ -3,6 +3,9 @@
 #include "mockdriver/kernel/abi.h"
 #include "mockdriver/kernel/run/constant_pool.h"
 
+#include <chrono>
+#include <functional>
+
 namespace zesim::kernel {
 
 /// What all the compiled variants of a kernel have in common. What it points at is the kernel's to keep alive.
@@ -31,7 +34,13 @@ struct Executable {
   PassFunction pass = nullptr;
 };
 
-/// Runs the work-groups on the calling thread, and on others too if there is enough to do.
-Outcome run(const Executable& executable, const Launch& launch);
+/// How a launch leaves quick code, once that has run for as long as better code takes to compile.
+struct Upgrade {
+  std::chrono::steady_clock::time_point due;
+  std::function<Executable()> compile; ///< any thread may call it
+};
+
+/// Runs the work-groups on the calling thread, and on others too if there is enough to do. `upgrade` may be null.
+Outcome run(const Executable& executable, const Launch& launch, const Upgrade* upgrade);
 
 } // namespace zesim::kernel

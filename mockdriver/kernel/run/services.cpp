@@ -88,7 +88,6 @@ void Group::serveSite(uint32_t index, const Lanes& lanes) {
     return use(site, lanes);
   case Service::Math:
     return serveMath(site, lanes);
-  case Service::Contribute:
   case Service::Collect:
     return collect(site, lanes);
   default:
@@ -128,30 +127,11 @@ void Group::note(Fault fault, unsigned lane) {
     first = {number_, located(std::move(fault), lane)};
 }
 
-/// A barrier lies between contributing and collecting, and another before the next contribution.
 void Group::collect(const Site& site, const Lanes& lanes) {
-  Channel& channel = channels_[site.operation / nextChannel];
-  channel.contributions.resize(itemCount());
-  const bool contributes = site.service == Service::Contribute;
-  const auto lowest = static_cast<unsigned>(std::countr_zero(lanes.mask));
-  if (!contributes && !channel.gathered)
-    gather(static_cast<Combiner>(site.operation % nextChannel), site.type, static_cast<Gathering>(lanes.at(1, lowest)),
-           channel.contributions);
-  channel.gathered = !contributes;
-
-  // Only a broadcast names another work-item than the lane's own.
-  const uint64_t* items = &lanes.at(contributes ? 1 : 0, 0);
-  uint64_t* all = channel.contributions.data();
-  if (lanes.mask == lowBits(lanes.width) && items[0] + lanes.width <= itemCount() && items[0] < itemCount() &&
-      items[lanes.width - 1] == items[0] + lanes.width - 1) {
-    contributes ? std::copy_n(lanes.values, lanes.width, all + items[0])
-                : std::copy_n(all + items[0], lanes.width, lanes.values);
-    return;
-  }
-  lanes.forEach([&](unsigned lane) {
-    uint64_t& own = all[std::min(items[lane], itemCount() - 1)];
-    contributes ? own = lanes.values[lane] : lanes.values[lane] = own;
-  });
+  Channel& channel = channels[site.operation / nextChannel];
+  gather(static_cast<Combiner>(site.operation % nextChannel), site.type, static_cast<Gathering>(lanes.values[0]),
+         std::span(channel.values, itemCount()));
+  channel.isCombined = 1;
 }
 
 uint64_t Group::gridBarrier(uint64_t ticket, unsigned lane) {

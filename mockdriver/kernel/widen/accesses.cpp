@@ -4,6 +4,7 @@
 #include "mockdriver/kernel/widen/pointers.h"
 #include "mockdriver/kernel/widen/widener.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 
 namespace zesim::kernel {
@@ -13,6 +14,12 @@ using namespace llvm;
 namespace {
 
 constexpr int64_t maxInlineStride = 1 << 20;
+constexpr unsigned maxLaneByLaneAccesses = 128;
+
+std::optional<uint32_t> localObjectOf(const Value& pointer) {
+  const std::optional<Primitive> primitive = primitiveOf(*getUnderlyingObjectAggressive(&pointer));
+  return primitive && primitive->kind == Primitive::Kind::Local ? std::optional(primitive->index) : std::nullopt;
+}
 
 } // namespace
 
@@ -42,11 +49,8 @@ Widener::Access Widener::accessOf(Instruction& instruction) {
   if (access.bytes > 8)
     unsupported("an access of {} bytes at once, which the optimiser made", access.bytes);
   access.element = type->isIntegerTy() ? builder_.getIntNTy(static_cast<unsigned>(8 * bit_ceil(access.bytes))) : type;
-  auto* object = const_cast<Value*>(getUnderlyingObjectAggressive(access.pointer));
-  access.variable = dyn_cast<AllocaInst>(object);
-  if (const std::optional<Primitive> primitive = primitiveOf(*object);
-      primitive && primitive->kind == Primitive::Kind::Local)
-    access.local = primitive->index;
+  access.variable = dyn_cast<AllocaInst>(const_cast<Value*>(getUnderlyingObjectAggressive(access.pointer)));
+  access.local = localObjectOf(*access.pointer);
   return access;
 }
 
@@ -70,15 +74,21 @@ bool Widener::isInterleaved(const AllocaInst& variable) {
     return known->second;
   const DataLayout& layout = item_.getDataLayout();
   uint64_t bytes = 0, alignment = UINT64_MAX;
-  for (SmallVector<const Value*> pointers{&variable}; !pointers.empty();) {
-    const Value* pointer = pointers.pop_back_val();
+  SetVector<const Value*> pointers;
+  pointers.insert(&variable);
+  for (size_t next = 0; next < pointers.size(); ++next) { // NOLINT(modernize-loop-convert): the list grows
+    const Value* pointer = pointers[next];
     for (User* user : const_cast<Value*>(pointer)->users()) {
       if (isa<GetElementPtrInst>(user) && user->getNumOperands() == 2) {
         alignment = std::min(alignment, uint64_t{1} << std::min(
                                             computeKnownBits(user->getOperand(1), layout).countMinTrailingZeros(), 8U));
-        pointers.push_back(user);
+        pointers.insert(user);
         continue;
       }
+      if (isa<PHINode, SelectInst>(user))
+        pointers.insert(user);
+      if (isa<PHINode, SelectInst, ICmpInst>(user) || cast<Instruction>(user)->isLifetimeStartOrEnd())
+        continue;
       if (!isa<LoadInst, StoreInst>(user) || (isa<StoreInst>(user) && user->getOperand(0) == pointer) ||
           getUnderlyingObjectAggressive(pointer) != &variable)
         return false;
@@ -88,7 +98,7 @@ bool Widener::isInterleaved(const AllocaInst& variable) {
       bytes = size;
     }
   }
-  return known->second = alignment >= bytes && bytes != 0;
+  return known->second = !code_.isQuick && alignment >= bytes && bytes != 0;
 }
 
 /// For accesses of `bytes` by lanes that lie up to `reach` apart. The bounds of a known object need no window, and
@@ -192,11 +202,15 @@ Value* Widener::linearAccess(const Access& access) {
   return either(fits, inlined, [&] { return servedAccess(access); });
 }
 
-/// Idle lanes use the room for operands, which holds nothing just now.
-Value* Widener::laneByLane(const Access& access, Value* hosts) {
+/// Pointers. Those of idle lanes lead to the room for operands, which holds nothing just now.
+Value* Widener::activeOrSpare(Value* hosts) {
   Value* spare = splat(builder_.CreatePtrToInt(operandSlot(0), builder_.getInt64Ty()));
-  hosts = builder_.CreateIntToPtr(builder_.CreateSelect(fromMask(mask_), hosts, spare),
-                                  FixedVectorType::get(builder_.getPtrTy(), width_));
+  return builder_.CreateIntToPtr(builder_.CreateSelect(fromMask(mask_), hosts, spare),
+                                 FixedVectorType::get(builder_.getPtrTy(), width_));
+}
+
+Value* Widener::laneByLane(const Access& access, Value* hosts) {
+  hosts = activeOrSpare(hosts);
   if (access.stored == nullptr)
     return builder_.CreateMaskedGather(vectorType(access.element), hosts, Align(1));
   builder_.CreateMaskedScatter(access.stored, hosts, Align(1));
@@ -218,6 +232,33 @@ Value* Widener::scatteredAccess(const Access& access) {
     return laneByLane(access, builder_.CreateAdd(places, splat(builder_.CreateAdd(bounds.begin, bounds.offset))));
   };
   return either(builder_.CreateIsNull(outside), inlined, [&] { return servedAccess(access); });
+}
+
+/// A work-group stays on one thread, so an addition to its own memory is a plain one for each lane in turn.
+Value* Widener::addLocally(const Instruction& call, ScalarType type, Path served) {
+  const auto* address = dyn_cast<PtrToIntInst>(call.getOperand(0));
+  const std::optional<uint32_t> local =
+      address != nullptr ? localObjectOf(*address->getPointerOperand()) : std::nullopt;
+  if (!local || !type.isInteger() || !takesLaneByLane())
+    return served();
+  const Bounds bounds = boundsOf({.local = local}, type.bytes(), 0);
+  Value* distances = builder_.CreateSub(builder_.CreateFreeze(lanes(call.getOperand(0))), splat(bounds.begin));
+  Value* isWrong = builder_.CreateOr(builder_.CreateICmpUGE(distances, splat(bounds.starts)),
+                                     builder_.CreateIsNotNull(builder_.CreateAnd(distances, type.bytes() - 1)));
+  const auto inlined = [&] {
+    Value* hosts = activeOrSpare(builder_.CreateAdd(distances, splat(builder_.CreateAdd(bounds.begin, bounds.offset))));
+    Type* word = builder_.getIntNTy(type.bits);
+    Value* addends = builder_.CreateTrunc(lanes(call.getOperand(1)), vectorType(word));
+    Value* results = PoisonValue::get(addends->getType());
+    for (uint64_t lane = 0; lane < width_; ++lane) {
+      Value* host = builder_.CreateExtractElement(hosts, lane);
+      Value* old = builder_.CreateLoad(word, host);
+      builder_.CreateStore(builder_.CreateAdd(old, builder_.CreateExtractElement(addends, lane)), host);
+      results = builder_.CreateInsertElement(results, old, lane);
+    }
+    return builder_.CreateZExt(results, distances->getType());
+  };
+  return either(builder_.CreateIsNull(builder_.CreateAnd(mask_, toMask(isWrong))), inlined, served);
 }
 
 /// `displacement` is taken off each address.
@@ -260,6 +301,11 @@ Value* Widener::valueToStore(const Access& access, Value* value) {
                                       access.element);
 }
 
+/// Such an access is several instructions for each lane, which take longer to compile than most launches take to run.
+bool Widener::takesLaneByLane() {
+  return !code_.isQuick && ++laneByLaneAccesses_ <= maxLaneByLaneAccesses;
+}
+
 void Widener::emitAccess(Instruction& instruction) {
   Type* type = scalarType(getLoadStoreType(&instruction));
   Access access = accessOf(instruction);
@@ -276,16 +322,15 @@ void Widener::emitAccess(Instruction& instruction) {
   if (access.variable != nullptr) // each lane must be as far into its own copy
     isLinear =
         access.shape.linear && stride == shapeOf(access.variable).stride && !(interleaved && access.shape.assumed);
+  const bool isDense = interleaved || width_ == 1 || stride == 0 || stride == static_cast<int64_t>(access.bytes);
   Value* loaded = nullptr;
-  if (isLinear && has_single_bit(access.bytes)) {
+  if (isLinear && has_single_bit(access.bytes) && (isDense || takesLaneByLane()))
     loaded = linearAccess(access);
-  } else if (interleaved ||
-             (has_single_bit(access.bytes) && !access.isVolatile && !access.shape.linear && inlineBudget_ > 0)) {
-    inlineBudget_ -= std::min(inlineBudget_, 1U);
+  else if (interleaved ||
+           (has_single_bit(access.bytes) && !access.isVolatile && !access.shape.linear && takesLaneByLane()))
     loaded = scatteredAccess(access);
-  } else {
+  else
     loaded = servedAccess(access);
-  }
   if (loaded != nullptr)
     define(instruction, builder_.CreateTruncOrBitCast(loaded, access.shape.isUniform() ? type : vectorType(type)));
 }

@@ -22,6 +22,8 @@ namespace {
 
 /// Above this, vector code takes longer to compile than most launches take to run.
 constexpr unsigned maxWidenedInstructions = 3000;
+/// Above this many, or a quarter for vector code, a kernel first gets quick code.
+constexpr unsigned maxInstructionsOptimisedAtOnce = 1200;
 constexpr unsigned assumedTripCountBits = 5;
 /// Instructions of the step function: the most that go inside the loop over batches, out of which LLVM would move
 /// more than registers hold, and how many make a piece.
@@ -92,6 +94,8 @@ void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& 
   const bool singleLane = strongest == Polling::AnyWorkItem || contended * costOfContention > code.cost ||
                           item.getInstructionCount() > maxWidenedInstructions;
   code.width = singleLane && !plan.usesSubGroups ? 1 : variant.width;
+  code.isQuick =
+      !variant.isHot && item.getInstructionCount() * (code.width > 1 ? 4 : 1) > maxInstructionsOptimisedAtOnce;
   if (strict) {
     findFollowedPointers(item, code);
     addShadows(item, dominators, code);
@@ -243,7 +247,7 @@ void Widener::emitBlock(unsigned position) {
     }
   }
   const std::vector<Bundle> bundles = findBundles(source, divergence_, width_, [&](LoadInst& load) {
-    return !isa<Argument, AllocaInst>(getUnderlyingObjectAggressive(load.getPointerOperand()));
+    return !code_.isQuick && !isa<Argument, AllocaInst>(getUnderlyingObjectAggressive(load.getPointerOperand()));
   });
   DenseMap<const Instruction*, const Bundle*> bundleOf;
   for (const Bundle& bundle : bundles)
@@ -319,7 +323,7 @@ Value* Widener::lanesWhere(Value* condition) {
     Value* ofLeft = lanesWhere(left);
     return builder_.CreateBinOp(isAnd ? Instruction::And : Instruction::Or, ofLeft, lanesWhere(right));
   }
-  Value* counted = isa<ICmpInst>(condition) ? lanesWhereCounted(*cast<ICmpInst>(condition)) : nullptr;
+  Value* counted = isa<ICmpInst>(condition) && !code_.isQuick ? lanesWhereCounted(*cast<ICmpInst>(condition)) : nullptr;
   return counted != nullptr ? counted : toMask(lanes(condition));
 }
 

@@ -94,8 +94,11 @@ Value* Widener::mathInline(const Instruction& call, const Primitive& primitive, 
       findVectorFunction(primitive.index, std::max<unsigned>(primitive.type.bits, 32));
   if (!function)
     return nullptr;
-  Type* wide = primitive.type == doubleType ? builder_.getDoubleTy() : builder_.getFloatTy();
-  Type* real = primitive.type == halfType ? builder_.getHalfTy() : wide;
+  const auto floatOf = [&](unsigned bits) {
+    return bits == 64 ? builder_.getDoubleTy() : bits == 32 ? builder_.getFloatTy() : builder_.getHalfTy();
+  };
+  Type* wide = floatOf(function->bits);
+  Type* real = floatOf(primitive.type.bits);
   Type* bits = builder_.getIntNTy(primitive.type.bits);
   const bool isUniform = shapeOf(&call).isUniform();
   SmallVector<Value*, 2> numbers;
@@ -129,13 +132,58 @@ Value* Widener::mathInline(const Instruction& call, const Primitive& primitive, 
                              like(builder_.getInt64Ty()));
 }
 
-Value* Widener::emitService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
-  const bool uniformResult = shapeOf(&call).isUniform();
+/// A barrier lies between contributing and collecting, and another before the next contribution. The first batch
+/// that collects has the run-time library combine the values in place.
+Value* Widener::exchangeInGroup(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
   Type* int64 = builder_.getInt64Ty();
+  const uint32_t site = addSite(
+      call, {.service = Service::Collect, .linear = true, .type = primitive.type, .operation = primitive.index});
+  Value* channel = builder_.CreateConstGEP1_64(
+      builder_.getInt8Ty(), field(GroupArgument, offsetof(GroupState, channels), builder_.getPtrTy()),
+      primitive.index / nextChannel * sizeof(Channel));
+  const bool contributes = primitive.service == Service::Contribute;
+  Value* item = operands[contributes ? 1 : 0];
+  const Shape shape = shapeOf(item);
+  const bool isDense = shape.linear && !shape.assumed && shape.stride == 1;
+  const auto placeOf = [&](Value* id) {
+    id = builder_.CreateZExt(id, id->getType()->getWithNewType(int64));
+    return builder_.CreateGEP(int64,
+                              builder_.CreateConstGEP1_64(builder_.getInt8Ty(), channel, offsetof(Channel, values)),
+                              builder_.CreateBinaryIntrinsic(Intrinsic::umin, builder_.CreateFreeze(id),
+                                                             ConstantInt::get(id->getType(), maxGroupItems)));
+  };
+  const bool uniformResult = shapeOf(&call).isUniform();
+  if (contributes) {
+    builder_.CreateStore(builder_.getInt64(0), channel);
+    Value* values = builder_.CreateZExt(lanes(operands[0]), vectorType(int64));
+    if (isDense || width_ == 1)
+      builder_.CreateMaskedStore(values, placeOf(first(item)), Align(8), fromMask(mask_));
+    else
+      builder_.CreateMaskedScatter(values, placeOf(lanes(item)), Align(8), fromMask(mask_));
+    return Constant::getNullValue(uniformResult ? int64 : vectorType(int64));
+  }
+  const auto combined = [&] {
+    Value* gathering = builder_.CreateExtractElement(lanes(operands[1]), firstActiveLane());
+    return serve(Rarely, site, builder_.getInt32(1), builder_.CreateZExt(gathering, int64)), nullptr;
+  };
+  either(builder_.CreateIsNotNull(builder_.CreateLoad(int64, channel)), [] { return nullptr; }, combined);
+  if (shape.isUniform()) {
+    Value* value = builder_.CreateLoad(int64, placeOf(first(item)));
+    return uniformResult ? value : builder_.CreateVectorSplat(width_, value);
+  }
+  Value* values =
+      isDense ? builder_.CreateAlignedLoad(vectorType(int64), placeOf(first(item)), Align(8))
+              : static_cast<Value*>(builder_.CreateMaskedGather(vectorType(int64), placeOf(lanes(item)), Align(8)));
+  return uniformResult ? builder_.CreateExtractElement(values, firstActiveLane()) : values;
+}
+
+Value* Widener::emitService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
   if (primitive.service >= Service::WatchedLoad && primitive.service <= Service::WatchAtomic)
     return emitWatched(call, primitive, operands);
   if (primitive.service == Service::Use)
     return emitUse(call, primitive, operands[0]);
+  if (primitive.service == Service::Contribute || primitive.service == Service::Collect)
+    return exchangeInGroup(call, primitive, operands);
   if (primitive.service == Service::Shuffle)
     if (Value* shuffled = shuffleInline(call, operands[0], operands[1]))
       return shuffled;
@@ -145,8 +193,16 @@ Value* Widener::emitService(const Instruction& call, const Primitive& primitive,
   if (primitive.service == Service::Math)
     if (Value* result = mathInline(call, primitive, operands))
       return result;
-  const bool once =
-      width_ == 1 || (uniformResult && (primitive.service == Service::Math || primitive.service == Service::Collect));
+  const auto served = [&] { return callService(call, primitive, operands); };
+  if (primitive.service == Service::Atomic && width_ > 1 && primitive.index == static_cast<uint32_t>(Combiner::Add))
+    return addLocally(call, primitive.type, served);
+  return served();
+}
+
+Value* Widener::callService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {
+  const bool uniformResult = shapeOf(&call).isUniform();
+  Type* int64 = builder_.getInt64Ty();
+  const bool once = width_ == 1 || (uniformResult && primitive.service == Service::Math);
   for (unsigned index = 0; index < operands.size(); ++index) {
     Value* value = once ? first(operands[index]) : lanes(operands[index]);
     builder_.CreateAlignedStore(builder_.CreateZExt(value, once ? int64 : vectorType(int64)), operandSlot(index),

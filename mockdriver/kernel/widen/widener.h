@@ -77,6 +77,7 @@ private:
   struct Bounds;
   Access accessOf(llvm::Instruction& instruction);
   Site siteOf(const Access& access, uint64_t bytes) const;
+  bool takesLaneByLane();
   void emitAccess(llvm::Instruction& instruction);
   void emitBundled(const Bundle& bundle, llvm::LoadInst& load);
   llvm::Value* reachBundle(const Bundle& bundle);
@@ -88,6 +89,8 @@ private:
   llvm::Value* scatteredAccess(const Access& access);
   llvm::Value* wholeAccess(const Access& access, llvm::Value* host, int64_t stride);
   llvm::Value* partialStore(const Access& access, llvm::Value* host, int64_t stride);
+  llvm::Value* activeOrSpare(llvm::Value* hosts);
+  llvm::Value* addLocally(const llvm::Instruction& call, ScalarType type, Path served);
   llvm::Value* laneByLane(const Access& access, llvm::Value* hosts);
   void serveAccess(const Access& access, llvm::Value* displacement = nullptr);
   llvm::Value* servedData(const Access& access);
@@ -96,6 +99,10 @@ private:
   // services.cpp
   llvm::Value* emitService(const llvm::Instruction& call, const Primitive& primitive,
                            llvm::ArrayRef<llvm::Value*> operands);
+  llvm::Value* callService(const llvm::Instruction& call, const Primitive& primitive,
+                           llvm::ArrayRef<llvm::Value*> operands);
+  llvm::Value* exchangeInGroup(const llvm::Instruction& call, const Primitive& primitive,
+                               llvm::ArrayRef<llvm::Value*> operands);
   /// These three give null where the run-time library has to do it.
   llvm::Value* shuffleInline(const llvm::Instruction& call, llvm::Value* value, llvm::Value* source);
   llvm::Value* reduceInline(const Primitive& primitive, llvm::Value* value);
@@ -135,7 +142,7 @@ private:
   llvm::DenseMap<const llvm::LoadInst*, llvm::Value*> bundleBytes_; ///< where the host has lane 0's, by the first load
   llvm::DenseMap<std::pair<const llvm::LoadInst*, uint64_t>, llvm::Value*> bundleWords_; ///< and by displacement
   uint64_t stagedBytes_ = 0;
-  unsigned inlineBudget_ = 48; ///< of accesses that take an instruction or more for each lane
+  unsigned laneByLaneAccesses_ = 0;
 
   const llvm::BasicBlock* current_ = nullptr; ///< of the item function
   llvm::Value* mask_ = nullptr;               ///< the lanes that run it; never none

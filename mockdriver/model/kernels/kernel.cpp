@@ -1,6 +1,7 @@
 #include "mockdriver/model/kernels/kernel.h"
 
 #include "mockdriver/model/kernels/image.h"
+#include "mockdriver/topology/properties.h"
 
 #include <fmt/core.h>
 
@@ -11,6 +12,7 @@ namespace zesim::model {
 namespace {
 
 constexpr uint32_t suggestedItems = 256;
+static_assert(topology::largestGroupSize <= kernel::maxGroupItems);
 
 uint64_t itemsIn(kernel::Extent size) {
   return uint64_t{size[0]} * size[1] * size[2];

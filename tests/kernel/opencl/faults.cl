@@ -177,7 +177,7 @@ KERNEL(private_element_unset) {
 }
 
 KERNEL(shuffle_from_absent_lane) {
-  host[GID] = 3 * sub_group_shuffle((uint)LID, get_sub_group_local_id() ^ (faulty ? 16 : 8));
+  host[GID] = 3 * sub_group_shuffle((uint)LID, get_sub_group_local_id() + (faulty ? 1 : 0));
 }
 
 KERNEL(moved_or_computed) {
