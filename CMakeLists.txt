@@ -7,6 +7,9 @@ option(ZESIM_KERNELS "Build the library that runs kernels, which needs LLVM 19" 
 option(ZESIM_QUICK_BUILD "Precompile headers and do not optimise; for ./dev demo" OFF)
 
 include(cmake/Compiler.cmake)
+if(ZESIM_PORTABLE_PREFIXES)
+  include(cmake/Portable.cmake)
+endif()
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(support)
@@ -23,7 +26,7 @@ if(ZESIM_INSTALL)
   include(cmake/Install.cmake)
 endif()
 
-if(PROJECT_IS_TOP_LEVEL OR ZESIM_BUILD_TESTS)
+if((PROJECT_IS_TOP_LEVEL AND NOT ZESIM_PORTABLE_PREFIXES) OR ZESIM_BUILD_TESTS)
   add_subdirectory(examples)
 endif()
 if(ZESIM_BUILD_TESTS)

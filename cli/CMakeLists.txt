@@ -19,6 +19,7 @@ add_executable(zesim
   formats/machine_json.cpp
   formats/machine_text.cpp
   formats/report.cpp
+  formats/sarif.cpp
   formats/trace.cpp
   fuzz.cpp
   fuzz_adapter.cpp
@@ -44,7 +45,7 @@ target_link_libraries(zesim PRIVATE zesim_proof zesim_report
   CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml ${CMAKE_DL_LIBS})
 # The simulator that is linked in finds libze_sim_kernel.so this way.
 set_target_properties(zesim PROPERTIES BUILD_RPATH $ORIGIN/../lib INSTALL_RPATH $ORIGIN/../lib)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ZESIM_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.cpp formats/sarif.cpp PROPERTIES COMPILE_DEFINITIONS ZESIM_VERSION="${PROJECT_VERSION}")
 # The command mostly waits for other programs, and CLI11 takes far longer to optimise than to run.
 target_compile_options(zesim PRIVATE -O1)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

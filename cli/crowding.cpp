@@ -35,7 +35,7 @@ bool isSuppressed(const report::Finding& finding, const std::string& file, std::
   const auto entries = file.empty() ? std::vector<report::Suppression>() : report::loadSuppressions(file);
   bool suppressed = false;
   for (size_t i = 0; i < entries.size(); ++i)
-    if (entries[i].matches(finding)) {
+    if (entries[i].matches(finding.rule, finding.functions)) {
       used.insert(i);
       suppressed = true;
     }

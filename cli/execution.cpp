@@ -72,8 +72,13 @@ std::string Run::ending() const {
     return "timed out";
   if (process.signal == 0)
     return fmt::format("exited with status {}", process.exitCode);
-  const char* name = sigabbrev_np(process.signal);
-  return name ? fmt::format("was killed by SIG{}", name) : fmt::format("was killed by signal {}", process.signal);
+  // By Linux's numbers, since glibc 2.28 has no sigabbrev_np.
+  constexpr const char* names[] = {"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
+                                   "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",
+                                   "CHLD", "CONT",   "STOP", "TSTP",  "TTIN", "TTOU", "URG",  "XCPU",
+                                   "XFSZ", "VTALRM", "PROF", "WINCH", "POLL", "PWR",  "SYS"};
+  return process.signal <= std::ssize(names) ? fmt::format("was killed by SIG{}", names[process.signal - 1])
+                                             : fmt::format("was killed by signal {}", process.signal);
 }
 
 std::string Run::summary() const {

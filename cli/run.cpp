@@ -2,6 +2,7 @@
 #include "cli/execution.h"
 #include "cli/formats/junit.h"
 #include "cli/formats/report.h"
+#include "cli/formats/sarif.h"
 #include "cli/formats/trace.h"
 #include "cli/output.h"
 #include "mockdriver/report/suppressions.h"
@@ -72,6 +73,7 @@ public:
         topologyParameter(names_, true),
         reportOption("--report", "Write findings and call counts as JSON", reportPath_),
         reportOption("--junit", "Write JUnit XML, a test case for each machine", junitPath_),
+        reportOption("--sarif", "Write findings as SARIF, to show on the lines of a pull request", sarifPath_),
         reportOption("--trace", "Write a timeline that Perfetto opens", tracePath_),
         launch_.failOnParameter(),
         launch_.scheduleParameter(),
@@ -96,7 +98,7 @@ public:
     launch_.options.trace = !tracePath_.empty();
     std::vector<std::string> inputs = names_;
     inputs.push_back(launch_.options.suppressionFile);
-    Reports reports({reportPath_, junitPath_, tracePath_}, inputs);
+    Reports reports({reportPath_, junitPath_, sarifPath_, tracePath_}, inputs);
 
     Supervisor supervisor;
     // Input from a file can be given to every run; that from a pipe goes to whichever reads it first.
@@ -118,6 +120,7 @@ public:
     }
     reports.write(reportPath_, [&] { return reportJson(runs_); });
     reports.write(junitPath_, [&] { return junit(); });
+    reports.write(sarifPath_, [&] { return sarifJson(runs_, launch_.command[0], std::filesystem::current_path()); });
     reports.write(tracePath_, [&](OutputFile& file) { writeTrace(file, runs_); });
     sayUnusedSuppressions();
 
@@ -146,7 +149,7 @@ private:
 
   Launch launch_;
   std::vector<std::string> names_;
-  std::string reportPath_, junitPath_, tracePath_;
+  std::string reportPath_, junitPath_, sarifPath_, tracePath_;
   std::vector<Run> runs_;
 };
 

@@ -19,4 +19,9 @@ std::string lowerCase(std::string_view text);
 /// Drops white space from both ends.
 std::string_view trim(std::string_view text);
 
+/// What follows the last slash.
+inline std::string_view baseName(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
 } // namespace zesim

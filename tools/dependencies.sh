@@ -16,6 +16,8 @@ declare -A packages=(
   [benchmarks]="oclgrind"
   [ci]="ccache"
   [packaging]="dpkg-dev file git"
+  [roots]="mmdebstrap bubblewrap"
+  [portable]="cmake ninja-build binutils jq"
 )
 
 oneapi_version=2025.3.2
@@ -67,32 +69,41 @@ has_level_zero_headers() {
   grep -qsw "ZE_API_VERSION_1_$1" {"$deps_dir/level-zero-headers/usr",/usr/local,/usr}/include/level_zero/ze_api.h
 }
 
-# Unpacks the headers of Debian's testing suite into the cache. Its signed index vouches for whichever release is
-# current, so there is no version or checksum to pin. The system's apt state is not touched.
-unpack_level_zero_headers() (
-  local mirror work
+debian_mirror() {
   # shellcheck disable=SC2016 # apt expands this
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+}
+
+# unpack_from_debian SUITE FOLDER PACKAGE...: replaces that folder of the cache. The suite's signed index vouches for
+# whichever release is current, so there is no version or checksum to pin. The system's apt state is not touched.
+unpack_from_debian() (
+  local mirror work folder=$deps_dir/$2 wanted=("${@:3}") file
+  mirror=$(debian_mirror)
   [[ -n $mirror ]] || return
-  mkdir -p "$deps_dir"
-  exec 9>"$deps_dir/level-zero-headers.lock"
-  flock 9
-  has_level_zero_headers 17 && return
-  note "fetching the Level Zero headers into $deps_dir"
+  note "fetching ${wanted[*]} into $folder"
+  mkdir -p "$(dirname "$folder")"
   work=$(mktemp -d "$deps_dir/download.XXXXXX") || return
   trap 'rm -rf "$work"' EXIT
   cd "$work" || return
   mkdir -p lists/partial cache/archives/partial parts
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror forky main" >sources.list
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >sources.list
   local private=(-qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Acquire::Languages=none
-    -o "APT::Sandbox::User=$(id -un)")
-  apt-get "${private[@]}" update && apt-get "${private[@]}" download libze-dev:amd64 &&
-    dpkg-deb --extract libze-dev_*.deb unpacked || return
+    -o "APT::Sandbox::User=$(id -un)" -o Dir::State::status=/dev/null)
+  apt-get "${private[@]}" update && apt-get "${private[@]}" download "${wanted[@]/%/:amd64}" || return
+  for file in ./*.deb; do dpkg-deb --extract "$file" unpacked || return; done
   # A build folder must see the new files as newer than its objects.
   find unpacked -type f -exec touch {} +
-  rm -rf "$deps_dir/level-zero-headers"
-  mv -T unpacked "$deps_dir/level-zero-headers"
+  rm -rf "$folder"
+  mv -T unpacked "$folder"
+)
+
+# From Debian's testing suite.
+unpack_level_zero_headers() (
+  mkdir -p "$deps_dir"
+  exec 9>"$deps_dir/level-zero-headers.lock"
+  flock 9
+  has_level_zero_headers 17 || unpack_from_debian forky level-zero-headers libze-dev
 )
 
 # Older headers will do where the newest cannot be had; the build then says what it leaves out.

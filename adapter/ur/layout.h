@@ -32,15 +32,4 @@ inline constexpr size_t slotCount = slotAt(adapterFunctionCount);
 using Slot = void (*)();
 using DispatchTable = std::array<Slot, slotCount>;
 
-/// The slots of the one table that starts with `firstFunction`.
-inline std::span<const Slot> tableFrom(const DispatchTable& all, std::string_view firstFunction) {
-  constexpr std::string_view firsts[] = {
-#define ZESIM_UR_TABLE(table, first) #first,
-#include "adapter/ur/tables.inc"
-#undef ZESIM_UR_TABLE
-      functionNames[adapterFunctionCount]};
-  const auto* next = std::ranges::find(firsts, firstFunction) + 1;
-  return {all.begin() + slotAt(positionOf(firstFunction)), all.begin() + slotAt(positionOf(*next))};
-}
-
 } // namespace zesim::adapter::ur

@@ -1,5 +1,6 @@
 # Copy to .github/workflows/ in a project whose build makes the test program build/gpu_tests.
-# Set the repository variable ZESIM_REPOSITORY to the OWNER/NAME that you take zesim from.
+# Set the repository variable ZESIM_URL to where you keep
+# the tarball of `./dev package --portable`.
 name: GPU tests
 
 on: [push, pull_request]
@@ -10,30 +11,31 @@ permissions:
 jobs:
   simulated:
     runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      security-events: write
     strategy:
       fail-fast: false
       matrix:
         machine: [single, igpu-dgpu, dual-dgpu, dual-dgpu-no-p2p, one-way-ring, aurora]
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
-        with:
-          repository: ${{ vars.ZESIM_REPOSITORY }}
-          path: zesim
-      - id: zesim
-        run: echo "commit=$(git -C zesim rev-parse HEAD)" >>"$GITHUB_OUTPUT"
-      - id: cache
-        uses: actions/cache@v4
-        with:
-          path: zesim/build/packages
-          key: zesim-ubuntu-24.04-${{ steps.zesim.outputs.commit }}
-      - name: Build zesim, once for each of its commits
-        if: steps.cache.outputs.cache-hit != 'true'
-        run: zesim/dev package
       - name: Install zesim
-        run: sudo apt-get update && sudo apt-get install -y libze-dev ./zesim/build/packages/zesim_*.deb
-      - run: cmake -S . -B build && cmake --build build
-      - run: zesim run -t ${{ matrix.machine }} --timeout 600 --junit zesim.xml --report zesim.json -- build/gpu_tests
+        run: |
+          mkdir "$RUNNER_TEMP/zesim"
+          curl -fsSL "$ZESIM_URL" | tar -xz -C "$RUNNER_TEMP/zesim" --strip-components=1
+          echo "$RUNNER_TEMP/zesim/bin" >>"$GITHUB_PATH"
+        shell: bash
+        env:
+          ZESIM_URL: ${{ vars.ZESIM_URL }}
+      - run: sudo apt-get update && sudo apt-get install -y libze-dev
+      - run: cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
+      - run: zesim run -t ${{ matrix.machine }} --timeout 600 --junit zesim.xml --sarif zesim.sarif -- build/gpu_tests
+      - uses: github/codeql-action/upload-sarif@v4
+        if: ${{ !cancelled() }}
+        with:
+          sarif_file: zesim.sarif
+          category: zesim-${{ matrix.machine }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -1,5 +1,6 @@
 # For a repository of Unified Runtime: every pull request meets machines that no runner has.
-# Copy to .github/workflows/, and set the repository variable ZESIM_REPOSITORY to the OWNER/NAME that you take zesim from.
+# Copy to .github/workflows/, and set the repository variable ZESIM_URL to where you keep
+# the tarball of `./dev package --portable`.
 # Keep the faults that you know of, and have not fixed yet, in .github/zesim-waivers.yaml.
 name: Multi-GPU properties
 
@@ -13,22 +14,15 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
-        with:
-          repository: ${{ vars.ZESIM_REPOSITORY }}
-          path: zesim
-      - id: zesim
-        run: echo "commit=$(git -C zesim rev-parse HEAD)" >>"$GITHUB_OUTPUT"
-      - id: cache
-        uses: actions/cache@v4
-        with:
-          path: zesim/build/packages
-          key: zesim-ubuntu-24.04-${{ steps.zesim.outputs.commit }}
-      - name: Build zesim, once for each of its commits
-        if: steps.cache.outputs.cache-hit != 'true'
-        run: zesim/dev package
       - name: Install zesim
-        run: sudo apt-get update && sudo apt-get install -y libhwloc-dev ./zesim/build/packages/zesim_*.deb
+        run: |
+          mkdir "$RUNNER_TEMP/zesim"
+          curl -fsSL "$ZESIM_URL" | tar -xz -C "$RUNNER_TEMP/zesim" --strip-components=1
+          echo "$RUNNER_TEMP/zesim/bin" >>"$GITHUB_PATH"
+        shell: bash
+        env:
+          ZESIM_URL: ${{ vars.ZESIM_URL }}
+      - run: sudo apt-get update && sudo apt-get install -y libhwloc-dev
       - name: Install a recent Level Zero loader
         run: conda create -y -p "$RUNNER_TEMP/loader" -c conda-forge --override-channels level-zero
       - name: Build the loader and both adapters

@@ -22,9 +22,10 @@ public:
   bool suppresses(report::Rule rule, std::string_view call, const std::vector<std::string>& callers) override {
     if (suppressions_.empty())
       return false;
-    report::Finding finding{.rule = rule, .functions = callers};
-    finding.functions.emplace_back(call);
-    return std::ranges::any_of(suppressions_, [&](const report::Suppression& entry) { return entry.matches(finding); });
+    std::vector<std::string> functions = callers;
+    functions.emplace_back(call);
+    return std::ranges::any_of(suppressions_,
+                               [&](const report::Suppression& entry) { return entry.matches(rule, functions); });
   }
   size_t add(const report::Finding& finding) override {
     findings.push_back(finding);

@@ -5,6 +5,7 @@
 #include "mockdriver/model/kernels/image.h"
 #include "mockdriver/model/kernels/kernel.h"
 #include "mockdriver/model/kernels/kernel_fault.h"
+#include "support/text.h"
 
 #include <fmt/core.h>
 
@@ -212,12 +213,14 @@ Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
     break;
   }
   misuse.notes.push_back({"work-item", describe(fault.item)});
-  if (!fault.item.sourceLine.empty())
-    misuse.notes.push_back({"source", fault.item.sourceLine});
+  misuse.source = fault.item.sourceLine;
+  if (!misuse.source.empty())
+    misuse.notes.push_back({"source", std::string(baseName(misuse.source))});
   if (fault.kind == Fault::Kind::Race || fault.kind == Fault::Kind::Divergence)
     misuse.notes.push_back(
         {fault.kind == Fault::Kind::Race ? "other" : "missing",
-         describe(fault.other) + (fault.other.sourceLine.empty() ? "" : ", at " + fault.other.sourceLine)});
+         describe(fault.other) +
+             (fault.other.sourceLine.empty() ? "" : ", at " + std::string(baseName(fault.other.sourceLine)))});
   const std::string launch =
       fmt::format("kernel {} on {}", kernelFault.info.readableName, kernelFault.command.stream->device.name());
   misuse.message = launch + " " + misuse.message;

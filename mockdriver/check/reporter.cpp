@@ -76,8 +76,13 @@ void Reporter::add(const Misuse& misuse, const Site& site, const Location& locat
   if (const auto earlier = known_.find(cause); earlier != known_.end())
     return sink_.repeated(earlier->second, site.test);
 
-  report::Finding finding{
-      .rule = misuse.rule, .message = misuse.message, .functions = location.functions, .cause = cause};
+  report::Finding finding{.rule = misuse.rule,
+                          .message = misuse.message,
+                          .functions = location.functions,
+                          .sources = location.sources,
+                          .cause = cause};
+  if (!misuse.source.empty())
+    finding.sources.insert(finding.sources.begin(), misuse.source);
   if (site.test)
     finding.tests = {*site.test};
   const auto note = [&](std::string label, std::string text) {

@@ -1,13 +1,22 @@
 #include "mockdriver/host/function_names.h"
 
-#include "support/demangle.h"
+#include <cxxabi.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstdlib>
+#include <memory>
+#include <optional>
 
 namespace zesim::host {
 namespace {
+
+std::optional<std::string> demangle(const char* mangled) {
+  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr),
+                                                     std::free);
+  return plain ? std::optional<std::string>(plain.get()) : std::nullopt;
+}
 
 bool continuesWord(char c) {
   return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0;

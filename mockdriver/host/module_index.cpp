@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace zesim::host {
 namespace {
@@ -113,7 +114,9 @@ std::vector<SourcePlace> ModuleIndex::placesAt(Dwarf_Addr address) {
 
   int number = 0;
   dwarf_lineno(line, &number);
-  place.file = textOf(dwarf_linesrc(line, nullptr, nullptr));
+  Dwarf_Attribute attribute;
+  const std::filesystem::path compiledIn = textOf(dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)));
+  place.file = compiledIn / textOf(dwarf_linesrc(line, nullptr, nullptr));
   place.line = static_cast<uint64_t>(number);
 
   std::vector<Dwarf_Die> calls;
@@ -122,7 +125,7 @@ std::vector<SourcePlace> ModuleIndex::placesAt(Dwarf_Addr address) {
   std::vector<SourcePlace> places;
   for (Dwarf_Die& call : calls) {
     places.push_back({nameOf(call), place.file, place.line});
-    place.file = textOf(dwarf_filesrc(files, numberOf(call, DW_AT_call_file), nullptr, nullptr));
+    place.file = compiledIn / textOf(dwarf_filesrc(files, numberOf(call, DW_AT_call_file), nullptr, nullptr));
     place.line = numberOf(call, DW_AT_call_line);
   }
   places.push_back(place);

@@ -1,5 +1,7 @@
 #include "mockdriver/host/old_loader.h"
 
+#include "support/text.h"
+
 #include <fmt/core.h>
 
 #include <cerrno>
@@ -25,7 +27,7 @@ std::string loadedLibrary(std::string_view prefix) {
   dl_iterate_phdr(
       [](dl_phdr_info* library, size_t, void* data) {
         auto& [prefix, found] = *static_cast<Search*>(data);
-        if (const std::string_view path = library->dlpi_name; path.substr(path.rfind('/') + 1).starts_with(prefix))
+        if (const std::string_view path = library->dlpi_name; baseName(path).starts_with(prefix))
           found = path;
         return found.empty() ? 0 : 1;
       },

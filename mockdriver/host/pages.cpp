@@ -4,6 +4,7 @@
 
 #include "support/text.h"
 
+#include <linux/mman.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -19,15 +20,13 @@ namespace {
 using base::Range;
 
 constexpr int anonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-/// MADV_POPULATE_READ and MADV_POPULATE_WRITE of Linux 5.14, which older headers lack.
-constexpr int populateForRead = 22, populateForWrite = 23;
 /// For a larger range, the list of mappings is quicker than a visit to each page, and touches none.
 constexpr uint64_t largestPopulated = 16 * MiB;
 
 /// Has the kernel fault the pages in as an access would, but with an error number in place of a signal.
 int populate(Range range, Permission needed) {
   const uintptr_t first = range.begin / pageSize * pageSize;
-  const int advice = needed == Permission::ReadWrite ? populateForWrite : populateForRead;
+  const int advice = needed == Permission::ReadWrite ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
   return madvise(reinterpret_cast<void*>(first), range.end - first, advice) == 0 ? 0 : errno;
 }
 

@@ -2,6 +2,7 @@
 
 #include "mockdriver/host/fork.h"
 #include "mockdriver/host/module_index.h"
+#include "support/text.h"
 
 #include <fmt/core.h>
 
@@ -18,10 +19,6 @@ struct Frame : SourcePlace {
   std::string module;
   uint64_t offset = 0;
 };
-
-std::string_view baseName(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
 
 bool startsWithAny(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
@@ -81,6 +78,8 @@ public:
           location.functions.push_back(frame.function);
         if (own && !isSystem(frame) && !isRuntime(frame))
           addOnce(location.callers, describe(frame));
+        if (frame.line != 0 && !isSystem(frame) && !isRuntime(frame))
+          addOnce(location.sources, fmt::format("{}:{}", frame.file, frame.line));
         if (own || isSystem(frame))
           continue;
         if (!isRuntime(frame))

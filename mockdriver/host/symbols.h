@@ -14,6 +14,7 @@ struct Location {
   /// The program's own frames outside `place`, innermost first. Each is there once, so recursion adds nothing.
   std::vector<std::string> callers;
   std::vector<std::string> functions; ///< innermost first
+  std::vector<std::string> sources;   ///< of `place` and `callers`, where they have lines: "/folder/pool.cpp:88"
   bool isIntelSycl = false;           ///< one of Intel's adapters made the call, for the SYCL runtime
 };
 

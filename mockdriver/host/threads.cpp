@@ -75,7 +75,7 @@ bool sleepsUntilWoken(const fs::path& task, Status& status, const std::mutex& he
 } // namespace
 
 pid_t currentThread() {
-  return gettid();
+  return static_cast<pid_t>(syscall(SYS_gettid)); // glibc 2.28 has no gettid
 }
 
 void exitIfProgramHasEnded() {

@@ -102,7 +102,7 @@ struct WorkItem {
   Index globalId{};
   Index localId{};
   Index groupId{};
-  std::string sourceLine; ///< "saxpy.cpp:12"; empty without debug information
+  std::string sourceLine; ///< "/folder/saxpy.cpp:12"; empty without debug information
 };
 
 /// A mistake of one work-item's, or of two.

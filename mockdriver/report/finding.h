@@ -25,6 +25,8 @@ struct Finding {
   std::vector<Note> notes;
   /// The Level Zero function, then the functions that led to it, innermost first. Suppressions match these.
   std::vector<std::string> functions;
+  /// The program's own lines that led to it, as "/folder/file.cpp:12": a kernel's, then the host's from the innermost.
+  std::vector<std::string> sources;
   /// Equal for findings with the same cause, in any process of a run.
   std::string cause;
   uint64_t count = 1;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <fcntl.h>
+#include <linux/mman.h>
 #include <sys/mman.h>
 #include <system_error>
 #include <unistd.h>

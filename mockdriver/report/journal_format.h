@@ -10,7 +10,7 @@ namespace zesim::report::journal {
 inline constexpr std::string_view fileName = "journal";
 
 /// Tells a journal of another release, or of other Level Zero headers.
-inline constexpr uint64_t magic = uint64_t{0x7a6573696d03} << 16 | functionCount;
+inline constexpr uint64_t magic = uint64_t{0x7a6573696d04} << 16 | functionCount;
 
 struct Header {
   uint64_t magic;

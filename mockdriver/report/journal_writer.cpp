@@ -77,7 +77,7 @@ void JournalWriter::shown(size_t position) {
 std::optional<size_t> JournalWriter::finding(const Finding& finding) {
   return file_.append(Kind::Finding,
                       encode(static_cast<uint64_t>(finding.rule), finding.message, finding.notes, finding.functions,
-                             finding.cause, finding.tests, finding.processes.at(0)),
+                             finding.sources, finding.cause, finding.tests, finding.processes.at(0)),
                       finding.count);
 }
 

@@ -65,6 +65,7 @@ Finding readFinding(Fields& fields, uint64_t count) {
           .message = fields.text(),
           .notes = fields.list(&Fields::note),
           .functions = fields.list(&Fields::text),
+          .sources = fields.list(&Fields::text),
           .cause = fields.text(),
           .count = count,
           .tests = fields.list(&Fields::text),

@@ -62,12 +62,12 @@ public:
   bool suppresses(Rule rule, std::string_view call, const std::vector<std::string>& callers) override {
     if (suppressions_.empty())
       return false;
-    Finding finding{.rule = rule, .functions = callers};
+    std::vector<std::string> functions = callers;
     if (!call.empty())
-      finding.functions.emplace_back(call);
-    const auto [known, isNew] = suppressed_.try_emplace({rule, finding.functions});
+      functions.emplace_back(call);
+    const auto [known, isNew] = suppressed_.try_emplace({rule, functions});
     if (isNew)
-      known->second = suppress(finding);
+      known->second = suppress(rule, functions);
     return known->second;
   }
 
@@ -187,10 +187,10 @@ private:
   }
 
   /// Every entry that matches counts as used.
-  bool suppress(const Finding& finding) {
+  bool suppress(Rule rule, const std::vector<std::string>& functions) {
     bool suppressed = false;
     for (size_t i = 0; i < suppressions_.size(); ++i) {
-      if (!suppressions_[i].matches(finding))
+      if (!suppressions_[i].matches(rule, functions))
         continue;
       suppressed = true;
       if (journal_ && !used_[i])

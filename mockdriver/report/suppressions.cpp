@@ -45,12 +45,11 @@ Suppression readEntry(const topology::Value& entry) {
 
 } // namespace
 
-bool Suppression::matches(const Finding& finding) const {
-  if (rule && *rule != namesakeOf(finding.rule))
+bool Suppression::matches(Rule broken, const std::vector<std::string>& functions) const {
+  if (rule && *rule != namesakeOf(broken))
     return false;
-  return function.empty() || std::ranges::any_of(finding.functions, [&](const std::string& name) {
-           return matchesFunction(function, name);
-         });
+  return function.empty() ||
+         std::ranges::any_of(functions, [&](const std::string& name) { return matchesFunction(function, name); });
 }
 
 std::string Suppression::describe() const {

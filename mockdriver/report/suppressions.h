@@ -10,7 +10,8 @@ struct Suppression {
   std::string function; ///< a name, with `*` for any run of characters; empty for any function
   int line = 0;
 
-  bool matches(const Finding& finding) const;
+  /// `functions` are those of a Finding.
+  bool matches(Rule broken, const std::vector<std::string>& functions) const;
   /// "leak in urQueue*"
   std::string describe() const;
 };

@@ -3,6 +3,7 @@
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/faults.h"
 #include "mockdriver/topology/links.h"
+#include "support/text.h"
 
 #include <unistd.h>
 
@@ -54,7 +55,7 @@ Topology load(const std::string& nameOrPath) {
     throw InputError(unknownName("machine or file", nameOrPath, readyMachineNames()));
   } else {
     topology = parse(readFile(nameOrPath), nameOrPath);
-    topology.file = nameOrPath.substr(nameOrPath.rfind('/') + 1);
+    topology.file = baseName(nameOrPath);
   }
   topology.name = nameOrPath;
   return topology;

@@ -9,6 +9,17 @@ using namespace zesim::adapter::ur;
 
 namespace {
 
+/// The slots of the one table that starts with `firstFunction`.
+std::span<const Slot> tableFrom(const DispatchTable& all, std::string_view firstFunction) {
+  constexpr std::string_view firsts[] = {
+#define ZESIM_UR_TABLE(table, first) #first,
+#include "adapter/ur/tables.inc"
+#undef ZESIM_UR_TABLE
+      functionNames[adapterFunctionCount]};
+  const auto* next = std::ranges::find(firsts, firstFunction) + 1;
+  return {all.begin() + slotAt(positionOf(firstFunction)), all.begin() + slotAt(positionOf(*next))};
+}
+
 template <size_t position>
 int report() {
   return position + 1;

@@ -49,8 +49,8 @@ zesim_gtest(kernel_test SOURCES access_test.cpp bad_module_test.cpp guest_test.c
 zesim_gtest(kernel_results_test SOURCES control_flow_test.cpp faults_test.cpp helper_test.cpp numbers_test.cpp
             LIBRARIES kernel_fixture LABELS sanitize threads)
 
-zesim_gtest(kernel_features_test SOURCES function_pointer_test.cpp image_test.cpp source_test.cpp sub_group_test.cpp
-            vector_engine_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
+zesim_gtest(kernel_features_test SOURCES function_pointer_test.cpp image_test.cpp inline_access_test.cpp source_test.cpp
+            sub_group_test.cpp vector_engine_test.cpp LIBRARIES kernel_fixture LABELS sanitize)
 
 # Links only with the asan preset.
 add_executable(spirv_fuzzer EXCLUDE_FROM_ALL spirv_fuzzer.cpp)

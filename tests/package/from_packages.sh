@@ -5,7 +5,7 @@ source tests/package/common.sh
 
 prefix="$work/moved here"
 mkdir "$prefix"
-tar -xzf build/packages/zesim-*.tar.gz -C "$prefix" --strip-components=1
+tar -xzf build/packages/zesim-*[0-9]-linux-*.tar.gz -C "$prefix" --strip-components=1
 dpkg-deb --extract build/packages/zesim_*.deb "$work/deb"
 diff -r "$prefix" "$work/deb/usr"
 dpkg-deb --field build/packages/zesim_*.deb Depends | grep -q libyaml-cpp || fail "the .deb names no dependencies"

@@ -13,7 +13,8 @@ namespace {
 using topology::InputError;
 
 Finding finding(Rule rule, const std::string& cause) {
-  return {rule, "about " + cause, {{"hint", "a note"}}, {"zeMemFree", "pool::Slab<int>::release(bool)", "main"}, cause};
+  return {rule, "about " + cause, {{"hint", "a note"}}, {"zeMemFree", "pool::Slab<int>::release(bool)", "main"}, {},
+          cause};
 }
 
 /// Runs the body in a child that SIGKILL then ends.
@@ -31,7 +32,7 @@ void inKilledChild(Body body) {
 
 TEST(Finding, RendersInColumnsWithControlCharactersMadeHarmless) {
   const Finding leak{
-      Rule::Leak, "a\x1b[2J\xc2\x9b\nerror[race]: b", {{"call", "one\ntwo\n"}, {"topology", "\r"}}, {}, "", 3};
+      Rule::Leak, "a\x1b[2J\xc2\x9b\nerror[race]: b", {{"call", "one\ntwo\n"}, {"topology", "\r"}}, {}, {}, "", 3};
   EXPECT_EQ(render(leak, false), "warning[leak]: a\\x1b[2J\\u009b\n"
                                  "    error[race]: b (3 times)\n"
                                  "  call      one\n"
@@ -165,7 +166,7 @@ TEST(Suppressions, MatchByRuleAndAnyFunctionOnTheStack) {
   const auto matches = [](const std::string& entry) {
     return parseSuppressions("version: 1\nsuppressions: [{" + entry + "}]", "s.yaml")
         .at(0)
-        .matches(finding(Rule::Leak, "x"));
+        .matches(Rule::Leak, finding(Rule::Leak, "x").functions);
   };
   for (const char* entry : {"rule: leak", "Rule: LEAK, function: main, reason: known", "function: zeMem*",
                             "function: release", "function: 'Slab<*>::release'", "function: 'pool::*'"})
@@ -178,8 +179,8 @@ TEST(Suppressions, MatchByRuleAndAnyFunctionOnTheStack) {
 
 TEST(Suppressions, WrongContextCoversItsWarning) {
   const Suppression entry = parseSuppressions("version: 1\nsuppressions: [rule: wrong-context]", "s.yaml").at(0);
-  EXPECT_TRUE(entry.matches(finding(Rule::SiblingContext, "x")));
-  EXPECT_FALSE(entry.matches(finding(Rule::Suspicious, "x")));
+  EXPECT_TRUE(entry.matches(Rule::SiblingContext, {}));
+  EXPECT_FALSE(entry.matches(Rule::Suspicious, {}));
 }
 
 TEST(Suppressions, GoByTheStackAndRecordTheirUse) {

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <link.h>
 #include <sstream>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace zesim::kernel {
@@ -102,7 +103,7 @@ void CacheEntry::write(const Code& code) const {
   // Readers see the whole entry or none of it.
   std::error_code error;
   std::filesystem::create_directories(path_.parent_path(), error);
-  const std::string draft = fmt::format("{}.{}", path_.native(), gettid());
+  const std::string draft = fmt::format("{}.{}", path_.native(), syscall(SYS_gettid));
   std::ofstream(draft, std::ios::binary) << writer.seal(magic);
   std::filesystem::rename(draft, path_, error);
   if (error) {

@@ -105,7 +105,7 @@ void SourceLines::update(const Unit& unit) {
   const std::string& path = unit.name(file);
   if (path.empty() || line == 0)
     return mark(0, true);
-  const std::string text = fmt::format("{}:{}", path.substr(path.find_last_of('/') + 1), line);
+  const std::string text = fmt::format("{}:{}", path, line);
   const auto [entry, added] = indices_.try_emplace(text, static_cast<uint32_t>(lines_.size()));
   if (added)
     lines_.push_back(text);

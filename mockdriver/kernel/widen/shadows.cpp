@@ -2,6 +2,7 @@
 
 #include "mockdriver/kernel/errors.h"
 #include "mockdriver/kernel/widen/shadow_rules.h"
+#include "support/text.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
@@ -237,7 +238,7 @@ private:
     Value* active = callPrimitive(builder_, {Primitive::Kind::ActiveLanes}, builder_.getInt64Ty());
     Value* lane = builder_.CreateBinaryIntrinsic(Intrinsic::umin, source, builder_.getInt64(63));
     Value* takesPart = builder_.CreateTrunc(builder_.CreateLShr(active, lane), builder_.getInt1Ty());
-    const std::string& line = code_.sourceLines[sourceLineOf(call)];
+    const std::string line(baseName(code_.sourceLines[sourceLineOf(call)]));
     code_.origins.push_back("a shuffle from a lane that is idle or absent" + (line.empty() ? "" : ", at " + line));
     Value* origin = builder_.CreateSelect(takesPart, passed.origin, originInKernel(code_.origins.size() - 1));
 

@@ -29,6 +29,7 @@ struct Misuse {
   std::string hint;
   std::optional<Site> at;      ///< the call at fault, if it is not the current one
   bool isHousekeeping = false; ///< harmless, and not reported where a SYCL program's runtime does it by itself
+  std::string source;          ///< "/folder/scale.cpp:39", for a fault in a kernel that has debug information
   std::string abandoned;       ///< "kernel k on gpu0", if the mistake ends a launch; a suppression does not hide that
 };
 

@@ -1,0 +1,156 @@
+#include "cli/formats/sarif.h"
+
+#include "cli/formats/json.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <map>
+
+namespace zesim::cli {
+namespace {
+
+using std::filesystem::path;
+
+path topOfRepository(const path& folder) {
+  std::error_code ignored;
+  for (path above = folder; above != above.parent_path(); above = above.parent_path())
+    if (exists(above / ".git", ignored))
+      return above;
+  return folder;
+}
+
+std::string uriOf(const path& file) {
+  std::string uri;
+  for (const char c : file.native())
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("/-._~").find(c) != std::string_view::npos)
+      uri += c;
+    else
+      uri += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  return uri;
+}
+
+/// In a message, brackets make links and braces make placeholders.
+Json message(std::string_view text) {
+  std::string plain;
+  for (const char c : text) {
+    if (c == '[' || c == ']' || c == '\\')
+      plain += '\\';
+    else if (c == '{' || c == '}')
+      plain += c;
+    plain += c;
+  }
+  return {{"text", plain}};
+}
+
+class Locations {
+public:
+  explicit Locations(const path& folder) : folder_(folder), top_(topOfRepository(folder)) {}
+
+  /// `line` is 0 for a whole file.
+  Json of(const path& file, uint64_t line) const {
+    std::error_code unreadable;
+    const path resolved = weakly_canonical(folder_ / file, unreadable);
+    const path whole = unreadable ? (folder_ / file).lexically_normal() : resolved;
+    const path inside = whole.lexically_relative(top_);
+    Json place{{"artifactLocation", inside.empty() || *inside.begin() == ".."
+                                        ? Json{{"uri", "file://" + uriOf(whole)}}
+                                        : Json{{"uri", uriOf(inside)}, {"uriBaseId", "SRCROOT"}}}};
+    if (line != 0)
+      place["region"] = {{"startLine", line}};
+    return {{"physicalLocation", place}};
+  }
+
+  /// The innermost line in the repository comes first. Tools refuse a result with no place, so the program stands in.
+  Json of(const report::Finding& finding, const std::string& program) const {
+    Json::array_t all;
+    for (const std::string& source : finding.sources) {
+      const size_t colon = source.rfind(':');
+      if (Json place = of(source.substr(0, colon), std::stoull(source.substr(colon + 1)));
+          std::ranges::find(all, place) == all.end())
+        all.push_back(std::move(place));
+    }
+    std::stable_partition(all.begin(), all.end(), [](const Json& place) {
+      return place["physicalLocation"]["artifactLocation"].contains("uriBaseId");
+    });
+    return all.empty() ? Json::array({of(program, 0)}) : Json(all);
+  }
+
+  Json bases() const { return {{"SRCROOT", {{"uri", "file://" + uriOf(top_ / "")}}}}; }
+
+private:
+  path folder_, top_;
+};
+
+struct Result {
+  const report::Finding* finding;
+  std::vector<std::string> machines;
+  uint64_t count = 0;
+};
+
+std::vector<Result> resultsOf(const std::vector<Run>& runs) {
+  std::vector<Result> results;
+  std::map<std::string_view, size_t> byCause;
+  for (const Run& run : runs)
+    for (const report::Finding& finding : run.record.findings) {
+      const auto [known, isNew] = byCause.try_emplace(finding.cause, results.size());
+      Result& result = isNew ? results.emplace_back(Result{&finding}) : results[known->second];
+      result.count += finding.count;
+      if (std::ranges::find(result.machines, run.machine) == result.machines.end())
+        result.machines.push_back(run.machine);
+    }
+  return results;
+}
+
+Json resultJson(const Result& result, const Json& places) {
+  const report::Finding& finding = *result.finding;
+  std::string text = finding.message + "\n";
+  for (const report::Note& note : finding.notes)
+    text += report::render(note, false);
+  text += renderWho(finding, false) +
+          report::render({"machine", fmt::format("{}", fmt::join(result.machines, ", "))}, false);
+  return {{"ruleId", ruleName(finding.rule)},
+          {"level", severityName(severityOf(finding.rule))},
+          {"message", message(text)},
+          {"locations", Json::array({places[0]})},
+          {"relatedLocations", Json::array_t(places.begin() + 1, places.end())},
+          {"occurrenceCount", result.count},
+          {"properties", {{"topologies", result.machines}}}};
+}
+
+Json invocationJson(const Run& run) {
+  Json errors = Json::array();
+  for (const std::string& error : run.ownErrors)
+    errors.push_back({{"level", "error"}, {"message", message(error)}});
+  return {{"executionSuccessful", run.ownErrors.empty() && !run.process.timedOut},
+          {"exitCode", run.process.exitCode},
+          {"toolExecutionNotifications", errors},
+          {"properties", {{"topology", run.machine}}}};
+}
+
+} // namespace
+
+std::string sarifJson(const std::vector<Run>& runs, const std::string& program, const path& folder) {
+  const Locations locations(folder);
+  Json rules = Json::array(), invocations = Json::array(), results = Json::array();
+  for (const std::string_view name : report::ruleNames())
+    rules.push_back(
+        {{"id", name}, {"defaultConfiguration", {{"level", severityName(severityOf(*report::parseRule(name)))}}}});
+  for (const Run& run : runs)
+    invocations.push_back(invocationJson(run));
+  for (const Result& result : resultsOf(runs))
+    results.push_back(resultJson(result, locations.of(*result.finding, program)));
+  const Json run{{"tool", {{"driver", {{"name", "zesim"}, {"version", ZESIM_VERSION}, {"rules", rules}}}}},
+                 {"invocations", invocations},
+                 {"originalUriBaseIds", locations.bases()},
+                 {"results", results}};
+  return dump(
+             {{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+              {"version", "2.1.0"},
+              {"runs", Json::array({run})}},
+             2) +
+         "\n";
+}
+
+} // namespace zesim::cli
