@@ -77,6 +77,6 @@ make_portable_packages() {
   ZESIM_VERSION=$version ZESIM_STAGE=$stage "$conda/bin/rattler-build" build --quiet \
     --recipe tools/portable/recipe.yaml --output-dir "$build/stage/conda" --channel conda-forge --no-include-recipe \
     --test skip --package-format conda:9
-  mv "$build"/stage/conda/linux-64/*.conda build/packages
+  install -m 644 "$build"/stage/conda/linux-64/*.conda build/packages
   ls build/packages/*portable*.tar.* build/packages/*.conda
 }

@@ -48,7 +48,8 @@ std::string readableName(const std::string& symbol) {
   if (!symbol.starts_with("_Z"))
     return symbol;
   std::string name = llvm::demangle(symbol);
-  for (const std::string_view noise : {"typeinfo name for ", "_V1::", "(anonymous namespace)::", "::operator()"})
+  for (const std::string_view noise : {"typeinfo name for ", "_V1::", "(anonymous namespace)::", "::operator()",
+                                       "(sycl::handler&)(sycl::handler&) const"})
     for (size_t at = name.find(noise); at != std::string::npos; at = name.find(noise, at))
       name.erase(at, noise.size());
   name = withoutWrapper(std::move(name));

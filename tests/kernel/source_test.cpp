@@ -60,6 +60,8 @@ TEST(KernelNames, AreAsAPersonWouldWriteThem) {
   EXPECT_TRUE(
       contains(findingAbout("_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1E5ScaleIfLi3EEEE"),
                "kernel Scale<float, 3> on gpu"));
+  EXPECT_TRUE(
+      contains(findingAbout("_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_E4Step"), "kernel main::'lambda'::Step on"));
   const std::string longPart = "150" + std::string(150, 'x');
   EXPECT_TRUE(
       contains(findingAbout("_ZTSN3dpl4SortI4PairI" + longPart + "EiEE"), "kernel dpl::Sort<Pair<...>, int> on"));

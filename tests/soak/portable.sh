@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the portable packages and uses them as an ordinary user: the conda package in a fresh environment with DPC++, and
-# the tarball in bare roots of the oldest and the newest Debian.
+# the tarball in bare roots of the oldest and the newest release of Debian.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tools/dependencies.sh
@@ -41,7 +41,7 @@ use "$work/env"
 
 mkdir "$work/unpacked"
 tar -xf build/packages/*portable*.tar.* -C "$work/unpacked" --strip-components=1
-for suite in bullseye sid; do
+for suite in bullseye trixie; do
   note "a bare root of Debian's $suite"
   root=$work/$suite
   mkdir "$root"

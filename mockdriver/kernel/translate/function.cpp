@@ -204,6 +204,10 @@ void Translator::storePhis() {
           invalid("%{} does not have the result type", instruction[index]);
         if (homed != nullptr)
           copy(phi.variable, homed->home, builder_.int64(homed->type->count * homed->type->element->size));
+        else if (incoming.leaves.size() > longestVectorInRegisters &&
+                 std::ranges::all_of(incoming.leaves, [](Scalar leaf) { return knownValue(leaf) == 0U; }))
+          // After a store for each element, LLVM would split every copy of the variable likewise.
+          fill(phi.variable, builder_.constant(int8Type, 0), builder_.int64(incoming.type->size));
         else
           storeValue(incoming, phi.variable);
       }
