@@ -56,9 +56,11 @@ public:
     check(urProgramCreateWithIL(context_, code, sizeof code, nullptr, &program_));
     check(urProgramBuildExp(program_, 1, devices_.data(), nullptr));
     check(urKernelCreate(program_, "put", &kernel_));
+    recordGraph();
   }
   Workbench(const Workbench&) = delete;
   ~Workbench() {
+    check(urCommandBufferReleaseExp(graph_));
     check(urKernelRelease(kernel_));
     check(urProgramRelease(program_));
     check(urQueueRelease(queue_));
@@ -88,7 +90,23 @@ public:
     await(done);
   }
 
+  void replay() {
+    ur_event_handle_t done = nullptr;
+    check(urEnqueueCommandBufferExp(queue_, graph_, 0, nullptr, &done));
+    await(done);
+  }
+
 private:
+  /// Ten copies, each after the one before.
+  void recordGraph() {
+    const ur_exp_command_buffer_desc_t inOrder{.stype = UR_STRUCTURE_TYPE_EXP_COMMAND_BUFFER_DESC, .isInOrder = true};
+    check(urCommandBufferCreateExp(context_, devices_[0], &inOrder, &graph_));
+    for (size_t copies = 0; copies < 10; ++copies)
+      check(urCommandBufferAppendUSMMemcpyExp(graph_, memory_[copies % 2], memory_[1 - copies % 2], 64, 0, nullptr, 0,
+                                              nullptr, nullptr, nullptr, nullptr));
+    check(urCommandBufferFinalizeExp(graph_));
+  }
+
   void allocate(size_t size) {
     void* block = nullptr;
     check(urUSMDeviceAlloc(context_, devices_[0], nullptr, nullptr, size, &block));
@@ -106,6 +124,7 @@ private:
   std::array<void*, 2> memory_{};
   ur_program_handle_t program_ = nullptr;
   ur_kernel_handle_t kernel_ = nullptr;
+  ur_exp_command_buffer_handle_t graph_ = nullptr;
 };
 
 using Work = void (Workbench::*)();
@@ -140,7 +159,7 @@ void addRow(const std::string& name, Workbench& ours, Workbench& intels, Work wo
         (bench.*work)();
     };
   };
-  compare(name, timed(ours), peerName, timed(intels), 0.8);
+  compare(name, timed(ours), peerName, timed(intels), 1);
 }
 
 /// Calls of the two peer functions for 10 contexts over 8 devices, with 1,000 allocations among them.
@@ -187,6 +206,7 @@ int run(int argc, char** argv) {
   addRow("Adapter: allocate and free 8 MiB", ours, intels, &Workbench::allocateLarge);
   addRow("Adapter: copy 64 bytes and wait", ours, intels, &Workbench::copy);
   addRow("Adapter: launch and wait", ours, intels, &Workbench::launch);
+  addRow("Adapter: replay ten copies and wait", ours, intels, &Workbench::replay);
   return runComparisons(argc, argv);
 }
 

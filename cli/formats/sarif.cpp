@@ -71,9 +71,10 @@ public:
           std::ranges::find(all, place) == all.end())
         all.push_back(std::move(place));
     }
-    std::stable_partition(all.begin(), all.end(), [](const Json& place) {
-      return place["physicalLocation"]["artifactLocation"].contains("uriBaseId");
-    });
+    const auto own = std::ranges::find_if(
+        all, [](const Json& place) { return place["physicalLocation"]["artifactLocation"].contains("uriBaseId"); });
+    if (own != all.end())
+      std::rotate(all.begin(), own, own + 1);
     return all.empty() ? Json::array({of(program, 0)}) : Json(all);
   }
 

@@ -11,7 +11,7 @@ struct Sampler {
   enum class Addressing : uint8_t { None, Edge, Border, Repeat, Mirror }; ///< as SPIR-V numbers them
 
   uint8_t bits() const {
-    return static_cast<uint8_t>(0x80U | uint8_t{linear} << 4 | uint8_t{normalised} << 3 |
+    return static_cast<uint8_t>(0x80U | unsigned{linear} << 4 | unsigned{normalised} << 3 |
                                 static_cast<uint8_t>(addressing));
   }
   /// `bits` must not be 0, which stands for no sampler.

@@ -47,7 +47,7 @@ for suite in bullseye trixie; do
   mkdir "$root"
   mmdebstrap --quiet --variant=essential --format=tar "$suite" - "deb $(debian_mirror) $suite main" |
     tar -xf - -C "$root" --exclude=./dev/*
-  rm -rf "$work/home" && mkdir -m 777 "$work/home"
+  rm -rf "${work:?}/home" && mkdir -m 777 "$work/home"
   use "$work/unpacked" bwrap --bind "$root" / --dev-bind /dev /dev --proc /proc --perms 1777 --tmpfs /tmp \
     --bind "$work" "$work" --chdir "$work/home"
 done
