@@ -14,10 +14,9 @@ class CompilerAtWork {
 public:
   static void beforeFork() { gate_->lock(); }
   static void afterFork(bool inChild) {
-    if (inChild) // the old one knows its owner by a thread id, and counts waiters that the child lacks
+    gate_->unlock(); // in the child only so that a program's ThreadSanitizer does not take it for held
+    if (inChild)     // the old one knows its owner by a thread id, and counts waiters that the child lacks
       gate_ = new std::shared_mutex;
-    else
-      gate_->unlock();
   }
 
 private:

@@ -103,14 +103,17 @@ void forkWhileCompiling() {
   std::atomic<bool> compiled = false;
   std::thread compiler([&] { compile(), compiled = true; });
   std::vector<pid_t> children;
-  for (; !compiled && children.size() < 12; std::this_thread::sleep_for(1ms)) {
+  const auto forkToCompile = [&] {
     if (children.emplace_back(fork()) == 0) {
       alarm(60);
       compile();
       _exit(testing::Test::HasFailure() ? 1 : 0);
     }
-  }
+  };
+  for (; !compiled && children.size() < 12; std::this_thread::sleep_for(1ms))
+    forkToCompile();
   compiler.join();
+  forkToCompile(); // ThreadSanitizer watches the child only if the parent has one thread
   for (const pid_t child : children) {
     int status = -1;
     waitpid(child, &status, 0);
