@@ -23,8 +23,8 @@ add_library(zesim_kernel_objects OBJECT
   check/bounds.cpp check/cell_table.cpp check/footprint.cpp check/item_order.cpp check/item_races.cpp
   jit/cache.cpp jit/compiler.cpp jit/loader.cpp jit/vector_math.cpp native/containers.cpp
   run/accesses.cpp run/atomics.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp run/group.cpp
-  run/launcher.cpp
-  run/images.cpp run/math.cpp run/print.cpp run/services.cpp run/texels.cpp run/thread_pool.cpp run/watching.cpp
+  run/images.cpp run/launcher.cpp run/math.cpp run/print.cpp run/services.cpp run/texels.cpp run/thread_pool.cpp
+  run/watching.cpp
   source/opencl_c.cpp
   spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
   translate/arithmetic.cpp translate/builder.cpp translate/built_ins.cpp translate/conversions.cpp
@@ -33,8 +33,8 @@ add_library(zesim_kernel_objects OBJECT
   translate/calls.cpp translate/esimd.cpp translate/esimd_memory.cpp translate/images.cpp translate/matrices.cpp
   translate/translate.cpp translate/values.cpp
   widen/accesses.cpp widen/bundles.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp
-  widen/pointers.cpp widen/services.cpp
-  widen/polling.cpp widen/shadow_rules.cpp widen/shadows.cpp widen/suspension.cpp widen/values.cpp)
+  widen/pointers.cpp widen/polling.cpp widen/services.cpp widen/shadow_rules.cpp widen/shadows.cpp widen/speculation.cpp
+  widen/suspension.cpp widen/values.cpp)
 target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})
 llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes nativecodegen)

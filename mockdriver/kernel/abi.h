@@ -60,7 +60,7 @@ enum class Service : uint8_t {
   GridBarrier, ///< ticket, or 0 to arrive and take one; returns 0 once every work-group has arrived, else the ticket
   // The next three take an address, and then each packed at its own size: a value, its undefined bits, and its Origin.
   // Then come an atomic's comparator, or else lane 0's address if the others happen to follow at the stride, or 0.
-  WatchedLoad,  ///< those three are results; the operation is `countsAsAtomic` or 0
+  WatchedLoad,  ///< those three are results; the operation is `countsAsAtomic`, `cannotRace` or 0
   WatchedStore, ///< likewise
   WatchAtomic,  ///< comes before an Atomic, with its operation; gives the bits and the origin of what that will return
   Order,        ///< SPIR-V's memory semantics and scope; the operation is an Ordering
@@ -78,7 +78,7 @@ enum class Service : uint8_t {
 
 inline constexpr uint32_t printedFloat = 0x100;
 inline constexpr uint32_t secondResult = 0x1000;
-inline constexpr uint32_t countsAsAtomic = 1;
+inline constexpr uint32_t countsAsAtomic = 1, cannotRace = 2;
 /// Added to the operation of Contribute and Collect, once or twice, to pass further values at the same time.
 inline constexpr uint32_t nextChannel = 0x100;
 

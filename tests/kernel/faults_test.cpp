@@ -80,6 +80,15 @@ TEST_P(KernelFaults, WorkItemsRace) {
       testing::ContainsRegex(R"(id \(0, 0, 0\).*source +faults.cl:[0-9]+.*other +global id \(1, 0, 0\).*faults.cl:)"));
 }
 
+TEST_P(KernelFaults, ShufflesAndVotesOrderOnlyTheirSubGroup) {
+  expectOnlyWhenFaulty("race", true, {"shuffle_for_the_group", "vote_for_the_group"});
+}
+
+TEST_P(KernelFaults, ALoadThatTheCompilerMovedUpRacesOnlyIfItIsNeeded) {
+  expectOnlyWhenFaulty("race", true,
+                       {"word_kept_in_a_register", "word_chosen_by_a_condition", "word_read_ahead_of_a_loop"});
+}
+
 TEST_P(KernelFaults, OnlyReleaseAndAcquireOrderWorkGroups) {
   for (const char* name : {"last_group_adds_up", "fences_around_a_relaxed_counter"})
     for (const uint32_t faulty : {0U, 1U}) {

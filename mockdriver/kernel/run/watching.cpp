@@ -74,13 +74,13 @@ Origin Group::lasting(Origin origin) {
   const bool mayBeWritten = regionOf(stretch.address) == Region::Local ||
                             (isGlobal(stretch.address) && (writes(stretch.access) || code_->writesElsewhere ||
                                                            std::ranges::any_of(watch_->writtenPointers, leadsHere)));
-  if (!checksRaces_ || !mayBeWritten)
+  const Site& site = code_->sites[site_];
+  if (!checksRaces_ || !mayBeWritten || (site.operation == cannotRace && site.service == Service::WatchedLoad))
     return false;
   races_->order.enter(*batch_, static_cast<uint32_t>(localIdOf(*batch_)));
-  const uint32_t line = code_->sites[site_].sourceLine;
-  if (races_->putOff(stretch, line))
+  if (races_->putOff(stretch, site.sourceLine))
     return true;
-  if (const auto race = races_->access(stretch, line, to, from)) [[unlikely]]
+  if (const auto race = races_->access(stretch, site.sourceLine, to, from)) [[unlikely]]
     noteRace(window, stretch, *race);
   return true;
 }

@@ -58,11 +58,14 @@ void Translator::order(Ordering ordering, Scalar scope, Scalar semantics) {
     builder_.service(Service::Order, static_cast<uint32_t>(ordering), int64Type, {semantics, scope});
 }
 
-/// A collective promises no order of memory. It counts as a barrier all the same, since Intel's compiler makes it one.
+/// SPIR-V's collectives and shuffles promise no order of memory, but the SYCL functions that become them do.
+void Translator::orderLikeBarrier(Ordering barrier) {
+  order(barrier, builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
+}
+
 void Translator::meet(Meeting meeting) {
   if (meeting == Meeting::Collective || meeting == Meeting::SubGroupCollective)
-    order(meeting == Meeting::Collective ? Ordering::Barrier : Ordering::SubGroupBarrier,
-          builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
+    orderLikeBarrier(meeting == Meeting::Collective ? Ordering::Barrier : Ordering::SubGroupBarrier);
   meetWithoutFence(meeting);
 }
 
@@ -193,8 +196,12 @@ Scalar Translator::lanesWhere(Scalar condition) {
 
 bool Translator::collective(const Instruction& instruction) {
   const auto meetInSubGroup = [&] {
-    if (isUniform(instruction.opcode) && isSubGroupScope(instruction[2]))
+    if (!isSubGroupScope(instruction[2]))
+      return;
+    if (isUniform(instruction.opcode))
       meet(Meeting::SubGroupCollective);
+    else
+      orderLikeBarrier(Ordering::SubGroupBarrier);
   };
   for (const auto& [combiner, opcodes] : combiningOpcodes) {
     if (std::ranges::find(opcodes, instruction.opcode) == opcodes.end())
@@ -238,11 +245,13 @@ bool Translator::collective(const Instruction& instruction) {
 bool Translator::shuffle(const Instruction& instruction) {
   const auto index = [&](size_t position) { return resize(scalar(instruction[position]), 64); };
   const auto from = [&](size_t position, Scalar source) {
+    orderLikeBarrier(Ordering::SubGroupBarrier);
     define(instruction, componentwise(instruction, position, 1, [&](Operands x) { return fromLane(x[0], source); }));
     return true;
   };
   // Intel's shifts run on into a second operand.
   const auto fromEither = [&](Scalar position, Scalar takesSecond) {
+    orderLikeBarrier(Ordering::SubGroupBarrier);
     const Scalar source = position & (subGroupSize() - builder_.int64(1));
     define(instruction, componentwise(instruction, 2, 2, [&](Operands x) {
              if (x[0].handle == x[1].handle) // SYCL's shift, for which a whole sub-group is too far
@@ -311,6 +320,7 @@ bool Translator::ballot(const Instruction& instruction) {
   switch (instruction.opcode) {
   case spv::OpGroupNonUniformBallot:
   case spv::OpSubgroupBallotKHR: {
+    orderLikeBarrier(Ordering::SubGroupBarrier);
     const Scalar bits =
         resize(lanesWhere(scalar(instruction[instruction.opcode == spv::OpSubgroupBallotKHR ? 2 : 3])), 32);
     define(instruction, {bits, bits.integer(0), bits.integer(0), bits.integer(0)});

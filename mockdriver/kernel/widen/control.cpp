@@ -6,6 +6,7 @@
 #include "mockdriver/kernel/widen/pointers.h"
 #include "mockdriver/kernel/widen/polling.h"
 #include "mockdriver/kernel/widen/shadows.h"
+#include "mockdriver/kernel/widen/speculation.h"
 #include "mockdriver/kernel/widen/widener.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -64,10 +65,12 @@ size_t itemInstructions(LLVMModuleRef module) {
 void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code) {
   Function& item = *unwrap(module)->getFunction(itemFunctionName);
   const bool strict = variant.checks.has(Check::Strict);
-  if (strict)
+  if (strict) {
     replaceUndefinedLoads(item);
-  else
+    repeatSpeculativeLoads(item);
+  } else {
     expandShortCopies(item);
+  }
   splitLongBlocks(item);
   DominatorTree dominators(item);
   LoopInfo loops(dominators);

@@ -2,6 +2,7 @@
 
 #include "mockdriver/kernel/errors.h"
 #include "mockdriver/kernel/widen/shadow_rules.h"
+#include "mockdriver/kernel/widen/speculation.h"
 #include "support/text.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -111,7 +112,7 @@ private:
     }
     if (primitive && primitive->kind == Primitive::Kind::Service && primitive->service != Service::Math)
       return visitService(cast<CallInst>(instruction), *primitive);
-    if (!doubtful_.contains(&instruction))
+    if (!doubtful_.contains(&instruction) || isSpeculative(instruction))
       return;
     if (auto* phi = dyn_cast<PHINode>(&instruction)) {
       phis_.push_back(phi);
@@ -162,7 +163,8 @@ private:
     Type* type = getLoadStoreType(&access);
     const uint64_t bytes = item_.getDataLayout().getTypeStoreSize(type);
     // Before there were atomics with an order, kernels polled through volatile pointers.
-    const uint32_t operation = (access.isVolatile() && code_.polls) || seeds_.contains(&access) ? countsAsAtomic : 0;
+    const bool isLikeAtomic = (access.isVolatile() && code_.polls) || seeds_.contains(&access);
+    const uint32_t operation = isSpeculative(access) ? cannotRace : isLikeAtomic ? countsAsAtomic : 0;
     if (auto* store = dyn_cast<StoreInst>(&access)) {
       watch(Service::WatchedStore, operation, bytes, store->getPointerOperand(), store->getValueOperand());
       replaced_.emplace_back(store, nullptr);

@@ -67,6 +67,60 @@ KERNEL(neighbour_in_local_memory) {
   host[GID] = tile[LID ^ 1];
 }
 
+KERNEL(shuffle_for_the_group) {
+  local uint tile[64];
+  tile[LID] = LID;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  tile[LID] = sub_group_shuffle(tile[LID ^ (faulty ? 16 : 1)] + 1, get_sub_group_local_id() ^ 2);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  host[GID] = tile[63 - LID];
+}
+
+KERNEL(vote_for_the_group) {
+  local uint tile[64];
+  tile[LID] = LID;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  tile[LID] = sub_group_ballot(tile[LID ^ (faulty ? 16 : 1)] > 8).x;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  host[GID] = tile[63 - LID];
+}
+
+// In the next three, an optimiser makes every work-item load a word that the source reads only under a condition.
+
+KERNEL(word_kept_in_a_register) {
+  local uint found[2];
+  if (LID == 0)
+    found[0] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = LID; i < 128 + host[255]; i += 64)
+    if (i == 40 || i == 200 - 199 * faulty)
+      found[0] |= 1 << (i % 32);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  host[GID] = found[host[255]];
+}
+
+KERNEL(word_chosen_by_a_condition) {
+  local uint total[2];
+  if (LID < 2)
+    total[LID] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (LID == 40)
+    total[host[255]] = 7;
+  host[GID] = LID == (faulty ? 1 : 40) ? total[0] : 0;
+}
+
+KERNEL(word_read_ahead_of_a_loop) {
+  local uint total[2];
+  if (LID < 2)
+    total[LID] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (LID == 40)
+    total[host[255]] = 7;
+  for (uint i = LID; i < 128 + host[255]; i += 64)
+    if (i == (faulty ? 1 : 40))
+      host[get_group_id(0)] = total[0] * 3;
+}
+
 KERNEL(tile_refilled_early) {
   local uint tile[64];
   for (uint turn = 0; turn < 2; ++turn) {
