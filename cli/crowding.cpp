@@ -3,7 +3,7 @@
 #include "mockdriver/node/ledger.h"
 #include "mockdriver/report/suppressions.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -5,12 +5,11 @@
 #include "cli/phrases.h"
 #include "mockdriver/topology/faults.h"
 #include "mockdriver/topology/writer.h"
+#include "support/signals.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 #include <filesystem>
 #include <unistd.h>
 
@@ -72,13 +71,7 @@ std::string Run::ending() const {
     return "timed out";
   if (process.signal == 0)
     return fmt::format("exited with status {}", process.exitCode);
-  // By Linux's numbers, since glibc 2.28 has no sigabbrev_np.
-  constexpr const char* names[] = {"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
-                                   "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",
-                                   "CHLD", "CONT",   "STOP", "TSTP",  "TTIN", "TTOU", "URG",  "XCPU",
-                                   "XFSZ", "VTALRM", "PROF", "WINCH", "POLL", "PWR",  "SYS"};
-  return process.signal <= std::ssize(names) ? fmt::format("was killed by SIG{}", names[process.signal - 1])
-                                             : fmt::format("was killed by signal {}", process.signal);
+  return "was killed by " + signalName(process.signal);
 }
 
 std::string Run::summary() const {
@@ -92,8 +85,7 @@ std::string Run::summary() const {
 }
 
 bool Run::crashed() const {
-  const auto crashes = {SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL};
-  return !process.timedOut && (process.signal != 0 || std::ranges::count(crashes, process.exitCode - 128) != 0);
+  return !process.timedOut && (process.signal != 0 || isCrashSignal(process.exitCode - 128));
 }
 
 Run execute(Supervisor& supervisor, const Launch& launch, const topology::Topology& machine) {

@@ -9,6 +9,8 @@ set(ZESIM_DEPS_DIR ${cache_home}/zesim CACHE PATH "Where ./dev keeps what it dow
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+# From fmt 12.2 on, <fmt/core.h> has fmt::format only with this. With older ones, it is much lighter than <fmt/format.h>.
+add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
 
 # What an earlier run found may have been deleted since. OFF stays, as a way to build without oneAPI.
 foreach(variable ZESIM_LEVEL_ZERO_INCLUDE_DIR ZESIM_ONEAPI_DIR)

@@ -2,7 +2,7 @@
 
 #include "cli/formats/json.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -44,43 +44,57 @@ Json message(std::string_view text) {
   return {{"text", plain}};
 }
 
-class Locations {
-public:
-  explicit Locations(const path& folder) : folder_(folder), top_(topOfRepository(folder)) {}
+struct Place {
+  path file;     ///< from the top of the repository, if it is in that
+  uint64_t line; ///< 0 for the whole file
+  bool isInRepository;
 
-  /// `line` is 0 for a whole file.
-  Json of(const path& file, uint64_t line) const {
-    std::error_code unreadable;
-    const path resolved = weakly_canonical(folder_ / file, unreadable);
-    const path whole = unreadable ? (folder_ / file).lexically_normal() : resolved;
-    const path inside = whole.lexically_relative(top_);
-    Json place{{"artifactLocation", inside.empty() || *inside.begin() == ".."
-                                        ? Json{{"uri", "file://" + uriOf(whole)}}
-                                        : Json{{"uri", uriOf(inside)}, {"uriBaseId", "SRCROOT"}}}};
+  bool operator==(const Place&) const = default;
+
+  Json json() const {
+    Json place{{"artifactLocation", isInRepository ? Json{{"uri", uriOf(file)}, {"uriBaseId", "SRCROOT"}}
+                                                   : Json{{"uri", "file://" + uriOf(file)}}}};
     if (line != 0)
       place["region"] = {{"startLine", line}};
     return {{"physicalLocation", place}};
   }
+};
+
+class Locations {
+public:
+  explicit Locations(const path& folder) : folder_(folder), top_(topOfRepository(folder)) {}
 
   /// The innermost line in the repository comes first. Tools refuse a result with no place, so the program stands in.
   Json of(const report::Finding& finding, const std::string& program) const {
-    Json::array_t all;
+    std::vector<Place> places;
     for (const std::string& source : finding.sources) {
       const size_t colon = source.rfind(':');
-      if (Json place = of(source.substr(0, colon), std::stoull(source.substr(colon + 1)));
-          std::ranges::find(all, place) == all.end())
-        all.push_back(std::move(place));
+      if (Place place = placeOf(source.substr(0, colon), std::stoull(source.substr(colon + 1)));
+          std::ranges::find(places, place) == places.end())
+        places.push_back(std::move(place));
     }
-    const auto own = std::ranges::find_if(
-        all, [](const Json& place) { return place["physicalLocation"]["artifactLocation"].contains("uriBaseId"); });
-    if (own != all.end())
-      std::rotate(all.begin(), own, own + 1);
-    return all.empty() ? Json::array({of(program, 0)}) : Json(all);
+    if (places.empty())
+      places.push_back(placeOf(program, 0));
+    if (const auto own = std::ranges::find_if(places, &Place::isInRepository); own != places.end())
+      std::rotate(places.begin(), own, own + 1);
+    Json all = Json::array();
+    for (const Place& place : places)
+      all.push_back(place.json());
+    return all;
   }
 
   Json bases() const { return {{"SRCROOT", {{"uri", "file://" + uriOf(top_ / "")}}}}; }
 
 private:
+  Place placeOf(const path& file, uint64_t line) const {
+    std::error_code unreadable;
+    const path resolved = weakly_canonical(folder_ / file, unreadable);
+    const path whole = unreadable ? (folder_ / file).lexically_normal() : resolved;
+    const path inside = whole.lexically_relative(top_);
+    const bool isInRepository = !inside.empty() && *inside.begin() != "..";
+    return {isInRepository ? inside : whole, line, isInRepository};
+  }
+
   path folder_, top_;
 };
 

@@ -2,7 +2,7 @@
 
 #include "mockdriver/topology/words.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

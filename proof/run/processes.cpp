@@ -1,5 +1,7 @@
 #include "proof/run/processes.h"
 
+#include "support/signals.h"
+
 #include "proof/steps/violation.h"
 
 #include <fmt/core.h>
@@ -73,10 +75,7 @@ std::optional<Accident> Child::accident() const {
   if (signal == SIGALRM)
     return Accident{std::string(hang), fmt::format("the step hangs: it did not end within {} seconds",
                                                    fullPatience / std::chrono::seconds(1))};
-  constexpr std::pair<int, const char*> names[] = {
-      {SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"}, {SIGFPE, "SIGFPE"}, {SIGILL, "SIGILL"}};
-  const auto* named = std::ranges::find(names, signal, &std::pair<int, const char*>::first);
-  return Accident{named != std::end(names) ? named->second : fmt::format("signal {}", signal),
+  return Accident{isCrashSignal(signal) ? signalName(signal) : fmt::format("signal {}", signal),
                   fmt::format("the process died: {}", strsignal(signal))};
 }
 
