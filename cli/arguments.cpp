@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -27,7 +28,7 @@ CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
 
 [[noreturn]] void refuse(const std::string& word, const std::vector<CLI::Option*>& options) {
   if (!word.starts_with('-'))
-    throw InputError("unexpected argument " + topology::quote(word));
+    throw InputError("unexpected argument " + quote(word));
   std::vector<std::string> known = {"--help"};
   for (const CLI::Option* option : options)
     if (option->nonpositional())

@@ -3,6 +3,7 @@
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
 #include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <filesystem>
 #include <fstream>
@@ -45,7 +46,7 @@ double parseSeconds(const std::string& text) {
   const bool numeric = text.find_first_of("0123456789.") == 0;
   const uint64_t nanoseconds = numeric ? topology::parseDuration(bare ? text + " s" : text) : 0;
   if (nanoseconds == 0)
-    throw topology::InputError("expected seconds above 0, not " + topology::quote(text));
+    throw topology::InputError("expected seconds above 0, not " + quote(text));
   return static_cast<double>(nanoseconds) / 1e9;
 }
 

@@ -7,7 +7,7 @@
 #include "mockdriver/topology/reader.h"
 #include "support/environment.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <unistd.h>
@@ -84,7 +84,9 @@ private:
     const bool oldLoader =
         !systemLoader.empty() && versionOf(systemLoader).value_or(oldestLoaderForSycl) < oldestLoaderForSycl;
     if (oldLoader)
-      row("note", "SYCL", "the loader above is too old for SYCL; a runtime needs its own, of 1.20.6 or later");
+      row("note", "SYCL",
+          fmt::format("the loader above is too old for SYCL; a runtime needs its own, of {} or later",
+                      fmt::join(oldestLoaderForSycl, ".")));
     for (const fs::path& prefix : prefixes) {
       const fs::path ownLoader = prefix / "lib" / loaderName;
       if (fs::exists(ownLoader))

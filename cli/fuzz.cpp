@@ -3,7 +3,7 @@
 #include "cli/fuzz_program.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
-#include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 namespace zesim::cli {
 namespace {
@@ -17,7 +17,7 @@ class FuzzCommand final : public Command {
 public:
   std::vector<Parameter> parameters() override {
     std::vector<Parameter> all = {
-        {"--cases", "N", "How many cases to try (default: 10000, or 100 with a program)",
+        {"--cases", "N", "How many cases to try (default: 10000, or 100 with a program; no limit with --seconds)",
          [this](const std::string& text) { plan_.cases = parseNumber(text, 1); }},
         {"--seconds", "SECONDS", "Start no case after this long",
          [this](const std::string& text) { plan_.seconds = parseSeconds(text); }},
@@ -70,7 +70,7 @@ private:
   void takeShard(const std::string& text) {
     const size_t slash = text.find('/');
     if (slash == std::string::npos)
-      throw InputError("expected I/N, such as 1/4, not " + topology::quote(text));
+      throw InputError("expected I/N, such as 1/4, not " + quote(text));
     plan_.shards = static_cast<unsigned>(parseNumber(text.substr(slash + 1), 1, mostShards));
     plan_.shard = static_cast<unsigned>(parseNumber(text.substr(0, slash), 1, plan_.shards));
   }

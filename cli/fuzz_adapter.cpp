@@ -4,10 +4,10 @@
 #include "cli/output.h"
 #include "cli/phrases.h"
 #include "mockdriver/topology/reader.h"
-#include "mockdriver/topology/words.h"
 #include "proof/run/counterexamples.h"
 #include "proof/run/inspection.h"
 #include "proof/steps/scenario_file.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -142,7 +142,7 @@ private:
       if (subjects_.hasRuntime())
         text += "  waive:  " + proof::suggestWaiver(failure, profile_) + "\n";
     }
-    print(topology::printable(text) + "  repeat: " + shellCommand(repeat) + "\n");
+    print(printable(text) + "  repeat: " + shellCommand(repeat) + "\n");
     return fault;
   }
 

@@ -6,6 +6,7 @@
 #include "cli/trial.h"
 #include "mockdriver/topology/writer.h"
 #include "mockdriver/topology/yaml.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -182,8 +183,8 @@ private:
     if (!repeats)
       text += "It does not fail every time.\n";
     if (!path)
-      text += topology::printable("With this as FILE:\n" + topology::write(saved.machine));
-    print(text + topology::printable("Repeat with: " + repeatCommand(failure.trial, path.value_or("FILE"))) + "\n\n");
+      text += printable("With this as FILE:\n" + topology::write(saved.machine));
+    print(text + printable("Repeat with: " + repeatCommand(failure.trial, path.value_or("FILE"))) + "\n\n");
     presented_.push_back(std::move(run));
   }
 

@@ -158,8 +158,10 @@ report::Variables Launch::environment(const std::string& machine) const {
 
 std::string Launch::repeatCommand(const std::string& machine) const {
   std::string line;
-  const report::Options withoutFlags{
-      .grace = options.grace, .affinityMask = options.affinityMask, .hierarchy = options.hierarchy};
+  const report::Options withoutFlags{.grace = options.grace,
+                                     .affinityMask = options.affinityMask,
+                                     .hierarchy = options.hierarchy,
+                                     .computeEngines = options.computeEngines};
   for (const auto& [name, value] : report::environmentFor(withoutFlags))
     if (!value.empty())
       line += name + "=" + shellWord(value) + " ";

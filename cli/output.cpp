@@ -2,6 +2,7 @@
 
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <algorithm>
 #include <csignal>
@@ -61,7 +62,7 @@ void printError(std::string_view text) {
 }
 
 void say(std::string_view text) {
-  printError("zesim: " + topology::printable(text) + "\n");
+  printError("zesim: " + printable(text) + "\n");
 }
 
 void lost(std::string_view why) {

@@ -1,7 +1,7 @@
 #include "cli/phrases.h"
 
 #include "mockdriver/topology/topology.h"
-#include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -45,12 +45,12 @@ std::string table(const Rows& rows) {
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], characters(topology::printable(row[i])));
+      widths[i] = std::max(widths[i], characters(printable(row[i])));
   }
   std::string text;
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = topology::printable(row[i]);
+      const std::string cell = printable(row[i]);
       text += "  " + cell + std::string(widths[i] - characters(cell), ' ');
     }
     text.erase(text.find_last_not_of(' ') + 1);

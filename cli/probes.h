@@ -22,7 +22,7 @@ std::string locate(const std::string& library);
 std::string listDevices();
 
 using Version = std::array<int, 3>;
-/// The oldest Level Zero loader that DPC++ 2025.3 was seen to work with. With 1.8.12 it crashes as it starts.
+/// The oldest Level Zero loader that DPC++ 2025.3 is known to work with. With 1.8.12 it crashes as it starts.
 inline constexpr Version oldestLoaderForSycl = {1, 20, 6};
 /// From a name such as libze_loader.so.1.8.12.
 std::optional<Version> versionOf(const std::string& loaderPath);

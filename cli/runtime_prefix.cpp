@@ -8,6 +8,7 @@
 #include "mockdriver/topology/words.h"
 #include "proof/run/inspection.h"
 #include "support/environment.h"
+#include "support/quoting.h"
 #include "support/temporary_folder.h"
 
 #include <fmt/ranges.h>
@@ -90,7 +91,7 @@ public:
 
   FoundAdapter inFile(const std::string& name, const fs::path& file) const {
     if (std::error_code error; !is_regular_file(file, error))
-      throw runtime_error(fmt::format("--runtime-adapter: {} is neither v1, v2 nor a file", topology::quote(name)));
+      throw runtime_error(fmt::format("--runtime-adapter: {} is neither v1, v2 nor a file", quote(name)));
     requireListable(file, ",:;");
     const proof::Runtime runtime{loader_, file, 0, loadableLibrary(driverLibrary)};
     const proof::Inspection inspection = inspect(runtime, false);
@@ -143,9 +144,9 @@ private:
   void requireFitLevelZero(std::string_view symptom) const {
     if (versionOf(levelZero_).value_or(oldestLoaderForSycl) < oldestLoaderForSycl)
       throw runtime_error(
-          fmt::format("the runtime does not start with {}; put a Level Zero loader of {}.{} or later in the "
+          fmt::format("the runtime does not start with {}; put a Level Zero loader of {} or later in the "
                       "prefix or on LD_LIBRARY_PATH ({})",
-                      levelZero_, oldestLoaderForSycl[0], oldestLoaderForSycl[1], symptom));
+                      levelZero_, fmt::join(oldestLoaderForSycl, "."), symptom));
     const std::string layer = locate("libze_tracing_layer.so.1");
     if (!layer.starts_with('/') || versionOf(layer) != versionOf(levelZero_))
       throw runtime_error(fmt::format("{} needs its libze_tracing_layer.so.1 beside it; the search gives: {} ({})",

@@ -6,6 +6,7 @@
 #include "mockdriver/topology/yaml.h"
 #include "proof/run/counterexamples.h"
 #include "proof/steps/scenario_file.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -34,7 +35,7 @@ public:
     std::vector<proof::Scenario> scenarios;
     for (const std::string& path : paths_) {
       if (sameFile(path, junitPath_))
-        throw topology::InputError("--junit would overwrite the scenario " + topology::quote(path));
+        throw topology::InputError("--junit would overwrite the scenario " + quote(path));
       scenarios.push_back(proof::parseScenario(topology::readFile(path), path));
     }
 
@@ -80,7 +81,7 @@ private:
           fmt::format("{}:{}: {}", file, step.line.number, proof::describe(failure, waiver ? "waived" : "failed"));
       const std::string detail =
           waiver ? waiver->place + ": " + waiver->reason : proof::writeStep(scenario.machine, step);
-      print(topology::printable(fmt::format("{}\n  {}\n", message, detail)));
+      print(printable(fmt::format("{}\n  {}\n", message, detail)));
       if (waiver)
         continue;
       if (result.outcome == JunitCase::Outcome::Failed)
@@ -97,9 +98,9 @@ private:
         verdict.skippedSteps >= scenario.steps.size() && verdict.failures.empty() && !hasThreads(scenario);
     const std::string skips =
         verdict.skippedSteps == 0 ? "" : fmt::format(" ({} skipped: {})", verdict.skippedSteps, verdict.whySkipped);
-    print(topology::printable(
-        ranNothing ? fmt::format("{}: skipped: {}\n", file, verdict.whySkipped)
-                   : fmt::format("{}: passed, {}{}\n", file, counted(scenario.steps.size(), "step"), skips)));
+    print(printable(ranNothing
+                        ? fmt::format("{}: skipped: {}\n", file, verdict.whySkipped)
+                        : fmt::format("{}: passed, {}{}\n", file, counted(scenario.steps.size(), "step"), skips)));
     return ranNothing ? JunitCase{file, JunitCase::Outcome::Skipped, verdict.whySkipped} : result;
   }
 

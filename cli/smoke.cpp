@@ -7,9 +7,9 @@
 #include "cli/subjects.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
-#include "mockdriver/topology/words.h"
 #include "proof/steps/scenario_file.h"
 #include "proof/steps/scope.h"
+#include "support/quoting.h"
 #include "support/text.h"
 #include "support/ze_driver.h"
 
@@ -53,8 +53,8 @@ private:
   void takeSize(const std::string& text) {
     bytes_ = topology::parseBytes(text);
     if (bytes_ < KiB || bytes_ > proof::maxCheckedBytes)
-      throw topology::InputError(fmt::format("expected a size from 1 KiB to {}, not {}",
-                                             formatBytes(proof::maxCheckedBytes), topology::quote(text)));
+      throw topology::InputError(
+          fmt::format("expected a size from 1 KiB to {}, not {}", formatBytes(proof::maxCheckedBytes), quote(text)));
   }
 
   int checkMachine(std::vector<FoundAdapter>& adapters) {
@@ -135,8 +135,8 @@ private:
     Rows rows;
     rows.reserve(machine.cards.size());
     for (const topology::Card& card : machine.cards)
-      rows.push_back({card.name, topology::printable(card.properties.productName),
-                      counted(card.properties.tiles, "tile"), fmt::format("driver {}", card.driver)});
+      rows.push_back({card.name, printable(card.properties.productName), counted(card.properties.tiles, "tile"),
+                      fmt::format("driver {}", card.driver)});
     print(fmt::format("Checking {}{}, on:\n{}", adapter.subject.runtime ? "" : "the adapter ", describe(adapter),
                       table(rows)));
   }

@@ -4,6 +4,7 @@
 #include "cli/phrases.h"
 #include "mockdriver/topology/yaml.h"
 #include "proof/run/inspection.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -36,7 +37,7 @@ std::optional<int> SubjectOptions::relaunch() const {
 std::vector<FoundAdapter> SubjectOptions::open(const std::vector<std::string>& outputs) {
   for (const std::string& source : waiverSources_) {
     if (std::ranges::any_of(outputs, [&](const std::string& output) { return sameFile(source, output); }))
-      throw InputError("a report would overwrite the waivers " + topology::quote(source));
+      throw InputError("a report would overwrite the waivers " + quote(source));
     for (proof::Waiver& waiver : topology::findWord(source, {"known"})
                                      ? proof::knownWaivers()
                                      : proof::parseWaivers(topology::readFile(source), source))
@@ -84,7 +85,7 @@ void SubjectOptions::printUnusedWaivers() const {
     if (std::ranges::none_of(profiles_, [&](const proof::Profile& profile) { return waiver.concerns(profile); }))
       ++forOthers;
     else if (!used_[index])
-      print(topology::printable(fmt::format("{}: this waiver matched nothing: {}\n", waiver.place, waiver.reason)));
+      print(printable(fmt::format("{}: this waiver matched nothing: {}\n", waiver.place, waiver.reason)));
   }
   if (forOthers > 0)
     print(fmt::format("{} for other adapters or releases did not apply\n", counted(forOthers, "waiver")));
@@ -99,7 +100,7 @@ std::string describe(const FoundAdapter& adapter) {
   const std::string& release = adapter.subject.profile.release;
   if (!adapter.subject.runtime)
     return fmt::format("through {}", proof::ownClientRoute());
-  return topology::printable(
+  return printable(
       fmt::format("{} under the Unified Runtime loader{}", adapter.name, release.empty() ? "" : " of " + release));
 }
 

@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "cli/phrases.h"
 #include "mockdriver/topology/reader.h"
-#include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -25,11 +25,14 @@ std::optional<ze_result_t> failureOf(Function function) {
   case Function::zeMemAllocShared:
   case Function::zePhysicalMemCreate:
   case Function::zeVirtualMemReserve:
+  case Function::zeImageCreate:
+  case Function::zeContextMakeImageResident:
   case Function::zeContextMakeMemoryResident:
   case Function::zeCommandQueueExecuteCommandLists:
     return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
   case Function::zeCommandQueueSynchronize:
   case Function::zeCommandListHostSynchronize:
+  case Function::zeDeviceSynchronize:
   case Function::zeEventHostSynchronize:
   case Function::zeFenceHostSynchronize:
   case Function::zeEventQueryStatus:
@@ -147,9 +150,9 @@ private:
     sitesWithErrors_ += errors.empty() ? 0U : 1U;
     if (!run.process.timedOut)
       faulty.timeoutSeconds.reset();
-    print(topology::printable(fmt::format("{:8}  {} at {}{}: {}\n", verdictNames[static_cast<size_t>(verdict)],
-                                          functionName(site.function), nameOf(site, baseline_.record.callSites), errors,
-                                          faulty.repeatCommand(machine_.name))));
+    print(printable(fmt::format("{:8}  {} at {}{}: {}\n", verdictNames[static_cast<size_t>(verdict)],
+                                functionName(site.function), nameOf(site, baseline_.record.callSites), errors,
+                                faulty.repeatCommand(machine_.name))));
   }
 
   int conclude() const {

@@ -32,9 +32,8 @@ endif()
 
 add_library(zesim_proof_run STATIC
   run/allocation.cpp run/buffer.cpp run/census.cpp run/commands.cpp run/context.cpp run/counterexamples.cpp
-  run/expectations.cpp
-  run/fuzz.cpp run/inspection.cpp run/logbook.cpp run/processes.cpp run/program.cpp run/rig.cpp run/runner.cpp
-  run/session.cpp run/workload.cpp)
+  run/expectations.cpp run/fuzz.cpp run/inspection.cpp run/logbook.cpp run/processes.cpp run/program.cpp run/rig.cpp
+  run/runner.cpp run/session.cpp run/workload.cpp)
 target_link_libraries(zesim_proof_run PUBLIC zesim_proof_oracle zesim_proof_generate zesim_proof_clients zesim_api)
 
 add_library(zesim_proof STATIC hardware/capture.cpp hardware/capture_device.cpp hardware/smoke.cpp)

@@ -10,6 +10,13 @@ std::string variable(const char* name, const std::string& otherwise) {
   return value && *value ? value : otherwise;
 }
 
+std::string cacheFolder() {
+  if (const std::string cache = variable("XDG_CACHE_HOME"); cache.starts_with('/'))
+    return cache + "/zesim";
+  const std::string home = variable("HOME");
+  return home.empty() ? "" : home + "/.cache/zesim";
+}
+
 std::vector<std::string> possibleOneApiPrefixes() {
   std::vector<std::string> prefixes;
   std::istringstream folders(variable("PATH") + ":" + variable("LD_LIBRARY_PATH"));
@@ -17,7 +24,8 @@ std::vector<std::string> possibleOneApiPrefixes() {
     if (!folder.empty())
       prefixes.push_back(folder + "/..");
   prefixes.push_back(variable("ONEAPI_ROOT", "/opt/intel/oneapi") + "/compiler/latest");
-  prefixes.push_back(variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/zesim/oneapi");
+  if (const std::string cache = cacheFolder(); !cache.empty())
+    prefixes.push_back(cache + "/oneapi");
   return prefixes;
 }
 

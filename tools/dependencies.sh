@@ -11,7 +11,7 @@ declare -A packages=(
   [tests]="clang-19 spirv-tools libgtest-dev libgmock-dev libbenchmark-dev libvalijson-dev patch
            python3-pytest python3-pytest-xdist iproute2"
   [translator]="llvm-spirv-19"
-  [sanitizers]="clang-19 libclang-rt-19-dev lld-19"
+  [sanitizers]="libclang-rt-19-dev"
   [lint]="clang-format-19 clang-tidy-19 shellcheck git"
   [benchmarks]="oclgrind"
   [ci]="ccache"

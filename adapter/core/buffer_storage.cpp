@@ -14,7 +14,15 @@ constexpr size_t replicaAlignment = 128;
 
 std::byte* allocateReplica(Context& context, Device* device, size_t size) {
   const MemoryKind kind = device ? MemoryKind::Device : MemoryKind::Host;
-  return static_cast<std::byte*>(context.memory().allocate({kind, device, size, replicaAlignment}));
+  const MemoryRequest request{kind, device, size, replicaAlignment};
+  try {
+    return static_cast<std::byte*>(context.memory().allocate(request));
+  } catch (const Error& error) {
+    if (!error.isExhaustion() || !context.poolCache().hasCached())
+      throw;
+  }
+  context.poolCache().trimKnownIdle();
+  return static_cast<std::byte*>(context.memory().allocate(request));
 }
 
 } // namespace

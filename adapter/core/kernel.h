@@ -47,7 +47,7 @@ public:
   struct Argument {
     uint64_t version = 0; ///< zero: never set
     size_t size = 0;
-    std::vector<std::byte> value; ///< empty for local memory, a null pointer and a buffer
+    std::vector<std::byte> value; ///< empty for local memory
     Buffer* buffer = nullptr;
     Access access = Access::Write;
     Ref<Buffer> kept; ///< the buffer, in a copy of the arguments

@@ -118,10 +118,14 @@ void PoolCache::forget(void* pointer) {
   knownCount_ = known_.size();
 }
 
-void PoolCache::release(const std::function<size_t(const UsmPool*, const PoolUsage&)>& keep, bool thorough) {
+void PoolCache::release(const Keep& keep, bool thorough) {
   if (!hasCached())
     return;
   context_.queues().outstanding(); // brings their progress up to date
+  releaseKnownIdle(keep, thorough);
+}
+
+void PoolCache::releaseKnownIdle(const Keep& keep, bool thorough) {
   std::vector<void*> idle;
   {
     const std::lock_guard lock(mutex_);
@@ -152,6 +156,10 @@ void PoolCache::trim(const UsmPool& pool, size_t keep) {
 
 void PoolCache::trimAll() {
   release([](const UsmPool*, const PoolUsage&) { return size_t{0}; }, true);
+}
+
+void PoolCache::trimKnownIdle() {
+  releaseKnownIdle([](const UsmPool*, const PoolUsage&) { return size_t{0}; }, true);
 }
 
 PoolUsage PoolCache::usage(const UsmPool& pool) {

@@ -47,6 +47,8 @@ public:
   void trim(const UsmPool& pool, size_t keep);
   /// Frees all idle memory.
   void trimAll();
+  /// Likewise, but asks no queue how far it is, so the caller may hold the lock of one.
+  void trimKnownIdle();
   bool hasCached() const { return cachedCount_ != 0; }
 
   PoolUsage usage(const UsmPool& pool);
@@ -82,8 +84,11 @@ private:
   static bool precedes(const Cached& cached, Queue& queue, std::span<Event* const> after);
   void markUsed(void* pointer, const UsmPool* pool, size_t size);
   void uncache(Shelf& shelf, std::list<Cached>::iterator cached);
-  /// `keep` gives the bytes for each pool. Unless `thorough`, a pool is left at its oldest memory that is not idle.
-  void release(const std::function<size_t(const UsmPool*, const PoolUsage&)>& keep, bool thorough);
+  /// Gives the bytes that a pool may keep.
+  using Keep = std::function<size_t(const UsmPool*, const PoolUsage&)>;
+  /// Unless `thorough`, a pool is left at its oldest memory that is not idle.
+  void release(const Keep& keep, bool thorough);
+  void releaseKnownIdle(const Keep& keep, bool thorough);
 
   Context& context_;
   std::atomic<size_t> knownCount_{0}, cachedCount_{0}; ///< so that programs without such memory take no lock

@@ -62,10 +62,11 @@ ur_result_t getContextInfo(ur_context_handle_t context, uint32_t name, size_t ca
 
 ur_result_t suggestGroupCount(ur_kernel_handle_t kernel, uint32_t dimensions, const size_t* local, size_t localBytes,
                               uint32_t* count) {
-  return guard([&] {
-    auto* device = handleOf<ur_device_handle_t>(&object(kernel).program().anyBuilt());
-    return urKernelSuggestMaxCooperativeGroupCount(kernel, device, dimensions, local, localBytes, count);
-  });
+  ur_device_handle_t device = nullptr;
+  const ur_result_t found = guard([&] { device = handleOf<ur_device_handle_t>(&object(kernel).program().anyBuilt()); });
+  return found != UR_RESULT_SUCCESS
+             ? found
+             : urKernelSuggestMaxCooperativeGroupCount(kernel, device, dimensions, local, localBytes, count);
 }
 
 ur_result_t enqueueCommandBuffer(ur_exp_command_buffer_handle_t buffer, ur_queue_handle_t queue, uint32_t waitCount,
@@ -81,13 +82,14 @@ ur_result_t countReference(ur_exp_command_buffer_command_handle_t command) {
 /// The description lacks the command, and is otherwise the same.
 ur_result_t updateLaunch(ur_exp_command_buffer_command_handle_t command, const std::byte* description) {
   using Update = ur_exp_command_buffer_update_kernel_launch_desc_t;
-  return guard([&] {
-    Update update{.hCommand = command};
+  Update update{.hCommand = command};
+  ur_exp_command_buffer_handle_t buffer = nullptr;
+  const ur_result_t read = guard([&] {
     std::memcpy(reinterpret_cast<std::byte*>(&update) + offsetof(Update, hNewKernel),
                 notNull(description) + offsetof(Update, hCommand), sizeof update - offsetof(Update, hNewKernel));
-    return urCommandBufferUpdateKernelLaunchExp(handleOf<ur_exp_command_buffer_handle_t>(&commandOf(command).buffer), 1,
-                                                &update);
+    buffer = handleOf<ur_exp_command_buffer_handle_t>(&commandOf(command).buffer);
   });
+  return read != UR_RESULT_SUCCESS ? read : urCommandBufferUpdateKernelLaunchExp(buffer, 1, &update);
 }
 
 template <class Function>

@@ -42,11 +42,19 @@ ur_result_t urUSMPoolCreate(ur_context_handle_t hContext, ur_usm_pool_desc_t* pP
   return guard([&] {
     Context& context = object(hContext);
     const bool zeroed = (notNull(pPoolDesc)->flags & UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK) != 0;
+    const auto* given =
+        findInChain<ur_usm_pool_limits_desc_t>(pPoolDesc->pNext, UR_STRUCTURE_TYPE_USM_POOL_LIMITS_DESC);
+    // SYCL's memory_pool sets this flag, and passes its maximum size and its threshold as the limits.
+    const bool isSycls = (pPoolDesc->flags & UR_USM_POOL_FLAG_USE_NATIVE_MEMORY_POOL_EXP) != 0;
     PoolLimits limits;
-    if (const auto* given =
-            findInChain<ur_usm_pool_limits_desc_t>(pPoolDesc->pNext, UR_STRUCTURE_TYPE_USM_POOL_LIMITS_DESC))
+    if (given && !isSycls)
       limits = {.largestPooled = given->maxPoolableSize, .smallestSlab = given->minDriverAllocSize};
-    handOut(ppPool, make<UsmPool>(context, limits, zeroed));
+    Ref<UsmPool> pool = make<UsmPool>(context, limits, zeroed);
+    if (given && isSycls) {
+      context.poolCache().setUsage(*pool, &PoolUsage::maximumSize, given->maxPoolableSize);
+      context.poolCache().setUsage(*pool, &PoolUsage::releaseThreshold, given->minDriverAllocSize);
+    }
+    handOut(ppPool, std::move(pool));
   });
 }
 

@@ -1,7 +1,7 @@
 #include "cli/formats/junit.h"
 
 #include "cli/formats/json.h"
-#include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
@@ -16,7 +16,7 @@ using Outcome = JunitCase::Outcome;
 
 /// XML 1.0 has no way to write control characters, U+FFFE or U+FFFF.
 std::string xmlText(std::string_view bytes) {
-  std::string text = topology::printable(validUtf8(bytes));
+  std::string text = printable(validUtf8(bytes));
   for (const std::string_view forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"})
     for (size_t at = text.find(forbidden); at != std::string::npos; at = text.find(forbidden, at))
       text.replace(at, forbidden.size(), "\xef\xbf\xbd");

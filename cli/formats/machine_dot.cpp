@@ -5,6 +5,7 @@
 #include "cli/phrases.h"
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/units.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -17,7 +18,7 @@ using topology::Link;
 using topology::Topology;
 
 std::string dotString(std::string_view text) {
-  return topology::dotString(validUtf8(text));
+  return zesim::dotString(validUtf8(text));
 }
 
 std::string dotCard(const Card& card, CardIndex index) {

@@ -5,6 +5,7 @@
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/faults.h"
 #include "mockdriver/topology/units.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -75,7 +76,7 @@ std::string machineText(const Topology& machine) {
   const auto section = [](const char* title, const Rows& rows) {
     return rows.empty() ? "" : fmt::format("\n{}\n{}", title, table(rows));
   };
-  return fmt::format("{}: {}\n", topology::printable(machine.name), counted(machine.cards.size(), "device") + release) +
+  return fmt::format("{}: {}\n", printable(machine.name), counted(machine.cards.size(), "device") + release) +
          table(devices) +
          section("Peer access: does the row reach the column's memory?",
                  machine.cards.size() > 1 ? peerMatrix(machine) : Rows()) +

@@ -22,10 +22,7 @@ void zeContextCreateEx(Machine& machine, ze_driver_handle_t handle, const ze_con
           {.rule = Rule::WrongContext,
            .message = fmt::format("{} belongs to {}, not {}", device->name(), device->driver.name(), driver.name()),
            .hint = "a context holds devices of one driver handle only"});
-  const std::vector<Device*>& members = devices.empty() ? driver.devices : devices;
-  for (const Device* device : members)
-    machine.ledger.noteContext(device->place());
-  result = machine.handles.add(std::make_shared<Context>(driver, members)).as<ze_context_handle_t>();
+  result = createContext(machine, driver, devices.empty() ? driver.devices : devices).as<ze_context_handle_t>();
 }
 
 void zeContextCreate(Machine& machine, ze_driver_handle_t driver, const ze_context_desc_t* desc,

@@ -137,7 +137,7 @@ Event& requireSignalled(Machine& machine, ze_event_handle_t handle) {
 }
 
 ze_kernel_timestamp_result_t timestampsOf(const Event& event) {
-  return timestampsOf(*event.signal, event.signalledBy ? *event.signalledBy : *event.context->driver.devices.front());
+  return timestampsOf(event, *event.signal);
 }
 
 void zeEventQueryKernelTimestamp(Machine& machine, ze_event_handle_t event, ze_kernel_timestamp_result_t* out) {

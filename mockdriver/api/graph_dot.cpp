@@ -1,7 +1,7 @@
 #include "mockdriver/api/graph_dot.h"
 
 #include "mockdriver/model/kernels/launch.h"
-#include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,7 +14,8 @@ namespace {
 using model::Graph;
 
 std::string describeArgument(const kernel::Parameter& parameter, const model::KernelSettings& settings) {
-  constexpr std::string_view kinds[] = {"value", "pointer", "local memory"};
+  constexpr std::string_view kinds[] = {"value", "pointer", "local memory", "image", "sampler"};
+  static_assert(std::size(kinds) == static_cast<size_t>(kernel::Parameter::Kind::Sampler) + 1);
   const std::span bytes = std::span(settings.arguments).subspan(parameter.offset, parameter.size);
   const std::vector<std::byte> highFirst(bytes.rbegin(), bytes.rend());
   return fmt::format("{} 0x{:02x}", kinds[static_cast<size_t>(parameter.kind)], fmt::join(highFirst, ""));
@@ -46,7 +47,7 @@ std::string dotOf(const Graph& graph, bool detailed) {
   std::string arrows;
   for (size_t i = 0; i < graph.nodes().size(); ++i) {
     const auto& [branch, command] = graph.nodes()[i];
-    boxes[branch] += fmt::format("    n{} [label={}]\n", i, topology::dotString(describe(command, detailed)));
+    boxes[branch] += fmt::format("    n{} [label={}]\n", i, dotString(describe(command, detailed)));
     if (const std::optional<size_t> before = std::exchange(previous[branch], i))
       arrows += fmt::format("  n{} -> n{}\n", *before, i);
     for (const model::EventUse& wait : command.waits)

@@ -52,10 +52,11 @@ ze_result_t Instance::inspect(host::Call& call, uint64_t nth) {
 }
 
 void Instance::forked() {
-  sink->forked();
+  const std::string ledgerFile = report::ledgerFile(machine.options); // an isolated run may give the child its own
+  sink->forked(ledgerFile);
   callCounts = sink->callCounts();
   checker->forked();
-  machine.forked(report::ledgerFile(machine.options)); // if the run is isolated, the child may get a machine of its own
+  machine.forked(ledgerFile);
 }
 
 } // namespace zesim::api

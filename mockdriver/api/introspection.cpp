@@ -56,8 +56,7 @@ int64_t findingCount(const char* name) {
   const base::Locked locked(instance.lock);
   uint64_t total = 0;
   for (const auto& [rule, count] : instance.checker->reporter.counts())
-    if (!name || namesakeOf(rule) == only ||
-        wanted == (severityOf(rule) == report::Severity::Error ? "error" : "warning"))
+    if (!name || namesakeOf(rule) == only || wanted == severityName(severityOf(rule)))
       total += count;
   return static_cast<int64_t>(total);
 }

@@ -13,7 +13,7 @@ namespace {
 using model::CommandList;
 using model::Kernel;
 
-void requireNoExtension(Machine& machine, const void* next) {
+void refuseAnyExtension(Machine& machine, const void* next) {
   if (next)
     refuseUnsupported(machine, "this pNext");
 }
@@ -22,7 +22,7 @@ bool asksForCooperative(Machine& machine, const void* next) {
   requireChain(machine, next);
   const auto* desc = static_cast<const ze_command_list_append_launch_kernel_param_cooperative_desc_t*>(next);
   const bool isKnown = desc && typeOf(*desc) == ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC;
-  requireNoExtension(machine, isKnown ? desc->pNext : next);
+  refuseAnyExtension(machine, isKnown ? desc->pNext : next);
   return isKnown && desc->isCooperative != 0;
 }
 
@@ -75,7 +75,7 @@ ze_result_t zeCommandListImmediateAppendCommandListsWithParameters(Machine& mach
                                                                    const void* next, ze_event_handle_t signal,
                                                                    uint32_t waitCount, ze_event_handle_t* waits) {
   CommandList& list = machine.get<CommandList>(handle);
-  requireNoExtension(machine, next);
+  refuseAnyExtension(machine, next);
   return list.appendLists(getAll<CommandList>(machine, count, lists, "phCommandLists"),
                           eventsOf(machine, signal, waitCount, waits));
 }

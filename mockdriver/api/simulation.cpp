@@ -43,7 +43,7 @@ public:
   void traceMemory(std::string_view, uint64_t, uint64_t) override {}
   bool timeIsUp() const override { return false; }
   bool explainTimeOut(const std::function<std::vector<report::Note>()>&) override { return false; }
-  void forked() override {}
+  void forked(const std::string&) override {}
 
   std::vector<report::Finding> findings;
 
@@ -144,11 +144,6 @@ void Simulation::failCall(Function function, uint64_t nth, ze_result_t result) {
   const base::Locked locked(state_->instance.lock);
   state_->instance.faults.push_back(
       {function, state_->instance.callCounts[static_cast<size_t>(function)] + nth, result});
-}
-
-size_t Simulation::cancelFaults() {
-  const base::Locked locked(state_->instance.lock);
-  return std::exchange(state_->instance.faults, {}).size();
 }
 
 } // namespace zesim::api

@@ -49,8 +49,6 @@ public:
   virtual uint64_t calls(Function function) const;
   /// Makes call `nth` of the function, counted from now and from 1, return `result` and do nothing.
   virtual void failCall(Function function, uint64_t nth, ze_result_t result);
-  /// Withdraws the call faults that have not fired, and returns how many those were.
-  virtual size_t cancelFaults();
 
 private:
   struct State;

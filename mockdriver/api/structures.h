@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mockdriver/api/entry.h"
+#include "ze_present.h"
 
 #include <level_zero/zes_api.h>
 
@@ -23,7 +24,6 @@ inline constexpr Tag tagOf;
 ZESIM_TAG(ze_command_list_desc_t, ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC)
 ZESIM_TAG(ze_command_queue_desc_t, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC)
 ZESIM_TAG(ze_command_queue_group_properties_t, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES)
-ZESIM_TAG(ze_context_desc_t, ZE_STRUCTURE_TYPE_CONTEXT_DESC)
 ZESIM_TAG(ze_device_cache_properties_t, ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES)
 ZESIM_TAG(ze_device_compute_properties_t, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES)
 ZESIM_TAG(ze_device_external_memory_properties_t, ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES)
@@ -38,6 +38,8 @@ ZESIM_TAG(ze_driver_ipc_properties_t, ZE_STRUCTURE_TYPE_DRIVER_IPC_PROPERTIES)
 ZESIM_TAG(ze_driver_properties_t, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES)
 ZESIM_TAG(ze_event_desc_t, ZE_STRUCTURE_TYPE_EVENT_DESC)
 ZESIM_TAG(ze_event_pool_desc_t, ZE_STRUCTURE_TYPE_EVENT_POOL_DESC)
+ZESIM_TAG(ze_event_query_kernel_timestamps_results_ext_properties_t,
+          ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_RESULTS_EXT_PROPERTIES)
 ZESIM_TAG(ze_fabric_edge_exp_properties_t, ZE_STRUCTURE_TYPE_FABRIC_EDGE_EXP_PROPERTIES)
 ZESIM_TAG(ze_fabric_vertex_exp_properties_t, ZE_STRUCTURE_TYPE_FABRIC_VERTEX_EXP_PROPERTIES)
 ZESIM_TAG(ze_fence_desc_t, ZE_STRUCTURE_TYPE_FENCE_DESC)
@@ -56,7 +58,6 @@ ZESIM_TAG(ze_module_properties_t, ZE_STRUCTURE_TYPE_MODULE_PROPERTIES)
 ZESIM_TAG(ze_pci_ext_properties_t, ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES)
 ZESIM_TAG(ze_physical_mem_desc_t, ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC)
 ZESIM_TAG(ze_sampler_desc_t, ZE_STRUCTURE_TYPE_SAMPLER_DESC)
-ZESIM_TAG(ze_scheduling_hint_exp_desc_t, ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_DESC)
 ZESIM_TAG(zes_device_properties_t, ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES)
 ZESIM_TAG(zes_device_state_t, ZES_STRUCTURE_TYPE_DEVICE_STATE)
 ZESIM_TAG(zes_fabric_port_config_t, ZES_STRUCTURE_TYPE_FABRIC_PORT_CONFIG)
@@ -70,6 +71,12 @@ ZESIM_TAG(zes_pci_state_t, ZES_STRUCTURE_TYPE_PCI_STATE)
 ZESIM_TAG(zes_process_state_t, ZES_STRUCTURE_TYPE_PROCESS_STATE)
 ZESIM_TAG(zes_ras_properties_t, ZES_STRUCTURE_TYPE_RAS_PROPERTIES)
 ZESIM_TAG(zes_ras_state_t, ZES_STRUCTURE_TYPE_RAS_STATE)
+ZESIM_TAG(zes_reset_properties_t, ZES_STRUCTURE_TYPE_RESET_PROPERTIES)
+ZESIM_TAG(zes_subdevice_exp_properties_t, ZES_STRUCTURE_TYPE_SUBDEVICE_EXP_PROPERTIES)
+#if ZESIM_SPECIFICATION_1_17
+ZESIM_TAG(ze_device_vector_width_properties_ext_t, ZE_STRUCTURE_TYPE_DEVICE_VECTOR_WIDTH_PROPERTIES_EXT)
+ZESIM_TAG(ze_physical_mem_properties_t, ZE_STRUCTURE_TYPE_PHYSICAL_MEM_PROPERTIES)
+#endif
 #undef ZESIM_TAG
 
 /// A structure's `stype`, read as a number because it may be no enumerator.

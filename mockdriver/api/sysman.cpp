@@ -80,6 +80,9 @@ void zesDeviceGetSubDevicePropertiesExp(Machine& machine, zes_device_handle_t ha
 void zesDeviceGetProperties(Machine& machine, zes_device_handle_t handle, zes_device_properties_t* out) {
   const Device& device = managedDevice(machine, handle);
   zes_device_properties_t& properties = required(machine, out, "pProperties");
+  if (const uint32_t type = typeOf(properties.core);
+      type == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES || type == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2)
+    requireChain(machine, properties.core.pNext);
   describeDevice(device, properties.core);
   properties.numSubdevices = device.tiles.size() > 1 ? static_cast<uint32_t>(device.tiles.size()) : 0;
   copyText(properties.serialNumber, "unknown");

@@ -1,7 +1,7 @@
 // Sysman's view of a card that has failed, its reset, and the error counters.
 
 #include "mockdriver/api/sysman.h"
-#include "mockdriver/model/work/reset.h"
+#include "mockdriver/model/work/card_reset.h"
 
 namespace zesim::api {
 namespace {

@@ -125,7 +125,7 @@ private:
   };
   struct Entry {
     std::atomic<State> state;
-    Page* page; ///< true only while the state is Mixed
+    Page* page; ///< valid only while the state is Mixed
   };
   struct Free {
     void operator()(void* memory) const { std::free(memory); }

@@ -8,6 +8,7 @@ namespace zesim::base {
 struct Range {
   uintptr_t begin = 0, end = 0;
 
+  bool operator==(const Range&) const = default;
   uint64_t size() const { return end - begin; }
   bool contains(uintptr_t address) const { return address >= begin && address < end; }
   bool covers(Range other) const { return other.begin >= begin && other.end <= end; }

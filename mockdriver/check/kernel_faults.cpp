@@ -213,6 +213,7 @@ Misuse explain(const Machine& machine, const KernelFault& kernelFault) {
     break;
   }
   misuse.notes.push_back({"work-item", describe(fault.item)});
+  misuse.kernel = kernelFault.info.readableName;
   misuse.source = fault.item.sourceLine;
   if (!misuse.source.empty())
     misuse.notes.push_back({"source", std::string(baseName(misuse.source))});

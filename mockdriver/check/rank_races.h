@@ -25,6 +25,10 @@ public:
   void forked() {
     open_.clear();
     tenant_ = node::thisTenant();
+    if (machine_.options.isolated) { // the log lies beside the ledger, which may be a new one
+      log_.reset();
+      triedLog_ = false;
+    }
   }
 
 private:

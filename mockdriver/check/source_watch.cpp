@@ -76,7 +76,7 @@ void SourceWatch::finished(const Command& command) {
   };
   if (watches_.empty())
     return;
-  if (command.kernelWroteHostMemory)
+  if (command.mayHaveWrittenHostMemory)
     remember({.anywhere = true});
   for (const Access& access : command.accesses)
     if (const bool inFile = access.bytes.storage && access.bytes.storage->file;

@@ -29,7 +29,7 @@ private:
     model::StorageId storage;
     model::Range offsets;
     bool inFile;
-    bool anywhere; ///< by a kernel
+    bool anywhere; ///< by a kernel or a host function
   };
 
   bool commandMayHaveWritten(const model::Bytes& source, const Watch& watch) const;

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* loaderName = "libze_loader.so.1";
-/// Loaders have it from release 1.16 on. DPC++ 2025 was seen to fail with 1.8 and 1.9, and to work with 1.20.
+/// Loaders have it from release 1.16 on. DPC++ 2025 fails with 1.8 and 1.9, and works with 1.20.6.
 constexpr const char* newerFunction = "zeCommandListGetNextCommandIdExp";
 
 /// The path of the first library whose name starts so, if any.

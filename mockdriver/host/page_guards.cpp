@@ -3,6 +3,7 @@
 #include "mockdriver/base/worker_name.h"
 #include "mockdriver/host/call.h"
 #include "mockdriver/host/faults.h"
+#include "mockdriver/host/threads.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -10,7 +11,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <fstream>
 #include <mutex>
 #include <span>
 #include <thread>
@@ -85,14 +85,6 @@ void onTrap(int signal, siginfo_t* info, void* context) {
     if (const Guard* guard = guardOver({page, page + 1}))
       protect({page, page + pageSize}, guard->allowed);
   errno = error;
-}
-
-bool isTraced() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "TracerPid:") {
-  }
-  return status >> word && word != "0";
 }
 
 void installTrapHandler() {

@@ -70,8 +70,6 @@ public:
     const Frame *own = nullptr, *innermost = nullptr, *entry = nullptr;
     for (const uintptr_t address : stack.frames)
       for (const Frame& frame : framesAt(address)) {
-        if (frame.module.empty() || isLoader(frame))
-          continue;
         location.isIntelSycl |= innermost && innermost->module.starts_with("libur_adapter_level_zero") &&
                                 frame.module.starts_with("libsycl");
         if (!frame.function.empty())

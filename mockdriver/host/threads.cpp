@@ -114,4 +114,8 @@ std::optional<uint64_t> sleepingThreadsStamp(std::span<const pid_t> except, cons
   return stamp;
 }
 
+bool isTraced() {
+  return std::strtoull(readStatus("/proc/self")["TracerPid"].c_str(), nullptr, 10) != 0;
+}
+
 } // namespace zesim::host

@@ -35,4 +35,7 @@ void exitIfProgramHasEnded();
 /// about to release.
 std::optional<uint64_t> sleepingThreadsStamp(std::span<const pid_t> except, const std::mutex& held);
 
+/// Whether a debugger is attached to the process.
+bool isTraced();
+
 } // namespace zesim::host

@@ -19,12 +19,12 @@ zesim_write_spirv_names(spirv.hpp "Op[A-Z][A-Za-z0-9]*" spirv_opcodes.inc)
 zesim_write_spirv_names(OpenCL.std.h "[A-Z][a-z0-9]*" spirv_opencl_instructions.inc)
 
 add_library(zesim_kernel_objects OBJECT
-  errors.cpp kernel.cpp module.cpp names.cpp plan.cpp primitive.cpp program.cpp records.cpp
-  check/bounds.cpp check/cell_table.cpp check/footprint.cpp check/item_order.cpp check/item_races.cpp
-  jit/cache.cpp jit/compiler.cpp jit/loader.cpp jit/vector_math.cpp native/containers.cpp
-  run/accesses.cpp run/atomics.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp run/group.cpp
-  run/images.cpp run/launcher.cpp run/math.cpp run/print.cpp run/services.cpp run/texels.cpp run/thread_pool.cpp
-  run/watching.cpp
+  kernel.cpp module.cpp names.cpp plan.cpp primitive.cpp program.cpp records.cpp
+  check/cell_table.cpp check/footprint.cpp check/item_order.cpp check/item_races.cpp
+  jit/cache.cpp jit/compiler.cpp jit/loader.cpp native/containers.cpp
+  run/accesses.cpp run/atomics.cpp run/bounds.cpp run/collectives.cpp run/constant_pool.cpp run/divergence.cpp
+  run/group.cpp run/images.cpp run/launcher.cpp run/math.cpp run/print.cpp run/services.cpp run/texels.cpp
+  run/thread_pool.cpp run/watching.cpp
   source/opencl_c.cpp
   spirv/binary.cpp spirv/constants.cpp spirv/types.cpp spirv/unit.cpp
   translate/arithmetic.cpp translate/builder.cpp translate/built_ins.cpp translate/conversions.cpp
@@ -34,7 +34,7 @@ add_library(zesim_kernel_objects OBJECT
   translate/translate.cpp translate/values.cpp
   widen/accesses.cpp widen/bundles.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp
   widen/pointers.cpp widen/polling.cpp widen/services.cpp widen/shadow_rules.cpp widen/shadows.cpp widen/speculation.cpp
-  widen/suspension.cpp widen/values.cpp)
+  widen/suspension.cpp widen/values.cpp widen/vector_math.cpp widen/widen.cpp)
 target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})
 llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes nativecodegen)

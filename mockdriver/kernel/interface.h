@@ -4,6 +4,7 @@
 
 #include "mockdriver/base/origin.h"
 #include "mockdriver/base/pulse.h"
+#include "mockdriver/base/range.h"
 #include "mockdriver/kernel/image.h"
 
 #include <array>
@@ -135,11 +136,7 @@ struct Fault {
   bool endsLaunch = false;
 };
 
-struct Range {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-  bool operator==(const Range&) const = default;
-};
+using base::Range;
 
 /// The bytes of global memory that a launch touched: for each Access, ascending ranges with gaps between them.
 using Footprint = std::array<std::vector<Range>, accessKinds>;

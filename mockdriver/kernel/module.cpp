@@ -165,6 +165,7 @@ private:
   void addLayer(const std::shared_ptr<const Exporters>& all) {
     if (all->parts.size() == program_->parts().size())
       return;
+    kernels_.clear(); // a call through a pointer can now reach more
     Program::Layers layers = program_->layers();
     layers.push_back(all);
     const std::shared_ptr<const Program> earlier =

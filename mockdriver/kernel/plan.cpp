@@ -15,7 +15,7 @@ constexpr size_t maxCallDepth = 500;
 
 template <typename... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throwBuildError(BuildError::Kind::Refused, format, fmt::make_format_args(arguments...));
+  throw BuildError(BuildError::Kind::Refused, fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
 /// The shapes that DPC++ lists for Intel's matrix engines.

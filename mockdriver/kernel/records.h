@@ -25,14 +25,12 @@ public:
     value(uint64_t{text.size()});
     bytes_ += text;
   }
-  template <typename Plain>
-  void list(const std::vector<Plain>& items) {
-    text(asText(std::as_bytes(std::span(items))));
-  }
-  void texts(const std::vector<std::string>& all) {
-    value(uint64_t{all.size()});
-    for (const std::string& one : all)
-      text(one);
+  void value(const std::string& one) { text(one); }
+  template <typename Item>
+  void value(const std::vector<Item>& items) {
+    value(uint64_t{items.size()});
+    for (const Item& item : items)
+      value(item);
   }
   /// The magic, a digest of what was written, and then that.
   std::string seal(std::string_view magic) const { return std::string(magic) + digestOf(bytes_) + bytes_; }
@@ -54,17 +52,15 @@ public:
   }
   std::string_view text() { return take(value<uint64_t>()); }
   template <typename Plain>
-  std::vector<Plain> list() {
-    std::vector<Plain> items(value<uint64_t>() / sizeof(Plain));
-    for (Plain& item : items)
-      item = value<Plain>();
-    return items;
+  void into(Plain& plain) {
+    plain = value<Plain>();
   }
-  std::vector<std::string> texts() {
-    std::vector<std::string> all(value<uint64_t>());
-    for (std::string& one : all)
-      one = text();
-    return all;
+  void into(std::string& one) { one = text(); }
+  template <typename Item>
+  void into(std::vector<Item>& items) {
+    items.resize(value<uint64_t>());
+    for (Item& item : items)
+      into(item);
   }
   bool atEnd() const { return rest_.empty(); }
 

@@ -15,15 +15,16 @@ add_library(zesim_model_schedule STATIC
   schedule/scheduler.cpp schedule/search.cpp schedule/shared_waits.cpp schedule/time_out.cpp)
 target_link_libraries(zesim_model_schedule PUBLIC zesim_model_memory)
 
-add_library(zesim_model_work STATIC work/reset.cpp work/traffic.cpp
-  work/command_list.cpp work/cpu_copy.cpp work/event.cpp work/ipc_events.cpp work/list_events.cpp work/queue.cpp
-  work/release.cpp work/transfer.cpp
-  work/driver_owned.cpp work/shared_counter.cpp work/submission.cpp)
+add_library(zesim_model_work STATIC
+  work/card_reset.cpp work/command_list.cpp work/cpu_copy.cpp work/driver_owned.cpp work/event.cpp work/ipc_events.cpp
+  work/list_events.cpp work/queue.cpp work/release.cpp work/shared_counter.cpp work/submission.cpp work/traffic.cpp
+  work/transfer.cpp)
 zesim_newer_sources(zesim_model_work work/executable_graph.cpp work/graph.cpp work/host_function.cpp)
 target_link_libraries(zesim_model_work PUBLIC zesim_model_schedule)
 
 add_library(zesim_model_kernels STATIC
-  kernels/image.cpp kernels/image_copies.cpp kernels/kernel.cpp kernels/kernel_memory.cpp kernels/launch.cpp kernels/module.cpp)
+  kernels/compiler.cpp kernels/image.cpp kernels/image_copies.cpp kernels/kernel.cpp kernels/kernel_memory.cpp
+  kernels/launch.cpp kernels/module.cpp)
 zesim_newer_sources(zesim_model_kernels kernels/mutable_list.cpp)
 target_link_libraries(zesim_model_kernels PUBLIC zesim_model_work)
 

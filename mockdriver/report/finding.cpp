@@ -1,6 +1,6 @@
 #include "mockdriver/report/finding.h"
 
-#include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <fmt/ranges.h>
 
@@ -21,7 +21,7 @@ std::string indented(std::string_view text, size_t width) {
   while (text.ends_with('\n'))
     text.remove_suffix(1);
   std::string out;
-  for (const char c : topology::printable(text)) {
+  for (const char c : printable(text)) {
     out += c;
     if (c == '\n')
       out.append(width, ' ');
@@ -32,8 +32,8 @@ std::string indented(std::string_view text, size_t width) {
 } // namespace
 
 std::string render(const Note& note, bool colour) {
-  return fmt::format("  {}{:{}}{} {}\n", style("36", colour), topology::printable(note.label), labelWidth,
-                     style("0", colour), indented(note.text, labelWidth + 3));
+  return fmt::format("  {}{:{}}{} {}\n", style("36", colour), printable(note.label), labelWidth, style("0", colour),
+                     indented(note.text, labelWidth + 3));
 }
 
 std::string renderWho(const Finding& finding, bool colour) {

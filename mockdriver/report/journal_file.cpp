@@ -1,5 +1,7 @@
 #include "mockdriver/report/journal_file.h"
 
+#include "mockdriver/host/pages.h"
+
 #include <fmt/core.h>
 
 #include <atomic>
@@ -13,14 +15,10 @@
 namespace zesim::report {
 namespace {
 
+using base::roundUp;
+using host::pageSize;
 using journal::Header;
 using journal::RecordHeader;
-
-constexpr size_t pageSize = 4096;
-
-size_t roundUp(size_t size, size_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
 
 } // namespace
 

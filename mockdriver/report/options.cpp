@@ -76,10 +76,8 @@ std::chrono::milliseconds parseGrace(std::string_view text) {
 std::string kernelCacheDirectory() {
   if (const std::string chosen = variable(kernelCacheVariable); !chosen.empty())
     return topology::findWord(chosen, {"off", "0"}) ? "" : chosen;
-  if (const std::string cache = variable("XDG_CACHE_HOME"); cache.starts_with('/'))
-    return cache + "/zesim/kernels";
-  const std::string home = variable("HOME");
-  return home.empty() ? "" : home + "/.cache/zesim/kernels";
+  const std::string cache = cacheFolder();
+  return cache.empty() ? "" : cache + "/kernels";
 }
 
 } // namespace

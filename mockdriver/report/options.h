@@ -9,7 +9,7 @@ using base::Hierarchy;
 using base::Options;
 using base::Schedule;
 
-/// The one place where the driver reads environment variables. Throws topology::InputError, also if no topology is set.
+/// The options that variables set. Throws topology::InputError, also if no topology is set.
 Options optionsFromEnvironment();
 /// The same, but the topology may be unset: for the command, whose flags go on top.
 Options inheritedOptions();

@@ -29,7 +29,7 @@ private:
   std::string directory_;
   std::unique_ptr<FILE, int (*)(FILE*)> file_; ///< kept open, since the program may clear its temporary folder
   Mailbox mailbox_;
-  std::vector<std::string> failures_; ///< from the mailbox
+  std::vector<std::string> failures_; ///< that no journal record holds
 };
 
 } // namespace zesim::report

@@ -6,7 +6,7 @@
 #include "mockdriver/report/options.h"
 #include "mockdriver/report/suppressions.h"
 #include "mockdriver/topology/reader.h"
-#include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -39,7 +39,7 @@ bool printError(std::string_view text) {
 }
 
 void printLine(std::string_view text) {
-  printError(topology::printable(text) + (text.ends_with('\n') ? "" : "\n"));
+  printError(printable(text) + (text.ends_with('\n') ? "" : "\n"));
 }
 
 class ProcessSink final : public Sink {
@@ -113,17 +113,17 @@ public:
 
   void callSite(Function function, uint64_t nth, std::string_view where,
                 std::span<const std::string> callers) override {
-    if (journal_ && options_.recordCallSites)
+    if (journal_)
       journal_->callSite(function, nth, where, callers);
   }
 
   void traceSlice(const TraceSlice& slice) override {
-    if (journal_ && options_.trace)
+    if (journal_)
       journal_->slice(slice);
   }
 
   void traceMemory(std::string_view device, uint64_t timeNs, uint64_t bytesInUse) override {
-    if (journal_ && options_.trace)
+    if (journal_)
       journal_->memory(device, timeNs, bytesInUse);
   }
 
@@ -147,14 +147,14 @@ public:
     return anyWaits;
   }
 
-  void forked() override {
+  void forked(const std::string& ledgerFile) override {
     entries_.clear();
     pointedTo_.clear();
     ownCounts_.fill(0);
     lookedForCtest_ = false;
     if (journal_) {
       journal_->forked();
-      journal_->started(options_.ledgerFile);
+      journal_->started(ledgerFile);
     }
   }
 

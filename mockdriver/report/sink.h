@@ -50,7 +50,7 @@ public:
   virtual bool explainTimeOut(const std::function<std::vector<Note>()>& describeWaits) = 0;
   /// Called in the child after a fork: from here on the child reports as a process of its own. callCounts may move, and
   /// the numbers of findings lapse.
-  virtual void forked() = 0;
+  virtual void forked(const std::string& ledgerFile) = 0;
 };
 
 /// The sink of a real process: applies suppressions, prints to stderr, and writes to the journal of `zesim run` if

@@ -2,6 +2,7 @@
 
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/properties.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>

@@ -3,6 +3,7 @@
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/devices.h"
 #include "mockdriver/topology/units.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,7 @@
 #include "mockdriver/topology/links.h"
 
 #include "mockdriver/topology/catalogue.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 

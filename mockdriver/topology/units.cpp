@@ -2,6 +2,7 @@
 
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/words.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>

@@ -5,19 +5,10 @@
 #include <string_view>
 #include <vector>
 
-/// Matching what people type, and putting it into messages.
+/// Matching what people type with the names that are known.
 namespace zesim::topology {
 
 using Names = std::vector<std::string_view>;
-
-/// The text with control characters, other than line feeds, written as escapes: harmless on a terminal.
-std::string printable(std::string_view text);
-
-/// The text in single quotes: printable, on one line, and cut short if it is long.
-std::string quote(std::string_view text);
-
-/// A quoted string in which Graphviz finds no escape or entity of the user's.
-std::string dotString(std::string_view text);
 
 /// The form in which keys and keywords are compared: lower case, and without `-`, `_` or spaces inside.
 std::string canonical(std::string_view word);

@@ -3,6 +3,7 @@
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/properties.h"
 #include "mockdriver/topology/units.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>

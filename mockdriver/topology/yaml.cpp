@@ -2,6 +2,7 @@
 
 #include "mockdriver/topology/units.h"
 #include "mockdriver/topology/yaml_tree.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,7 @@
 #include "mockdriver/topology/yaml_tree.h"
 
 #include "mockdriver/topology/yaml.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>

@@ -17,7 +17,7 @@ using Entry = Scope::Entry;
 using Kind = Scope::Kind;
 
 /// The simulator follows each byte that a kernel touches.
-constexpr uint64_t mostLaunchedBytes = 64;
+constexpr uint64_t mostGeneratedLaunchBytes = 64;
 
 const Entry& allocate(Draft& draft, const std::string& context, const Device& device, uint64_t size) {
   Dice& dice = draft.dice;
@@ -77,8 +77,8 @@ Operation transferOf(const Draft& draft, const Entry& from, const Entry& to, con
   Dice& dice = draft.dice;
   if (!dice.percent(launchPercent))
     return copyOf(dice, from, to, on);
-  return Launch{from.name, to.name, on, dice.between<uint64_t>(1, std::min({from.size, to.size, mostLaunchedBytes})),
-                dice.percent(50)};
+  return Launch{from.name, to.name, on,
+                dice.between<uint64_t>(1, std::min({from.size, to.size, mostGeneratedLaunchBytes})), dice.percent(50)};
 }
 
 Operation perhapsInGraph(const Draft& draft, Operation command) {

@@ -6,7 +6,7 @@
 
 namespace zesim::proof {
 
-/// Random choices from a rapidcheck engine. They are the same on every platform, unlike those of <random>.
+/// Random choices from a rapidcheck engine. They are the same on every platform, unlike <random>'s distributions.
 class Dice {
 public:
   explicit Dice(const rc::Random& random) : random_(random) {}

@@ -7,7 +7,7 @@
 namespace zesim::proof {
 
 /// Numbers that differ by this have the same mode and pooling, so that one loaded runtime can serve their cases.
-/// It is a prime, so that shards see all settings.
+/// It is a prime, so that each shard sees all settings unless their count is a multiple of it.
 inline constexpr uint64_t settingsPeriod = 7;
 
 Start generateStart(Dice& dice, const Profile& profile, uint64_t number);

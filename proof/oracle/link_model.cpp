@@ -54,6 +54,10 @@ bool LinkModel::atomics(const PeerPair& pair) const {
   return claimed(pair) && between(pair).atomics;
 }
 
+bool LinkModel::anyRefuses() const {
+  return std::ranges::any_of(directions_, [](const Direction& each) { return each.claimed && each.refuses; });
+}
+
 void LinkModel::suspect(const PeerPair& pair) {
   if (refuses(pair))
     suspected_.add(pair);

@@ -28,6 +28,7 @@ public:
   /// Claimed, and memory can really become resident over it.
   bool works(const PeerPair& pair) const { return claimed(pair) && !refuses(pair); }
   bool refuses(const PeerPair& pair) const { return claimed(pair) && between(pair).refuses; }
+  bool anyRefuses() const;
   bool corrupts(const PeerPair& pair) const { return claimed(pair) && between(pair).corrupts; }
 
   /// Whether the adapter may now hold the link to be there, or to be missing. Both hold for a refusing link that it

@@ -35,11 +35,11 @@ bool isLegal(const World& world, const Operation& operation) {
 }
 
 /// Whether the driver failed through no mistake of the adapter's.
-bool excuses(const topology::Topology& machine, const DriverFailure& failure) {
+bool excuses(const World& world, const DriverFailure& failure) {
   const bool exhausted =
       failure.result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || failure.result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-  return failure.injected || (allocates(failure.function) && exhausted) || mayBeLateBacking(machine, failure) ||
-         machine.faults != topology::Faults{} || machine.quirks != topology::Quirks{};
+  return failure.injected || (allocates(failure.function) && exhausted) || mayFailByItself(world.machine, failure) ||
+         world.links.anyRefuses();
 }
 
 void judgeAnswer(const World& world, const Query& query, const Answer& answer, Violations& violations) {
@@ -82,9 +82,11 @@ std::optional<Violation> judgeResidency(const World& world, const Block& block) 
 
 } // namespace
 
-bool mayBeLateBacking(const topology::Topology& machine, const DriverFailure& failure) {
-  return failure.result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
-         any_of(machine.cards, [](const topology::Card& card) { return card.properties.deferredBacking; });
+bool mayFailByItself(const topology::Topology& machine, const DriverFailure& failure) {
+  return !machine.faults.calls.empty() || !machine.faults.devices.empty() || machine.quirks.peerResidencyBudget ||
+         machine.quirks.deferredBacking ||
+         (failure.result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
+          any_of(machine.cards, [](const topology::Card& card) { return card.properties.deferredBacking; }));
 }
 
 Violation wrongResult(const Reply& reply, Result expected) {
@@ -106,7 +108,7 @@ void Obligations::judgeReply(const World& world, const Operation& operation, con
   if (query && !reply.failure && isLegal(world, operation))
     judgeAnswer(world, *query, reply.answer, violations);
   if (reply.failure && isLegal(world, operation) &&
-      !any_of(failures, [&](const DriverFailure& failure) { return excuses(world.machine, failure); }))
+      !any_of(failures, [&](const DriverFailure& failure) { return excuses(world, failure); }))
     violations.push_back(wrongResult(reply, Result::Success));
 
   const auto mayCorrupt = [&](const Operation& carrier) { return world.mayCorrupt(carrier); };

@@ -40,8 +40,8 @@ private:
   std::set<std::string> abandoned_;
 };
 
-/// Whether the call may have been the first to need memory that a card had only promised.
-bool mayBeLateBacking(const topology::Topology& machine, const DriverFailure& failure);
+/// Whether the machine has faults or quirks that fail calls, or this call may have met memory that was only promised.
+bool mayFailByItself(const topology::Topology& machine, const DriverFailure& failure);
 
 /// "the result is UNKNOWN, not SUCCESS, from urUSMFree"
 Violation wrongResult(const Reply& reply, Result expected);

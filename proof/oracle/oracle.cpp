@@ -8,11 +8,12 @@ namespace zesim::proof {
 namespace {
 
 /// A broken obligation often breaks a promise too, and a fault in threads shows in many of them.
-void dropRepeats(Violations& violations) {
+void dropRepeats(Violations& violations, const Blame& step) {
   Violations distinct;
   for (Violation& violation : violations) {
     const auto same = [&](const Violation& other) {
-      return other.invariant == violation.invariant && other.symptom == violation.symptom;
+      return other.invariant == violation.invariant && other.symptom == violation.symptom &&
+             other.blame.value_or(step) == violation.blame.value_or(step);
     };
     if (std::ranges::none_of(distinct, same))
       distinct.push_back(std::move(violation));
@@ -49,7 +50,7 @@ Violations Oracle::judge(const Operation& operation, const Blame& blame, const R
   if (promises_)
     promises::judgeBlocks(world_, operation, reply, traffic, blocks_, violations);
   blocks_ = traffic.blocks.size() + traffic.blocksLeftOut;
-  dropRepeats(violations);
+  dropRepeats(violations, blame);
   return violations;
 }
 

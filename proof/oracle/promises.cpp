@@ -50,10 +50,7 @@ Result resultWithSoundDriver(const World& world, const Operation& operation, Res
 
 /// Whether the driver's failure may become the step's. That of a lying link may not, unless the program enabled it.
 bool mayPassOn(const World& world, const Operation& operation, const DriverFailure& failure) {
-  const topology::Topology& machine = world.machine;
-  const bool faultyMachine = !machine.faults.calls.empty() || !machine.faults.devices.empty() ||
-                             machine.quirks.peerResidencyBudget || machine.quirks.deferredBacking;
-  if (failure.injected || allocates(failure.function) || faultyMachine || mayBeLateBacking(machine, failure))
+  if (failure.injected || allocates(failure.function) || mayFailByItself(world.machine, failure))
     return true;
   const auto enabledLieInto = [&](const Device& owner) {
     return any_of(world.enabled.pairs(), [&](const PeerPair& pair) {

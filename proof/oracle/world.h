@@ -26,7 +26,7 @@ public:
   std::vector<topology::CardIndex> peersOf(const std::string& context, const Device& owner) const;
   /// Whether Unified Runtime lets the kernel use its memory. No adapter can stage that.
   bool allows(const Launch& launch) const;
-  /// Whether it asks for more than its device allows in one allocation or, for host memory, a device of its context.
+  /// Whether it asks for more than its device allows in one allocation or, for host memory, a card of the platform.
   bool isOversized(const Allocate& allocate) const;
   bool mayCorrupt(const Operation& operation) const;
   Blame blame(const Operation& operation) const;

@@ -53,16 +53,21 @@ public:
     const std::string made(nameMadeBy(step.operation));
     if (why.empty()) {
       neverMade_.erase(made);
+      excused_.erase(made);
       performAndJudge(step);
       return;
     }
     neverMade_.insert(made);
     logbook_.skip(1, why);
-    if (step.expect != Expectations{} && why == dependsOnFailure && !skipsAreExplained_) {
+    const auto isExcused = [&](std::string_view name) { return excused_.contains(name); };
+    if (why != dependsOnFailure || std::ranges::any_of(namesUsedBy(step.operation), isExcused)) {
+      if (!made.empty())
+        excused_.insert(made);
+      allSkipsAreExcused_ = allSkipsAreExcused_ || step.fault;
+    } else if (step.expect != Expectations{} && !allSkipsAreExcused_) {
       logbook_.beginStep(index, {step.operation.index()});
       logbook_.add({Invariant::Expectation, "skipped", std::string(why)});
     }
-    skipsAreExplained_ = skipsAreExplained_ || why != dependsOnFailure;
   }
 
   void finish() {
@@ -160,7 +165,7 @@ private:
   }
 
   void abandon(const std::string& context) {
-    hasAbandoned_ = skipsAreExplained_ = true;
+    hasAbandoned_ = allSkipsAreExcused_ = true;
     oracle_.abandon(context);
     if (subject_.runtime) {
       program_.abandon(context);
@@ -212,10 +217,11 @@ private:
   size_t index_ = 0;
   /// Names whose latest creation was skipped. One may still stand for older memory, whose free failed.
   std::set<std::string, std::less<>> neverMade_;
+  std::set<std::string, std::less<>> excused_; ///< those of them that need what the subject lacks
   std::vector<uint64_t> findingCounts_;
   std::optional<Blame> latestLaunch_;
   bool hasAbandoned_ = false, hasLeaked_ = false;
-  bool skipsAreExplained_ = false; ///< by a fault, or by what the subject lacks
+  bool allSkipsAreExcused_ = false; ///< by a fault, or by a step with a `fail` that was skipped
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "proof/steps/name_reader.h"
 
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -7,8 +8,6 @@
 #include <algorithm>
 
 namespace zesim::proof {
-
-using topology::quote;
 
 Device NameReader::listed(const Value& where, Device device) const {
   const topology::Card& card = machine_.cards[device.card];

@@ -1,6 +1,7 @@
 #include "mockdriver/topology/faults.h"
 #include "proof/steps/name_reader.h"
 #include "proof/steps/scenario_file.h"
+#include "support/quoting.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -12,7 +13,6 @@ namespace zesim::proof {
 namespace {
 
 using topology::Names;
-using topology::quote;
 using topology::Value;
 using Kind = Scope::Kind;
 

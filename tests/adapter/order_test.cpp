@@ -105,6 +105,20 @@ TEST(Allocation, FailsAtOnceWhereTheDriverDefersBacking) {
   EXPECT_EQ(errorOf([&] { rig.allocate(0, 5 * MiB); }).driverResult(), ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 
+TEST(PoolCache, GivesUpIdleMemoryForABuffer) {
+  Rig rig("devices: [{name: gpu, model: arc-a770, memory: 8 MiB}]");
+  const auto queue = rig.queue(0);
+  PoolCache& cache = rig.context->poolCache();
+  cache.setUsage(cache.defaultPool(*rig.devices[0]), &PoolUsage::releaseThreshold, SIZE_MAX);
+  void* memory = nullptr;
+  allocateInOrder(*queue, MemoryKind::Device, 6 * MiB, nullptr, memory, {});
+  freeInOrder(*queue, memory);
+  queue->finish();
+  const auto buffer = make<Buffer>(*rig.context, 3 * MiB);
+  fill(*queue, Place(*buffer), {&one, 1}, {1});
+  EXPECT_EQ(rig.read(*queue, Place(*buffer), 1), "\1");
+}
+
 TEST(PoolCache, ReusesMemoryOnlyForWhatFollowsItsFree) {
   Rig rig("single");
   const auto queue = rig.queue(0), other = rig.queue(0);

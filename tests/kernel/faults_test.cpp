@@ -64,6 +64,13 @@ TEST_P(KernelFaults, DivergenceIsFoundByDefault) {
   EXPECT_TRUE(contains(textOf("lane_returns_before_barrier"), "missing   global id (5, 0, 0)"));
 }
 
+TEST_P(KernelFaults, KernelsWhoseNamesDifferInDigitsHaveAFindingEach) {
+  Subject gpu(module, false);
+  for (const char* name : {"stage1", "stage2", "stage1"})
+    gpu.rulesAfter(name, 1);
+  EXPECT_EQ(gpu.rules(), "out-of-bounds, out-of-bounds");
+}
+
 TEST_P(KernelFaults, PrivateArraysHaveExactBounds) {
   for (const bool strict : {false, true})
     expectOnlyWhenFaulty("out-of-bounds", strict, {"one_private_row_too_long", "private_index_below_zero"});
@@ -74,14 +81,14 @@ TEST_P(KernelFaults, WorkItemsRace) {
                        {"neighbour_in_local_memory", "tile_refilled_early", "local_fence_for_global_memory",
                         "sub_group_barrier_for_the_group", "values_differ", "bytes_of_one_word",
                         "plain_read_beside_atomics", "counter_cleared_late", "winner_reads_its_swap",
-                        "copy_before_barrier"});
+                        "copy_before_barrier", "guess_before_an_atomic"});
   EXPECT_THAT(
       textOf("neighbour_in_local_memory"),
       testing::ContainsRegex(R"(id \(0, 0, 0\).*source +faults.cl:[0-9]+.*other +global id \(1, 0, 0\).*faults.cl:)"));
 }
 
 TEST_P(KernelFaults, ShufflesAndVotesOrderOnlyTheirSubGroup) {
-  expectOnlyWhenFaulty("race", true, {"shuffle_for_the_group", "vote_for_the_group"});
+  expectOnlyWhenFaulty("race", true, {"shuffle_for_the_group", "vote_for_the_group", "neighbour_after_many_shuffles"});
 }
 
 TEST_P(KernelFaults, ALoadThatTheCompilerMovedUpRacesOnlyIfItIsNeeded) {

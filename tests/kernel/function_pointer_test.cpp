@@ -64,6 +64,18 @@ TEST_F(FunctionPointer, OthersThatCannotBeCalledAreNamed) {
   EXPECT_EQ(gpu.rules(), "out-of-bounds, peer-unreachable, kernel-unsupported");
 }
 
+TEST_F(FunctionPointer, AKernelMadeAfterALinkReachesTheLinkedFunctions) {
+  Assembly library = elementwise({"i32"}, "%result = OpCopyObject %i32 %c0");
+  library.annotations += "OpDecorate %less LinkageAttributes \"less\" Export\n";
+  library.declarations += pointerTypes + function("less", "OpISub %i32 %less_x %c1");
+  std::string text = textOf(library);
+  std::array modules{module, gpu.build(assemble(text.replace(text.find("\"test\""), 6, "\"own\"")))};
+  gpu.kernel(module);
+  EXPECT_OK(zeModuleDynamicLink(2, modules.data(), nullptr));
+  EXPECT_EQ(call({pointerTo(modules[1], "less")}), std::vector<uint32_t>{2});
+  EXPECT_EQ(gpu.text(), "");
+}
+
 TEST_F(FunctionPointer, DataIsNoFunction) {
   char* data = gpu.hostMemory();
   EXPECT_OK(zeContextMakeMemoryResident(gpu.context, gpu.devices[0], data, 8));

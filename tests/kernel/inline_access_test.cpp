@@ -1,6 +1,9 @@
 // Accesses that generated code checks by itself give right results, and still find one byte too many.
 
+#include "mockdriver/api/vendor.h"
 #include "tests/kernel/kernel_gpu.h"
+
+#include <sys/mman.h>
 
 #include <fmt/core.h>
 
@@ -105,6 +108,21 @@ TEST_F(InlineAccess, ALargeKernelGivesOneResultBeforeAndAfterItIsOptimised) {
   gpu.run(kernel, line(groups, items), {out});
   for (size_t group = 0; group < groups; ++group)
     ASSERT_TRUE(std::ranges::equal(out.subspan(group * items, items), wanted)) << group;
+}
+
+TEST(ImportedMemory, KeepsThePermissionsOfItsPages) {
+  constexpr size_t page = 4096;
+  const auto import =
+      reinterpret_cast<decltype(&zexDriverImportExternalPointer)>(entryPoint(Function::zexDriverImportExternalPointer));
+  for (const int protection : {PROT_READ | PROT_WRITE, PROT_READ}) {
+    KernelGpu gpu("single");
+    auto* words = static_cast<uint32_t*>(mmap(nullptr, page, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    EXPECT_OK(import(gpu.drivers[0], words, page));
+    gpu.run(gpu.kernel(increment()), {}, {words});
+    EXPECT_EQ(*words, protection == PROT_READ ? 0U : 1U);
+    EXPECT_EQ(gpu.rules().empty(), protection != PROT_READ) << gpu.text();
+    munmap(words, page);
+  }
 }
 
 } // namespace

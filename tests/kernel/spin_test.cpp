@@ -41,6 +41,21 @@ TEST(SpinningKernel, IsReleasedByAnotherLaunch) {
   EXPECT_EQ(gpu.text(), "");
 }
 
+TEST(SpinningKernel, LetsTheHostFillTheSourceOfACopyBehindIt) {
+  KernelGpu gpu("laptop");
+  const std::span flags = gpu.zeros(2), source = gpu.zeros(1), target = gpu.zeros(1);
+  Assembly onlyReads = spin();
+  onlyReads.body.erase(0, onlyReads.body.find("OpBranch"));
+  ze_command_list_handle_t list = gpu.inOrderList();
+  EXPECT_OK(gpu.append(list, gpu.kernel(onlyReads), {}, {flags}));
+  EXPECT_OK(copy(list, target.data(), source.data(), sizeof source[0]));
+  source[0] = 7;
+  std::atomic_ref(flags[0]).store(1);
+  EXPECT_OK(finish(list));
+  EXPECT_EQ(target[0], 7U);
+  EXPECT_EQ(gpu.text(), "");
+}
+
 TEST(SpinningKernel, WorkItemsOfOneGroupTakeTurnsHoweverTheyPoll) {
   for (const std::string poll : {"OpAtomicLoad %i32 %a0 %c1 %c0", "OpAtomicIAdd %i32 %a0 %c1 %c0 %c0",
                                  "OpAtomicOr %i32 %a0 %c1 %c0 %c0", "OpLoad %i32 %a0 Volatile"}) {

@@ -31,6 +31,23 @@ TEST(SubGroupSize, AnOptionOverridesItWhereTheDeviceCan) {
   EXPECT_EQ(sizeOn("max-1100", false, 8, "suspicious"), 32U);
 }
 
+TEST(SubGroup, SeesItsOwnWritesAfterAShuffleOrCollective) {
+  for (const std::string meet : {"OpSubgroupShuffleINTEL %i32 %c0 %c1", "OpGroupIAdd %i32 %c3 Reduce %c0",
+                                 "OpGroupNonUniformIAdd %i32 %c3 Reduce %c0"}) {
+    KernelGpu gpu("single");
+    const std::span results = gpu.zeros(8), words = gpu.zeros(9);
+    gpu.run(gpu.kernel(elementwise({"i32", "i32"}, "%own = OpPtrAccessChain %p_i32 %a1 %gid\n"
+                                                   "%next = OpPtrAccessChain %p_i32 %own %c1\n"
+                                                   "%before = OpLoad %i32 %next\n%first = " +
+                                                       meet +
+                                                       "\n%changed = OpIAdd %i32 %before %c1\nOpStore %own %changed\n"
+                                                       "%second = " +
+                                                       meet + "\n%result = OpLoad %i32 %next")),
+            line(1, 8), {results, words});
+    EXPECT_EQ(valuesOf(results), (std::vector<uint32_t>{1, 1, 1, 1, 1, 1, 1, 0})) << meet;
+  }
+}
+
 /// In sub-groups of 16. The operation may use %id, and %far, which the compiler does not know.
 std::string findingsOfShuffle(const std::string& operation, uint32_t far, uint32_t items = 32) {
   KernelGpu gpu("single");

@@ -104,6 +104,19 @@ TEST_F(OracleTest, ALyingLinkMustNotFailAnAllocationAndIsMissingAfterIt) {
   EXPECT_EQ(verdict(Query{{liar, a}}, {.access = 1, .blocks = blocks}), "answer");
 }
 
+TEST(Obligations, TheQuirksOfARecentDriverExcuseNoFailure) {
+  const topology::Topology machine =
+      topology::parse("{version: 1, driver_release: 26.31, devices: [{name: a, model: arc-a770}]}", "test");
+  Coverage coverage{};
+  Oracle oracle(machine, {}, {.promises = false}, coverage);
+  const Operation create = CreateContext{"c", {a}};
+  const Reply reply{.failure = CallFailed{Result::OutOfDeviceMemory, "OUT_OF_DEVICE_MEMORY"}};
+  const Traffic traffic{.failures = {{Function::zeCommandListAppendMemoryCopy, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY}}};
+  const Violations violations = oracle.judge(create, oracle.world().blame(create), reply, traffic);
+  ASSERT_EQ(violations.size(), 1U);
+  EXPECT_EQ(violations[0].invariant, Invariant::Result);
+}
+
 TEST_F(OracleTest, RestrictedModeIsAStateMachineThatAFailedCallLeavesAlone) {
   start(Mode::Restricted);
   const std::vector<Block> off = {blockOf("x", a, {})}, on = {blockOf("x", a, {1})};

@@ -212,6 +212,16 @@ TEST(ScenarioRun, AKernelThatCannotReachItsMemoryIsSkippedAndSaysSo) {
   EXPECT_EQ(verdict.whySkipped, "the kernel's device has no access to its memory");
 }
 
+TEST(ScenarioRun, ASkipExcusesOnlyTheStepsThatNeedItsEvent) {
+  const std::string skipped = twoAllocations + "- {do: launch, from: x, to: y, device: a, event: e}\n";
+  EXPECT_EQ(verdict(skipped + "- {do: fill, to: x, device: a, after: e, expect: {}}"), "passed");
+  EXPECT_NE(verdict(skipped + "- {do: allocate, name: z, device: a, size: 3 MiB, "
+                              "fail: 'zeMemAllocDevice:1=DEVICE_LOST'}\n"
+                              "- {do: fill, to: z, device: a, expect: {}}")
+                .find("failed[expectation]"),
+            std::string::npos);
+}
+
 TEST(ScenarioRun, MoreQueuedCommandsThanAreFollowedAtOnceStayRight) {
   std::string steps = twoAllocations + "- {do: queue, name: q, device: a}\n";
   for (int round = 0; round < 50; ++round)

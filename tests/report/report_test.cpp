@@ -65,7 +65,7 @@ TEST(Journal, OutlivesSigkillAndMergesProcessesByCause) {
   sink->add(finding(Rule::Race, "shared"));
   sink->callCounts()[static_cast<size_t>(Function::zeInit)] = 2;
   inKilledChild([&] {
-    sink->forked();
+    sink->forked({});
     const std::string test = "a test";
     sink->repeated(sink->add(finding(Rule::Race, "shared")), &test);
     sink->add(finding(Rule::Leak, "own"));
@@ -117,7 +117,7 @@ TEST(Journal, WritersThatAreKilledAtAnyMomentDisturbNoOther) {
   for (uint64_t round = 0; round < 20; ++round) {
     const pid_t child = fork();
     if (child == 0) {
-      sink->forked();
+      sink->forked({});
       for (uint64_t id = 0; id < slices; ++id)
         sink->traceSlice({id, "child"});
       raise(SIGKILL);

@@ -229,6 +229,19 @@ TEST(Timestamps, FollowTheLinksBandwidthAndLatency) {
   EXPECT_EQ(queried->context.kernelEnd, times.context.kernelEnd);
 }
 
+TEST(Timestamps, AreInTheTicksOfTheDeviceThatSignalled) {
+  Gpu gpu("devices: [{name: a, model: max-1100}, {name: b, model: arc-a770}]");
+  ze_event_handle_t event = gpu.eventIn(gpu.eventPool(1, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP), 0);
+  auto* queried = reinterpret_cast<ze_kernel_timestamp_result_t*>(gpu.hostMemory());
+  EXPECT_OK(fill(gpu.outOfOrderList(0), gpu.deviceMemory(0), 1, 4096, event));
+  ze_command_list_handle_t list = gpu.inOrderList(1);
+  EXPECT_OK(zeCommandListAppendQueryKernelTimestamps(list, 1, &event, queried, nullptr, nullptr, 1, &event));
+  EXPECT_OK(finish(list));
+  ze_kernel_timestamp_result_t times{};
+  EXPECT_OK(zeEventQueryKernelTimestamp(event, &times));
+  EXPECT_EQ(queried->global.kernelEnd, times.global.kernelEnd);
+}
+
 TEST(InvalidState, AppendingWhenClosedOrExecutingWhenOpen) {
   Gpu gpu("single");
   ze_command_list_handle_t list = gpu.regularList();

@@ -67,6 +67,35 @@ TEST_F(Graphs, ACaptureRunsNothingAndEachReplayRunsAllItsBranches) {
   EXPECT_EQ(gpu.rules(), "");
 }
 
+TEST_F(Graphs, ARecordedQueryGivesTheTimestampsOfItsOwnReplay) {
+  ze_event_handle_t timed = newCounter(gpu, ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP);
+  auto* times = reinterpret_cast<ze_kernel_timestamp_result_t*>(output);
+  capture([&] {
+    EXPECT_OK(fill(list, memory, 1, 4096, timed));
+    EXPECT_OK(zeCommandListAppendQueryKernelTimestamps(list, 1, &timed, times, nullptr, nullptr, 0, nullptr));
+  });
+  uint64_t earlierEnd = 0;
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_OK(replay());
+    EXPECT_OK(finish(list));
+    EXPECT_GT(times->global.kernelStart, earlierEnd);
+    EXPECT_GT(times->global.kernelEnd, times->global.kernelStart);
+    earlierEnd = times->global.kernelEnd;
+  }
+  EXPECT_EQ(gpu.rules(), "");
+}
+
+TEST_F(Graphs, AReplayThatIsRefusedForItsSignalRunsNothing) {
+  *output = '-';
+  capture([&] { EXPECT_OK(fill(list, output, 'x', 1)); });
+  begin();
+  EXPECT_OK(barrier(list, forked));
+  ze_command_list_handle_t other = gpu.inOrderList();
+  EXPECT_RESULT(replay(other, forked), GRAPH_INTERNAL_EVENT);
+  EXPECT_OK(finish(other));
+  EXPECT_EQ(*output, '-');
+}
+
 TEST_F(Graphs, ACopyOfMallocMemoryIsRecordedToo) {
   std::string bytes = "ab";
   capture([&] { EXPECT_OK(copy(list, memory, bytes.data(), 2)); });

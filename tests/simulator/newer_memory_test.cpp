@@ -8,7 +8,8 @@ TEST(PhysicalMemory, TellsItsSizeAndGivesADescriptorThatAnotherProcessImports) {
   Reserved pages(gpu), otherPages(other);
   ze_physical_mem_handle_t memory = pages.physical(2);
   ze_external_memory_export_fd_t query{.stype = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD};
-  ze_physical_mem_properties_t properties{ZE_STRUCTURE_TYPE_PHYSICAL_MEM_PROPERTIES, &query}, ofSecond{};
+  ze_physical_mem_properties_t properties{ZE_STRUCTURE_TYPE_PHYSICAL_MEM_PROPERTIES, &query},
+      ofSecond{ZE_STRUCTURE_TYPE_PHYSICAL_MEM_PROPERTIES};
   EXPECT_OK(zePhysicalMemGetProperties(gpu.context, memory, &properties));
   EXPECT_OK(zePhysicalMemGetProperties(gpu.context, pages.physical(1), &ofSecond));
   EXPECT_EQ(properties.size, 2 * page);

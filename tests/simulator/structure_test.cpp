@@ -2,6 +2,8 @@
 
 #include "tests/simulator/gpu.h"
 
+#include <array>
+#include <cstring>
 #include <sys/mman.h>
 
 namespace zesim::test {
@@ -23,6 +25,19 @@ TEST(Structure, AWrongTypeWarnsAndItsChainIsNotFollowed) {
   EXPECT_EQ(properties.vendorId, 0x8086U);
   EXPECT_EQ(gpu.rules(), "suspicious");
   EXPECT_TRUE(contains(gpu.text(), "stype is 0x1, and not "));
+}
+
+TEST(Structure, SysmansAreHeldToTheSame) {
+  Gpu gpu("devices: [{name: gpu, model: max-1550}]", {.hierarchy = report::Hierarchy::Composite});
+  std::array<zes_subdevice_exp_properties_t, 2> tiles{};
+  std::memset(tiles.data(), 0xAB, sizeof tiles);
+  uint32_t count = 2;
+  EXPECT_OK(zesDeviceGetSubDevicePropertiesExp(gpu.devices[0], &count, tiles.data()));
+  EXPECT_EQ(gpu.rules(), "suspicious");
+  zes_device_properties_t properties{
+      .stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+      .core = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = reinterpret_cast<void*>(8)}};
+  EXPECT_RESULT(zesDeviceGetProperties(gpu.devices[0], &properties), INVALID_ARGUMENT);
 }
 
 TEST(Structure, AWildChainIsRefused) {

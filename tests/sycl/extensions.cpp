@@ -202,6 +202,12 @@ void asyncAllocation() {
   oneapi::async_free(queue, memory);
   queue.wait_and_throw();
   expect("and no longer", pool.get_used_size_current() == 0);
+
+  constexpr size_t threshold = 1 << 20;
+  const oneapi::memory_pool keeping(queue, sycl::usm::alloc::device,
+                                    oneapi::properties{oneapi::initial_threshold(threshold)});
+  if (std::getenv("UR_ADAPTERS_FORCE_LOAD") != nullptr) // Intel's v2 does not give it back
+    expect("a pool has the threshold that it was made with", keeping.get_threshold() == threshold);
 #else
   skip("this release has no asynchronous allocation");
 #endif

@@ -19,8 +19,8 @@ struct MemoryAccess {
 /// A launch has an object of the class for each Group, which one thread uses for work-groups in ascending order, and
 /// one more that gathers what those saw.
 struct AccessCheck {
-  /// Whether it must see the plain loads and stores of the memory at the address. They then leave generated code, which
-  /// is slow. Atomics, and copies and fills of a block, are always seen.
+  /// Whether it must see every access to the global memory at the address. They then leave generated code, which is
+  /// slow. Without this, only atomics are sure to be seen. Local and private memory cannot be watched.
   static bool watches(uint64_t /*address*/) { return false; }
   /// Called for an access that is in bounds, before it happens. `report(Fault)` notes a fault, and the launch goes on.
   void accessed(const MemoryAccess& /*access*/, const auto& /*report*/) {}

@@ -63,7 +63,8 @@ void ItemOrder::order(Ordering ordering, uint64_t semantics, uint64_t scope, uin
   }
   // A part of a sub-group has no barrier but such a fence.
   if (ordering == Ordering::SubGroupBarrier || (ordering == Ordering::Fence && scope == spv::ScopeSubgroup)) {
-    lastMeeting_ = tick();
+    // Loops of shuffles would use up the clock. Half of it is kept for the barriers of the whole work-group.
+    lastMeeting_ = clock_ < Touch::lastClock / 2 ? tick() : clock_ + 1;
     for (const Space space : {LocalSpace, GlobalSpace})
       if (((semantics | fences_) & fenceOf[space]) != 0)
         subGroupBarrier_[batch_->index][space] = lastMeeting_;

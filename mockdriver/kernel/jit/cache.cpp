@@ -6,12 +6,11 @@
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/CachePruning.h>
+#include <llvm/Support/Threading.h>
 
 #include <fstream>
 #include <link.h>
 #include <sstream>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace zesim::kernel {
 namespace {
@@ -40,11 +39,18 @@ std::string buildIdentity() {
   return notes;
 }
 
+/// It stops compiling when Code gets another field.
+void forEachField(auto& code, const auto& visit) {
+  auto& [width, suspends, polls, hasLoops, isQuick, cost, frameBytes, privates, sites, sourceLines, followedPointers,
+         writesElsewhere, origins, object] = code;
+  [&](auto&... fields) { (visit(fields), ...); }(width, suspends, polls, hasLoops, isQuick, cost, frameBytes, privates,
+                                                 sites, sourceLines, followedPointers, writesElsewhere, origins,
+                                                 object);
+}
+
 } // namespace
 
 CacheEntry::CacheEntry(const std::string& directory, const std::string& identity) {
-  if (directory.empty())
-    return;
   static const std::string* const toolchain = new std::string(buildIdentity() + hostDescription());
   // llvm::pruneCache removes only files with this prefix.
   path_ = std::filesystem::path(directory) / ("llvmcache-" + digestOf(*toolchain + identity));
@@ -60,20 +66,8 @@ std::optional<Code> CacheEntry::read() const {
     RecordReader reader(contents.view(), magic);
     if (reader.text() != path_.filename().native())
       return std::nullopt;
-    Code code{.width = reader.value<uint32_t>(),
-              .suspends = reader.value<bool>(),
-              .polls = reader.value<bool>(),
-              .hasLoops = reader.value<bool>(),
-              .isQuick = reader.value<bool>(),
-              .cost = reader.value<uint64_t>(),
-              .frameBytes = reader.value<uint64_t>(),
-              .privates = reader.list<PrivateVariable>(),
-              .sites = reader.list<Site>(),
-              .sourceLines = reader.texts(),
-              .followedPointers = reader.list<FollowedPointer>(),
-              .writesElsewhere = reader.value<bool>(),
-              .origins = reader.texts(),
-              .object = std::string(reader.text())};
+    Code code;
+    forEachField(code, [&](auto& field) { reader.into(field); });
     return code;
   } catch (const BuildError&) {
     return std::nullopt;
@@ -81,29 +75,14 @@ std::optional<Code> CacheEntry::read() const {
 }
 
 void CacheEntry::write(const Code& code) const {
-  if (path_.empty())
-    return;
   RecordWriter writer;
   writer.text(path_.filename().native());
-  writer.value(code.width);
-  writer.value(code.suspends);
-  writer.value(code.polls);
-  writer.value(code.hasLoops);
-  writer.value(code.isQuick);
-  writer.value(code.cost);
-  writer.value(code.frameBytes);
-  writer.list(code.privates);
-  writer.list(code.sites);
-  writer.texts(code.sourceLines);
-  writer.list(code.followedPointers);
-  writer.value(code.writesElsewhere);
-  writer.texts(code.origins);
-  writer.text(code.object);
+  forEachField(code, [&](const auto& field) { writer.value(field); });
 
-  // Readers see the whole entry or none of it.
+  // Readers see the whole entry or none of it. LLVM's function for this would install signal handlers in the program.
   std::error_code error;
   std::filesystem::create_directories(path_.parent_path(), error);
-  const std::string draft = fmt::format("{}.{}", path_.native(), syscall(SYS_gettid));
+  const std::string draft = fmt::format("{}.{}", path_.native(), llvm::get_threadid());
   std::ofstream(draft, std::ios::binary) << writer.seal(magic);
   std::filesystem::rename(draft, path_, error);
   if (error) {

@@ -17,7 +17,7 @@ public:
   void write(const Code& code) const;
 
 private:
-  std::filesystem::path path_; ///< empty if there is no cache
+  std::filesystem::path path_;
 };
 
 } // namespace zesim::kernel

@@ -1,7 +1,7 @@
 #include "mockdriver/kernel/jit/compiler.h"
 
-#include "mockdriver/kernel/jit/vector_math.h"
 #include "mockdriver/kernel/translate/translate.h"
+#include "mockdriver/kernel/widen/vector_math.h"
 #include "mockdriver/kernel/widen/widen.h"
 
 #include <llvm-c/DebugInfo.h>

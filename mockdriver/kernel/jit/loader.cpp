@@ -1,7 +1,7 @@
 #include "mockdriver/kernel/jit/loader.h"
 
 #include "mockdriver/kernel/errors.h"
-#include "mockdriver/kernel/jit/vector_math.h"
+#include "mockdriver/kernel/widen/vector_math.h"
 
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 

@@ -1,6 +1,6 @@
 // The exact check and translation of one access, for whatever generated code could not do inline.
 
-#include "mockdriver/kernel/check/bounds.h"
+#include "mockdriver/kernel/run/bounds.h"
 #include "mockdriver/kernel/run/group.h"
 
 #include <algorithm>
@@ -21,15 +21,15 @@ uint64_t roundedLocalBytes(uint64_t bytes) {
 
 } // namespace
 
-void Group::readPieces(const Pieces& pieces, std::byte* to) {
-  for (const std::span<std::byte> piece : pieces)
-    to = std::ranges::copy(piece, to).out;
+void Group::readSpans(const Spans& spans, std::byte* to) {
+  for (const std::span<std::byte> span : spans)
+    to = std::ranges::copy(span, to).out;
 }
 
-void Group::writePieces(const Pieces& pieces, const std::byte* from) {
-  for (const std::span<std::byte> piece : pieces) {
-    std::memcpy(piece.data(), from, piece.size());
-    from += piece.size();
+void Group::writeSpans(const Spans& spans, const std::byte* from) {
+  for (const std::span<std::byte> span : spans) {
+    std::memcpy(span.data(), from, span.size());
+    from += span.size();
   }
 }
 
@@ -112,9 +112,9 @@ inline std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, 
   return host;
 }
 
-Group::Pieces Group::reachInPieces(uint64_t address, uint64_t size, Access access, unsigned lane) {
-  Pieces pieces;
-  for (uint64_t done = 0; done < size; done += pieces.back().size()) {
+Group::Spans Group::reachInSpans(uint64_t address, uint64_t size, Access access, unsigned lane) {
+  Spans spans;
+  for (uint64_t done = 0; done < size; done += spans.back().size()) {
     const uint64_t next = address + done;
     Window window = findWindow(next, 1, access);
     if (!covers(window, next, 1)) {
@@ -123,10 +123,10 @@ Group::Pieces Group::reachInPieces(uint64_t address, uint64_t size, Access acces
         deny(address, size, access, lane);
       note(explainDenial({address, size, access}, run_->executable.data, locals_, {}), lane);
     }
-    pieces.emplace_back(reinterpret_cast<std::byte*>(next + window.offset), std::min(size - done, window.end - next));
+    spans.emplace_back(reinterpret_cast<std::byte*>(next + window.offset), std::min(size - done, window.end - next));
   }
   check(address, size, access, lane);
-  return pieces;
+  return spans;
 }
 
 template <size_t bytes>
@@ -158,9 +158,9 @@ void Group::transfer(uint32_t index, const Lanes& lanes) {
     std::byte* host = tryReach(window, address, bytes, access, lane);
     std::byte* slot = data + lane * std::bit_ceil(bytes);
     if (host == nullptr && access == Access::Write)
-      writePieces(reachInPieces(address, bytes, access, lane), slot);
+      writeSpans(reachInSpans(address, bytes, access, lane), slot);
     else if (host == nullptr)
-      readPieces(reachInPieces(address, bytes, access, lane), slot);
+      readSpans(reachInSpans(address, bytes, access, lane), slot);
     else if (access == Access::Write)
       std::memcpy(host, slot, bytes);
     else
@@ -211,11 +211,11 @@ void Group::copy(uint64_t target, uint64_t source, uint64_t size, unsigned lane)
     std::memmove(to, from, size);
     return;
   }
-  const Pieces sources = reachInPieces(source, size, Access::Read, lane);
-  const Pieces targets = reachInPieces(target, size, Access::Write, lane);
+  const Spans sources = reachInSpans(source, size, Access::Read, lane);
+  const Spans targets = reachInSpans(target, size, Access::Write, lane);
   std::vector<std::byte> staged(size); // the two may overlap
-  readPieces(sources, staged.data());
-  writePieces(targets, staged.data());
+  readSpans(sources, staged.data());
+  writeSpans(targets, staged.data());
 }
 
 void Group::fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane) {
@@ -228,8 +228,8 @@ void Group::fill(uint64_t target, uint64_t byte, uint64_t size, unsigned lane) {
     std::memset(to, static_cast<int>(byte), size);
     return;
   }
-  for (const std::span<std::byte> piece : reachInPieces(target, size, Access::Write, lane))
-    std::ranges::fill(piece, static_cast<std::byte>(byte));
+  for (const std::span<std::byte> span : reachInSpans(target, size, Access::Write, lane))
+    std::ranges::fill(span, static_cast<std::byte>(byte));
 }
 
 std::string Group::readString(uint64_t address, unsigned lane) {

@@ -26,8 +26,7 @@ void Group::atomicOn(uint32_t index, const Lanes& lanes, const auto& update) {
   Window window = wholeWindows_[index];
   uint32_t rest = lanes.mask;
   // A work-group stays on one thread, so its local memory needs no lock.
-  if (regionOf(window.begin) == Region::Local && window.end - window.begin >= sizeof(Word) &&
-      !checks_.watches(window.begin)) {
+  if (regionOf(window.begin) == Region::Local && window.end - window.begin >= sizeof(Word)) {
     for (const uint64_t begin = window.begin, starts = window.end - begin - sizeof(Word), offset = window.offset;
          rest != 0; rest &= rest - 1) {
       const auto lane = static_cast<unsigned>(std::countr_zero(rest));

@@ -80,9 +80,9 @@ private:
     unsigned lane = 0;
   };
 
-  using Pieces = std::vector<std::span<std::byte>>;
-  static void readPieces(const Pieces& pieces, std::byte* to);
-  static void writePieces(const Pieces& pieces, const std::byte* from);
+  using Spans = std::vector<std::span<std::byte>>;
+  static void readSpans(const Spans& spans, std::byte* to);
+  static void writeSpans(const Spans& spans, const std::byte* from);
   static bool covers(const Window& window, uint64_t address, uint64_t size) {
     return address >= window.begin && address < window.end && size <= window.end - address;
   }
@@ -138,7 +138,7 @@ private:
   std::byte* tryReachChecked(Window& window, const Stretch& stretch);
   /// For bytes that may run on from one window into the next, as over the mappings of a reservation, or into the
   /// padding of local memory. Throws Denied.
-  Pieces reachInPieces(uint64_t address, uint64_t size, Access access, unsigned lane);
+  Spans reachInSpans(uint64_t address, uint64_t size, Access access, unsigned lane);
   template <size_t bytes>
   void transfer(uint32_t index, const Lanes& lanes);
   void transferAnySize(uint32_t index, const Lanes& lanes);

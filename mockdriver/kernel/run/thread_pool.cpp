@@ -102,10 +102,7 @@ unsigned processorCount() {
 }
 
 void runWithHelpers(unsigned helpers, const std::function<void()>& work) {
-  if (helpers == 0)
-    work();
-  else
-    pool->run(helpers, work);
+  pool->run(helpers, work);
 }
 
 void forgetHelpers() {

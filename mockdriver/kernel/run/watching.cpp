@@ -1,6 +1,6 @@
 // The services of Check::Strict: accesses that carry undefined bits, and are checked for races.
 
-#include "mockdriver/kernel/check/bounds.h"
+#include "mockdriver/kernel/run/bounds.h"
 #include "mockdriver/kernel/run/group.h"
 
 #include <fmt/core.h>
@@ -125,7 +125,7 @@ void Group::fetchUndefined(base::Definedness& definedness, const std::byte* host
 
 void Group::fetchWithoutWindow(const Stretch& stretch, const Parcel& parcel) {
   if (regionOf(stretch.address) != Region::Undefined)
-    return readPieces(reachInPieces(stretch.address, stretch.size, stretch.access, stretch.lane), parcel.data);
+    return readSpans(reachInSpans(stretch.address, stretch.size, stretch.access, stretch.lane), parcel.data);
   std::memset(parcel.data, base::freshByte, stretch.size);
   std::memset(parcel.undefined, UINT8_MAX, stretch.size);
   std::fill_n(parcel.origins, (stretch.size - 1) / parcel.originBytes + 1,
@@ -135,7 +135,7 @@ void Group::fetchWithoutWindow(const Stretch& stretch, const Parcel& parcel) {
 void Group::deposit(Window& window, const Stretch& stretch, const Parcel& parcel) {
   std::byte* host = tryReach(window, stretch);
   if (host == nullptr) [[unlikely]]
-    return writePieces(reachInPieces(stretch.address, stretch.size, stretch.access, stretch.lane), parcel.data);
+    return writeSpans(reachInSpans(stretch.address, stretch.size, stretch.access, stretch.lane), parcel.data);
   depositUndefined(window, stretch, parcel);
   if (!checkRace(window, stretch, host, parcel.data))
     std::memcpy(host, parcel.data, stretch.size);
@@ -304,9 +304,9 @@ void Group::watchCopy(uint64_t target, std::optional<uint64_t> source, uint64_t 
   Window read, written;
   // So that a fault gives the whole access.
   if (source && regionOf(*source) != Region::Undefined && tryReach(read, {*source, size, size, lane}) == nullptr)
-    reachInPieces(*source, size, Access::Read, lane);
+    reachInSpans(*source, size, Access::Read, lane);
   if (tryReach(written, {target, size, size, lane, Access::Write}) == nullptr)
-    reachInPieces(target, size, Access::Write, lane);
+    reachInSpans(target, size, Access::Write, lane);
 
   const bool backwards = source && target - *source < size;
   for (uint64_t done = 0, bytes = 0; done < size; done += bytes) {

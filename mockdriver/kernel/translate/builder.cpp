@@ -145,8 +145,7 @@ Scalar Builder::call(const Primitive& primitive, std::vector<LLVMValueRef> opera
           LLVMCreateConstantRangeAttribute(context_, LLVMGetEnumAttributeKindForName(range.data(), range.size()), 64,
                                            &first, &end));
     }
-    if (crossesLanes ||
-        (primitive.kind == Kind::LaneBarrier && Meeting{primitive.index} == Meeting::SubGroupCollective))
+    if (crossesLanes)
       add("memory", touchesHiddenStateOnly);
     if (crossesLanes || primitive.kind == Kind::Barrier || primitive.kind == Kind::LaneBarrier)
       add("convergent");

@@ -61,6 +61,8 @@ void Translator::order(Ordering ordering, Scalar scope, Scalar semantics) {
 /// SPIR-V's collectives and shuffles promise no order of memory, but the SYCL functions that become them do.
 void Translator::orderLikeBarrier(Ordering barrier) {
   order(barrier, builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
+  if (barrier == Ordering::SubGroupBarrier)
+    builder_.primitive(Primitive::Kind::LaneBarrier);
 }
 
 void Translator::meet(Meeting meeting) {
@@ -330,6 +332,7 @@ bool Translator::ballot(const Instruction& instruction) {
     result = compare(LLVMIntEQ, trailingZeros(lanesWhere(always)), lane());
     break;
   case spv::OpGroupNonUniformAllEqual: {
+    orderLikeBarrier(Ordering::SubGroupBarrier);
     const Scalar firstLane = trailingZeros(lanesWhere(always));
     Scalar same = always;
     for (const Scalar& leaf : value(instruction[3]).leaves) {

@@ -1,8 +1,5 @@
 #include "mockdriver/kernel/widen/bundles.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <map>
@@ -17,7 +14,6 @@ namespace {
 /// A bundle's bytes are staged whenever it is not inline, so both limits keep that memory small.
 constexpr int64_t maxBundleStride = 256, maxBundleBytes = 2048;
 constexpr unsigned maxDepth = 8;
-constexpr uint64_t maxExpandedBytes = 64, maxExpandedFillBytes = 512;
 
 /// An address as a constant plus multiples of values, modulo 2^64.
 struct Sum {
@@ -117,30 +113,6 @@ std::vector<Bundle> findBundles(BasicBlock& block, const Divergence& divergence,
     own.bundle.members.push_back({load, static_cast<uint64_t>(displacement), static_cast<uint64_t>(bytes)});
   }
   return found;
-}
-
-void expandShortCopies(Function& item) {
-  for (Instruction& instruction : make_early_inc_range(instructions(item))) {
-    auto* block = dyn_cast<MemIntrinsic>(&instruction);
-    uint64_t bytes = 0;
-    if (block == nullptr || !match(block->getLength(), m_ConstantInt(bytes)) || bytes % 4 != 0 ||
-        bytes > (isa<MemSetInst>(block) && isa<AllocaInst>(block->getDest()) ? maxExpandedFillBytes : maxExpandedBytes))
-      continue;
-    IRBuilder<> builder(block);
-    const auto at = [&](Value* start, uint64_t word) {
-      return builder.CreateConstGEP1_64(builder.getInt8Ty(), start, 4 * word);
-    };
-    Value* source = block->getArgOperand(1);
-    SmallVector<Value*> words;
-    if (isa<MemSetInst>(block))
-      words.assign(bytes / 4,
-                   builder.CreateMul(builder.CreateZExt(source, builder.getInt32Ty()), builder.getInt32(0x01010101)));
-    while (words.size() < bytes / 4)
-      words.push_back(builder.CreateAlignedLoad(builder.getInt32Ty(), at(source, words.size()), Align(1)));
-    for (const auto& [index, word] : enumerate(words))
-      builder.CreateAlignedStore(word, at(block->getRawDest(), index), Align(1));
-    block->eraseFromParent();
-  }
 }
 
 } // namespace zesim::kernel

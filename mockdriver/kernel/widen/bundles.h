@@ -21,7 +21,4 @@ struct Bundle {
 std::vector<Bundle> findBundles(llvm::BasicBlock& block, const Divergence& divergence, uint32_t width,
                                 llvm::function_ref<bool(llvm::LoadInst&)> isWanted);
 
-/// Turns short copies and fills of a known length into loads and stores, which run for all lanes at once.
-void expandShortCopies(llvm::Function& item);
-
 } // namespace zesim::kernel

@@ -1,5 +1,6 @@
 #include "mockdriver/kernel/widen/calls.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 
@@ -13,6 +14,11 @@ std::optional<Primitive> primitiveOf(const Value& value) {
   return callee != nullptr ? Primitive::parse(callee->getName()) : std::nullopt;
 }
 
+bool isPrimitive(const Value& value, Primitive::Kind kind) {
+  const std::optional<Primitive> primitive = primitiveOf(value);
+  return primitive && primitive->kind == kind;
+}
+
 bool isService(const Value& value, Service service) {
   const std::optional<Primitive> primitive = primitiveOf(value);
   return primitive && primitive->kind == Primitive::Kind::Service && primitive->service == service;
@@ -21,6 +27,10 @@ bool isService(const Value& value, Service service) {
 bool isAtomic(const Value& value, AtomicOperation operation) {
   return isService(value, Service::Atomic) &&
          primitiveOf(value).value_or(Primitive{}).index == static_cast<uint32_t>(operation);
+}
+
+bool readsArguments(const LoadInst& load) {
+  return isa<Argument>(getUnderlyingObject(load.getPointerOperand()));
 }
 
 CallInst* callPrimitive(IRBuilder<>& builder, Primitive primitive, Type* result, ArrayRef<Value*> operands) {

@@ -9,8 +9,12 @@
 namespace zesim::kernel {
 
 std::optional<Primitive> primitiveOf(const llvm::Value& value);
+bool isPrimitive(const llvm::Value& value, Primitive::Kind kind);
 bool isService(const llvm::Value& value, Service service);
 bool isAtomic(const llvm::Value& value, AtomicOperation operation);
+
+/// Whether it reads the kernel's arguments, and not memory.
+bool readsArguments(const llvm::LoadInst& load);
 
 /// It sets `primitive.operands` itself.
 llvm::CallInst* callPrimitive(llvm::IRBuilder<>& builder, Primitive primitive, llvm::Type* result,

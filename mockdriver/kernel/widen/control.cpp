@@ -1,19 +1,14 @@
 // Control flow of a batch: which block runs next, and with which lanes.
 
 #include "mockdriver/kernel/errors.h"
-#include "mockdriver/kernel/translate/translate.h"
 #include "mockdriver/kernel/widen/pieces.h"
 #include "mockdriver/kernel/widen/pointers.h"
-#include "mockdriver/kernel/widen/polling.h"
-#include "mockdriver/kernel/widen/shadows.h"
-#include "mockdriver/kernel/widen/speculation.h"
 #include "mockdriver/kernel/widen/widener.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace zesim::kernel {
 
@@ -21,93 +16,12 @@ using namespace llvm;
 
 namespace {
 
-/// Above this, vector code takes longer to compile than most launches take to run.
-constexpr unsigned maxWidenedInstructions = 3000;
-/// Above this many, or a quarter for vector code, a kernel first gets quick code.
-constexpr unsigned maxInstructionsOptimisedAtOnce = 1200;
-constexpr unsigned assumedTripCountBits = 5;
 /// Instructions of the step function: the most that go inside the loop over batches, out of which LLVM would move
 /// more than registers hold, and how many make a piece.
 constexpr unsigned maxInlinedInstructions = 1000;
 constexpr size_t pieceInstructions = 3000;
-/// Of the item function. Pieces are cut between blocks.
-constexpr size_t maxBlockInstructions = 250;
-
-/// Lanes that contend for one word take a turn each, so a batch makes many times the atomic accesses. The rest of the
-/// kernel must cost this many times more than such loops to make up for that.
-constexpr uint64_t costOfContention = 4;
-constexpr uint64_t costOfShadows = 8;
-
-uint64_t costOf(const BasicBlock& block, const LoopInfo& loops) {
-  return uint64_t{block.size()} << assumedTripCountBits * std::min(loops.getLoopDepth(&block), 4U);
-}
-
-void splitLongBlocks(Function& item) {
-  for (BasicBlock* block : to_vector(make_pointer_range(item))) {
-    const auto body = to_vector(make_pointer_range(make_range(block->getFirstNonPHIIt(), block->end())));
-    for (size_t part = (body.size() - 1) / maxBlockInstructions; part > 0; --part)
-      block->splitBasicBlock(body[part * maxBlockInstructions]);
-  }
-}
-
-void addYield(const Loop& loop, DominatorTree& dominators, LoopInfo& loops) {
-  BasicBlock* latch = SplitBlockPredecessors(loop.getHeader(), {loop.getLoopLatch()}, "", &dominators, &loops);
-  IRBuilder<> builder(latch->getTerminator());
-  callPrimitive(builder, {Primitive::Kind::Yield}, builder.getVoidTy());
-}
 
 } // namespace
-
-size_t itemInstructions(LLVMModuleRef module) {
-  return unwrap(module)->getFunction(itemFunctionName)->getInstructionCount();
-}
-
-void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code) {
-  Function& item = *unwrap(module)->getFunction(itemFunctionName);
-  const bool strict = variant.checks.has(Check::Strict);
-  if (strict) {
-    replaceUndefinedLoads(item);
-    repeatSpeculativeLoads(item);
-  } else {
-    expandShortCopies(item);
-  }
-  splitLongBlocks(item);
-  DominatorTree dominators(item);
-  LoopInfo loops(dominators);
-  Polling strongest = Polling::None;
-  uint64_t contended = 0;
-  for (const Loop* loop : loops.getLoopsInPreorder()) {
-    if (!loop->isLoopSimplifyForm())
-      unsupported("a loop that has no single way back to its start");
-    const Polling polling = pollingOf(*loop, dominators);
-    strongest = std::max(strongest, polling);
-    if (polling > Polling::Contention)
-      addYield(*loop, dominators, loops);
-    else if (polling == Polling::Contention)
-      contended += costOf(*loop->getLoopLatch(), loops);
-  }
-  code.hasLoops = !loops.empty();
-  code.polls = code.suspends = strongest > Polling::Contention;
-  for (const BasicBlock& block : item) {
-    code.cost += costOf(block, loops);
-    for (const Instruction& instruction : block)
-      code.suspends |= primitiveOf(instruction).value_or(Primitive{}).kind == Primitive::Kind::Barrier;
-  }
-  // Lanes that run in step cannot wait for each other.
-  const bool singleLane = strongest == Polling::AnyWorkItem || contended * costOfContention > code.cost ||
-                          item.getInstructionCount() > maxWidenedInstructions;
-  code.width = singleLane && !plan.usesSubGroups ? 1 : variant.width;
-  code.isQuick =
-      !variant.isHot && item.getInstructionCount() * (code.width > 1 ? 4 : 1) > maxInstructionsOptimisedAtOnce;
-  if (strict) {
-    findFollowedPointers(item, code);
-    addShadows(item, dominators, code);
-    code.cost *= costOfShadows;
-  }
-  Widener(item, loops, plan, variant, code).run();
-  loops.releaseMemory();
-  item.eraseFromParent();
-}
 
 Widener::Widener(Function& item, const LoopInfo& loops, const KernelPlan& plan, Variant variant, Code& code)
     : item_(item), loops_(loops), plan_(plan), code_(code), width_(code.width),

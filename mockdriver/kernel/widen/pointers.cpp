@@ -93,7 +93,7 @@ void findFollowedPointers(Function& item, Code& code) {
             load != nullptr ? offsetInArguments(*load->getPointerOperand(), item.getDataLayout()) : std::nullopt;
         if (offset && *offset < maxArgumentBytes)
           written[static_cast<uint32_t>(*offset)] |= address.isWritten;
-        else if (!isa<AllocaInst>(object) && primitiveOf(*object).value_or(Primitive{}).kind != Primitive::Kind::Local)
+        else if (!isa<AllocaInst>(object) && !isPrimitive(*object, Primitive::Kind::Local))
           code.writesElsewhere |= address.isWritten;
       }
     }

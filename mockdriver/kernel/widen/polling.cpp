@@ -111,7 +111,7 @@ private:
 class Relays {
 public:
   void note(const Instruction& instruction) {
-    hasBarrier_ |= primitiveOf(instruction).value_or(Primitive{}).kind == Primitive::Kind::Barrier;
+    hasBarrier_ |= isPrimitive(instruction, Primitive::Kind::Barrier);
     if (const auto* store = dyn_cast<StoreInst>(&instruction))
       written_.insert(getUnderlyingObject(store->getPointerOperand()));
     else if (const auto* block = dyn_cast<MemIntrinsic>(&instruction))
@@ -124,7 +124,7 @@ public:
       return isService(instruction, Service::Collect);
     const Value* object = getUnderlyingObject(load->getPointerOperand());
     const auto* pointer = dyn_cast<LoadInst>(object);
-    const bool isGlobal = pointer != nullptr && isa<Argument>(getUnderlyingObject(pointer->getPointerOperand()));
+    const bool isGlobal = pointer != nullptr && readsArguments(*pointer);
     return !isa<Argument>(object) && (hasBarrier_ || !isGlobal || written_.contains(object));
   }
 

@@ -1,7 +1,7 @@
 // Calls of services, and inline code for those that vectors do well.
 
-#include "mockdriver/kernel/jit/vector_math.h"
 #include "mockdriver/kernel/run/combining.h"
+#include "mockdriver/kernel/widen/vector_math.h"
 #include "mockdriver/kernel/widen/widener.h"
 
 #include <llvm/Analysis/VectorUtils.h>

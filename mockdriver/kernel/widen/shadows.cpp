@@ -8,7 +8,6 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -23,12 +22,11 @@ constexpr auto bitwiseOr = static_cast<uint32_t>(Combiner::Or), largest = static
 
 bool readsMemory(const Instruction& instruction) {
   const auto* load = dyn_cast<LoadInst>(&instruction);
-  return load != nullptr && !isa<Argument>(getUnderlyingObject(load->getPointerOperand()));
+  return load != nullptr && !readsArguments(*load);
 }
 
 bool isSource(const Instruction& instruction) {
-  return readsMemory(instruction) ||
-         primitiveOf(instruction).value_or(Primitive{}).kind == Primitive::Kind::Undefined ||
+  return readsMemory(instruction) || isPrimitive(instruction, Primitive::Kind::Undefined) ||
          isService(instruction, Service::Atomic) || isService(instruction, Service::Shuffle) ||
          isService(instruction, Service::Collect);
 }

@@ -17,8 +17,12 @@ constexpr const char* speculativeMark = "zesim.speculative";
 /// Past these, a load counts where it stands.
 constexpr size_t mostValues = 32, mostNeeds = 16, mostBlocks = 256;
 
-bool readsArguments(const LoadInst& load) {
-  return isa<Argument>(getUnderlyingObject(load.getPointerOperand()));
+/// Such a read has an excuse of its own.
+bool mayBeSeedOfAtomic(const LoadInst& load) {
+  return any_of(load.getPointerOperand()->users(), [](const User* address) {
+    return isa<PtrToIntInst>(address) &&
+           any_of(address->users(), [](const User* user) { return isService(*user, Service::Atomic); });
+  });
 }
 
 /// Whether every work-item has the same address. Compilers know little else to be safe to read.
@@ -143,7 +147,7 @@ void repeat(const LoadInst& load, const Need& need) {
     mark(*head->getTerminator());
   }
   Instruction* again = copyBefore(load, before);
-  if (sourceLineOf(*need.before) != 0) // the compiler has usually dropped the load's own line
+  if (sourceLineOf(load) == 0) // a compiler drops the line of what it moves
     again->setDebugLoc(need.before->getDebugLoc());
 }
 
@@ -153,7 +157,8 @@ void repeatSpeculativeLoads(Function& item) {
   SmallVector<std::pair<LoadInst*, SmallVector<Need>>, 0> found;
   for (Instruction& instruction : instructions(item)) {
     auto* load = dyn_cast<LoadInst>(&instruction);
-    if (load != nullptr && !load->isVolatile() && !readsArguments(*load) && isFixed(load->getPointerOperand()))
+    if (load != nullptr && !load->isVolatile() && !readsArguments(*load) && isFixed(load->getPointerOperand()) &&
+        !mayBeSeedOfAtomic(*load))
       if (SmallVector<Need> needs = needsOf(*load); !needs.empty())
         found.emplace_back(load, std::move(needs));
   }

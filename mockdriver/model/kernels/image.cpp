@@ -31,9 +31,10 @@ constexpr LayoutRow layouts[] = {
     {ZE_IMAGE_FORMAT_LAYOUT_5_6_5, {5, 6, 5}},
     {ZE_IMAGE_FORMAT_LAYOUT_5_5_5_1, {5, 5, 5, 1}},
     {ZE_IMAGE_FORMAT_LAYOUT_4_4_4_4, {4, 4, 4, 4}},
-    {ZE_IMAGE_FORMAT_LAYOUT_8_8_8, {8, 8, 8}},
-    {ZE_IMAGE_FORMAT_LAYOUT_16_16_16, {16, 16, 16}},
-    {ZE_IMAGE_FORMAT_LAYOUT_32_32_32, {32, 32, 32}},
+    // ZE_IMAGE_FORMAT_LAYOUT_8_8_8 and the next two, which the oldest headers lack.
+    {43, {8, 8, 8}},
+    {44, {16, 16, 16}},
+    {45, {32, 32, 32}},
 };
 
 } // namespace

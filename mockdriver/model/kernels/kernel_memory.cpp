@@ -85,14 +85,17 @@ Verdict KernelMemory::judge(const Allocation& allocation, uint64_t address, kern
 }
 
 kernel::Window KernelMemory::findInHost(uint64_t address, kernel::Access access) const {
-  for (const Range& imported : memory_.importedHostRanges)
-    if (imported.contains(address))
-      return {.begin = imported.begin, .end = imported.end, .hostReads = true};
+  const auto imported =
+      std::ranges::find_if(memory_.importedHostRanges, [&](Range range) { return range.contains(address); });
+  const bool isImported = imported != memory_.importedHostRanges.end();
   host::liftGuards({address - std::min(address, hostWindowReach), address + hostWindowReach});
-  const Range mapped =
-      device_.properties().sharedSystemMemory ? host::usablePagesAround(address, permissionFor(access)) : Range{};
+  const Range mapped = isImported || device_.properties().sharedSystemMemory
+                           ? host::usablePagesAround(address, permissionFor(access))
+                           : Range{};
   if (mapped.size() == 0)
     return {};
+  if (isImported)
+    return {.begin = mapped.within(*imported).begin, .end = mapped.within(*imported).end, .hostReads = true};
   // The simulator's own host memory may lie next to it, and must keep its bounds.
   const AddressSpace& addresses = memory_.addresses;
   const auto isPlain = [&](uintptr_t page) { return mapped.contains(page) && !addresses.isOurs(page); };
@@ -110,7 +113,7 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
   Allocation* allocation = memory_.near(address);
   if (!allocation) {
     const kernel::Window window = memory_.addresses.isOurs(address) ? kernel::Window{} : findInHost(address, access);
-    command_.kernelWroteHostMemory |= writes(access) && window.end != 0;
+    command_.mayHaveWrittenHostMemory |= writes(access) && window.end != 0;
     return window;
   }
   if (const Verdict verdict = judge(*allocation, address, access); verdict != Verdict::Allowed) {
@@ -126,7 +129,7 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
     command_.pin(*allocation->holder, use, range);
   allocation->storage->mayHoldData = true;
   command_.syncsThroughMemory |= isAtomic(access) && allocation->storage->file;
-  command_.kernelWroteHostMemory |= writes(access) && allocation->hostCanAccess();
+  command_.mayHaveWrittenHostMemory |= writes(access) && allocation->hostCanAccess();
   if (allocation->context != command_.stream->context)
     foreign_ = allocation->shared_from_this();
   if (allocation->type == ZE_MEMORY_TYPE_HOST && lacksHostAtomics(access))
@@ -193,7 +196,7 @@ void KernelMemory::recordFootprint(const kernel::Footprint& footprint) {
       continue;
     Allocation* view = nullptr;
     std::vector<Range> pieces; // in `view`
-    for (const kernel::Range& touched : footprint[kind]) {
+    for (const Range& touched : footprint[kind]) {
       for (Range rest{touched.begin, touched.end}; rest.begin < rest.end; rest.begin = pieces.back().end) {
         Allocation* next = memory_.near(rest.begin);
         if (next != view && !pieces.empty())

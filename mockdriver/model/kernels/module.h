@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mockdriver/kernel/interface.h"
+#include "mockdriver/model/kernels/compiler.h"
 #include "mockdriver/model/memory/memory.h"
 
 namespace zesim::model {
@@ -48,15 +48,5 @@ private:
   std::map<uint64_t, const Allocation*> functions_;    ///< the words that the host has asked pointers to, by id
   std::map<std::string_view, const Allocation*> variablesByName_; ///< the names are `code`'s
 };
-
-/// Loads libze_sim_kernel.so if this is the first time, with the lock dropped. Throws kernel::BuildError if it cannot.
-const kernel::Library& kernelLibrary(Core& core);
-
-kernel::Target targetOf(const Core& core, const Device& device);
-/// What the machine's kernels are compiled and launched with.
-kernel::Checks checksOf(const Core& core);
-
-/// Reports why a module or kernel cannot be built.
-void reportBuildError(const Core& core, const kernel::BuildError& error);
 
 } // namespace zesim::model

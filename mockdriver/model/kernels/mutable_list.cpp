@@ -7,11 +7,6 @@
 #include <utility>
 
 namespace zesim::model {
-namespace {
-
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
-} // namespace
 
 void MutableList::refuse(ze_result_t result, uint64_t id, std::string_view why) const {
   core_.refuse(

@@ -8,7 +8,6 @@ namespace zesim::model {
 namespace {
 
 using host::SharedFile;
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
 
 /// The card that holds the memory in a file; null for host memory. Refuses unless `device` reaches it.
 Card* ownerOf(Core& core, const SharedFile::Header& header, const Device* device) {

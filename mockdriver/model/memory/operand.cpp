@@ -7,8 +7,6 @@
 namespace zesim::model {
 namespace {
 
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
 [[noreturn]] void refuseOutOfBounds(Core& core, Range range, std::string_view role, const Allocation* nearest) {
   Misuse misuse{.rule = Rule::OutOfBounds, .memory = nearest};
   if (!nearest) {
@@ -83,15 +81,8 @@ Allocation& requireAllocation(Memory& memory, Range range, std::string_view role
 }
 
 bool checkContext(Core& core, const Allocation& allocation, const Context& context) {
-  if (allocation.context.get() == &context)
-    return true;
-  const bool sameDriver = &allocation.context->driver == &context.driver;
-  core.report(
-      {.rule = ruleForMixing(*allocation.context, context),
-       .message = fmt::format("{} belongs to {}{} but is used in {}", allocation.name(), allocation.context->name(),
-                              sameDriver ? "" : " of another driver handle", context.name()),
-       .memory = &allocation});
-  return sameDriver;
+  return allocation.context.get() == &context ||
+         core.reportMixing(allocation.name(), *allocation.context, context, {.memory = &allocation});
 }
 
 bool reaches(const Core& core, const Device& device, const Allocation& allocation) {

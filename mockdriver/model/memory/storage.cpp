@@ -86,9 +86,7 @@ void Storage::borrow(std::shared_ptr<host::SharedFile> lent) {
 }
 
 void Storage::share(const Allocation& owner) {
-  if (file)
-    return;
-  ZESIM_ASSERT(owner.storage.get() == this && owner.origin.ownsBytes);
+  ZESIM_ASSERT(!file && owner.storage.get() == this && owner.origin.ownsBytes);
   const uint64_t size = owner.range.size();
   const uint64_t pages = base::roundUp(size, host::pageSize);
   auto shared = newFile(host::SharedFile::Holds::Memory, size, owner.type);

@@ -9,8 +9,6 @@
 namespace zesim::model {
 namespace {
 
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
 Misuse notMultiple(std::string_view what, uint64_t page) {
   return {.rule = Rule::InvalidArgument,
           .message = fmt::format("{} is not a multiple of the page size, {}", what, formatBytes(page))};

@@ -43,14 +43,22 @@ bool Core::checkMembership(const Context& context, const Device& device) const {
 }
 
 bool Core::checkMembership(const Context& context, const ContextObject& object) const {
-  if (object.context.get() == &context)
-    return true;
-  const bool sameDriver = &object.context->driver == &context.driver;
-  report({.rule = ruleForMixing(*object.context, context),
-          .message = fmt::format("{} belongs to {}{} but is used in {}", object.name(), object.context->name(),
-                                 sameDriver ? "" : " of another driver handle", context.name()),
-          .object = &object});
+  return object.context.get() == &context || reportMixing(object.name(), *object.context, context, {.object = &object});
+}
+
+bool Core::reportMixing(const std::string& name, const Context& own, const Context& user, Misuse misuse) const {
+  const bool sameDriver = &own.driver == &user.driver;
+  misuse.rule = ruleForMixing(own, user);
+  misuse.message = fmt::format("{} belongs to {}{} but is used in {}", name, own.name(),
+                               sameDriver ? "" : " of another driver handle", user.name());
+  report(misuse);
   return sameDriver;
+}
+
+Context& createContext(Core& core, Driver& driver, const std::vector<Device*>& devices) {
+  for (const Device* device : devices)
+    core.ledger.noteContext(device->place());
+  return core.handles.add(std::make_shared<Context>(driver, devices));
 }
 
 } // namespace zesim::model

@@ -60,6 +60,8 @@ public:
   bool checkMembership(const Context& context, const Device& device) const;
   /// Likewise unless the object was made in the context. False only if it is another driver handle's.
   bool checkMembership(const Context& context, const ContextObject& object) const;
+  /// Words the misuse of something of one context in another, and reports it. Returns whether they share a driver.
+  bool reportMixing(const std::string& name, const Context& own, const Context& user, Misuse misuse) const;
 
   const topology::Topology topology;
   const base::Options options;
@@ -76,5 +78,8 @@ public:
 private:
   [[noreturn]] void refuseHandle(uintptr_t handle, const Kind& wanted) const;
 };
+
+/// Also tells the ledger that this process uses the devices.
+Context& createContext(Core& core, Driver& driver, const std::vector<Device*>& devices);
 
 } // namespace zesim::model

@@ -29,9 +29,13 @@ struct Misuse {
   std::string hint;
   std::optional<Site> at;      ///< the call at fault, if it is not the current one
   bool isHousekeeping = false; ///< harmless, and not reported where a SYCL program's runtime does it by itself
+  std::string kernel;          ///< the name of the one at fault
   std::string source;          ///< "/folder/scale.cpp:39", for a fault in a kernel that has debug information
   std::string abandoned;       ///< "kernel k on gpu0", if the mistake ends a launch; a suppression does not hide that
 };
+
+/// The result of most refusals.
+inline constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
 
 /// Ends the current call with a result code. The boundary wrapper catches it.
 struct Refusal {

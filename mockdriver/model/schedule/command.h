@@ -90,7 +90,7 @@ struct Command {
 
   /// What its operands led to at submission. A kernel adds the bytes that it touched, if they were watched.
   std::vector<Access> accesses;
-  bool kernelWroteHostMemory = false;
+  bool mayHaveWrittenHostMemory = false;
   bool mayHaveHeardFromHost = false; ///< a kernel polled memory
   bool syncsThroughMemory = false;   ///< a kernel used atomics on bytes that other processes may share
   std::vector<Pin> pins;             ///< after the members that keep their targets alive

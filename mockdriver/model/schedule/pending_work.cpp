@@ -1,6 +1,7 @@
 #include "mockdriver/model/schedule/pending_work.h"
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
 namespace zesim::model {
@@ -20,7 +21,7 @@ Pin::Use useOf(AccessMode mode) {
 }
 
 bool mayWriteHostMemory(const Command& command) {
-  return command.kernelWroteHostMemory || std::ranges::any_of(command.accesses, [](const Access& access) {
+  return command.mayHaveWrittenHostMemory || std::ranges::any_of(command.accesses, [](const Access& access) {
            return writes(access.mode) && access.hostCanAccess();
          });
 }
@@ -189,8 +190,10 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   core_.observer->finished(command);
 
   command.clock.add(command.position);
-  if (command.mayHaveHeardFromHost || (operation && operation->isHostFunction)) // it may have waited for a message
+  if (command.mayHaveHeardFromHost || (operation && operation->isHostFunction)) { // it may have waited for a message
+    command.clock.lastHostAct = nextCommandId();
     letGo(command.clock, std::chrono::steady_clock::now());
+  }
   if (command.syncsThroughMemory)
     command.clock.signalSeen = node::stampOf();
   command.clock.timeNs = command.endNs;
@@ -299,6 +302,12 @@ void PendingWork::loseWorkOf(Stream& stream) {
 void PendingWork::leaveAllToParent() {
   if (waitBoard_)
     waitBoard_->forked();
+  if (waitBoard_ && core_.options.isolated) // the board lies beside the ledger, which may be a new one
+    try {
+      waitBoard_.emplace(core_.ledger);
+    } catch (const std::system_error& error) {
+      core_.observer->failed(std::string("a forked process cannot share its waits: ") + error.what());
+    }
   const bool leavesWork = std::ranges::any_of(busy_, [](const std::shared_ptr<Stream>& stream) {
     return std::ranges::any_of(stream->pending,
                                [](const Command& command) { return command.recorded.operation != nullptr; });

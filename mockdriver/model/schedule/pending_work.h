@@ -42,7 +42,7 @@ public:
 
   /// Who takes a stream's commands. Each engine has a ring, and compute queues of low priority get another.
   enum class Taker { Engine, EngineAtLowPriority, Host };
-  void open(Stream& stream, Taker taker = Taker::Engine);
+  void open(Stream& stream, Taker taker);
   /// The stream takes no more commands. Those pending still run.
   void close(Stream& stream);
 

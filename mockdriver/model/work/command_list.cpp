@@ -1,7 +1,6 @@
 #include "mockdriver/model/work/command_list.h"
 
 #include "mockdriver/model/work/capture.h"
-#include "mockdriver/model/work/shared_counter.h"
 #include "mockdriver/model/work/submission.h"
 
 #include <fmt/core.h>
@@ -9,11 +8,6 @@
 #include <utility>
 
 namespace zesim::model {
-namespace {
-
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
-} // namespace
 
 void requireOrdinal(Core& core, const Device& device, uint32_t ordinal) {
   if (ordinal >= device.queueGroups.size())
@@ -188,6 +182,8 @@ void CommandList::startSeveral(const Events& events) {
   for (const Event* event : events.waits)
     if (event->capture)
       event->capture->refuseCall(*event);
+  if (events.signal && events.signal->capture) // the barrier at the end would be refused too late
+    events.signal->capture->admit(*this, {.signal = events.signal});
   if (events.signal)
     checkSignal(*events.signal);
   add({.label = "wait", .holdsLater = true}, {.waits = events.waits});

@@ -20,7 +20,7 @@ bool isCpuCopy(const CommandList& list, const Operation& copy) {
   const auto plain = std::ranges::find_if(copy.operands, [](const Operand& side) { return !side.holder; });
   if (plain == copy.operands.end())
     return false;
-  if (std::ranges::any_of(list.memory.importedHostRanges, [&](Range range) { return range.covers(plain->bounds); }))
+  if (list.memory.isImportedHostRange(plain->bounds))
     return false;
   const topology::Properties& properties = list.device.properties();
   return plain->bounds.size() <= (writes(plain->mode) ? properties.cpuCopyFromDevice : properties.cpuCopyToDevice) &&

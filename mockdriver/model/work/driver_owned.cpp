@@ -18,7 +18,7 @@ constexpr uint64_t slabSize = 64 * KiB;
 Context& DriverOwned::defaultContext(Driver& driver) {
   Context*& context = contexts_[&driver];
   if (!context)
-    context = &memory_.core.handles.add(std::make_shared<Context>(driver, driver.devices));
+    context = &createContext(memory_.core, driver, driver.devices);
   return *context;
 }
 

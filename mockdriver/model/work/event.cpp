@@ -139,7 +139,8 @@ void resetFromHost(Scheduler& scheduler, Event& event) {
   event.signal->signalledOn = nullptr;
 }
 
-ze_kernel_timestamp_result_t timestampsOf(Signal& signal, const Device& device) {
+ze_kernel_timestamp_result_t timestampsOf(const Event& event, Signal& signal) {
+  const Device& device = event.signalledBy ? *event.signalledBy : *event.context->driver.devices.front();
   const uint32_t bits = device.properties().kernelTimestampBits;
   const ze_kernel_timestamp_data_t ticks{ticksOf(device, signal.state().startNs, bits),
                                          ticksOf(device, signal.state().endNs, bits)};

@@ -79,8 +79,8 @@ void destroyEventPool(Core& core, Exports& exports, EventPool& pool);
 void signalFromHost(Scheduler& scheduler, Event& event);
 void resetFromHost(Scheduler& scheduler, Event& event);
 
-/// When the event's command started and ended, in ticks of the device that ran it.
-ze_kernel_timestamp_result_t timestampsOf(Signal& signal, const Device& device);
+/// When the command of one of the event's signals started and ended, in ticks of the device that signals the event.
+ze_kernel_timestamp_result_t timestampsOf(const Event& event, Signal& signal);
 
 inline uint64_t ticksOf(const Device& device, uint64_t timeNs, uint32_t bits) {
   return timeNs / device.properties().timerResolutionNs & UINT64_MAX >> (64 - bits);

@@ -1,6 +1,7 @@
 #include "mockdriver/model/work/executable_graph.h"
 
 #include "mockdriver/model/work/submission.h"
+#include "mockdriver/model/work/transfer.h"
 
 #include <fmt/core.h>
 
@@ -61,6 +62,10 @@ std::vector<Graph::Node> ExecutableGraph::bindNodes() const {
         wait = list.bindWait(event);
       }
     }
+    rebindTimestampQuery(command, [&](Event& event) {
+      const auto counter = counters.find(&event);
+      return counter != counters.end() ? counter->second : event.isGraphExternal() ? event.signal : nullptr;
+    });
     if (command.signal && eventOf(command.signal).isCounterBased()) {
       if (eventOf(command.signal).isGraphExternal())
         requireLive(core, *this, command, *command.signal.event);

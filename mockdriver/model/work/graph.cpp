@@ -8,8 +8,6 @@
 namespace zesim::model {
 namespace {
 
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
 /// Whether a forked list may not have it after the signal that joins it.
 bool isWork(const RecordedCommand& command) {
   return command.operation && command.site.function != Function::zeCommandListAppendWriteGlobalTimestamp &&

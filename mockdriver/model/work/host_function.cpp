@@ -19,7 +19,7 @@ public:
 
   void run(Command& command) const override {
     // It may write any host memory, and may tell the program's threads that the earlier work is done.
-    command.kernelWroteHostMemory = true;
+    command.mayHaveWrittenHostMemory = true;
     scheduler_.work.hostLearned(command.clock);
     scheduler_.core.lock.without([&]() noexcept {
       const bool outer = std::exchange(inHostFunction, true);

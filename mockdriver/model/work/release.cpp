@@ -7,8 +7,6 @@
 namespace zesim::model {
 namespace {
 
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
 Misuse misuseOf(const Allocation& allocation, Rule rule, std::string_view what) {
   return {.rule = rule, .message = fmt::format("{} {}", allocation.name(), what), .memory = &allocation};
 }

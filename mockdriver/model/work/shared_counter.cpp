@@ -76,19 +76,4 @@ std::shared_ptr<Signal> SharedCounter::next(const Card& card) {
   return signal_;
 }
 
-void submitAndPublish(Scheduler& scheduler, Stream& stream, RecordedCommand&& command,
-                      const std::shared_ptr<Object>& list) {
-  Event* event = command.signal ? &eventOf(command.signal) : nullptr;
-  const Site site = command.site;
-  scheduler.submit(stream, std::move(command), list);
-  if (!event || !event->shared)
-    return;
-  event->signal = event->shared->next(stream.device.card);
-  event->sharedNumber = event->shared->latestNumber();
-  scheduler.submit(
-      stream,
-      {.label = "signal", .site = site, .signal = {event->shared_from_this(), event->signal}, .followsEarlier = true},
-      list);
-}
-
 } // namespace zesim::model

@@ -34,8 +34,4 @@ private:
   std::shared_ptr<Signal> signal_;
 };
 
-/// Submits a list's command. If that signals a shared event, other processes learn of it through a further command.
-void submitAndPublish(Scheduler& scheduler, Stream& stream, RecordedCommand&& command,
-                      const std::shared_ptr<Object>& list = nullptr);
-
 } // namespace zesim::model

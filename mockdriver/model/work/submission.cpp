@@ -1,13 +1,10 @@
 #include "mockdriver/model/work/submission.h"
 
+#include "mockdriver/model/work/shared_counter.h"
+
 #include <fmt/core.h>
 
 namespace zesim::model {
-namespace {
-
-constexpr ze_result_t invalid = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-
-} // namespace
 
 void refuseIfLost(const Stream& stream) {
   if (stream.device.card.isLost())
@@ -52,6 +49,21 @@ void backOperands(const RecordedCommand& command) {
     for (const Operand& operand : command.operation->operands)
       if (operand.holder && operand.holder->storage)
         operand.holder->storage->back();
+}
+
+void submitAndPublish(Scheduler& scheduler, Stream& stream, RecordedCommand&& command,
+                      const std::shared_ptr<Object>& list) {
+  Event* event = command.signal ? &eventOf(command.signal) : nullptr;
+  const Site site = command.site;
+  scheduler.submit(stream, std::move(command), list);
+  if (!event || !event->shared)
+    return;
+  event->signal = event->shared->next(stream.device.card);
+  event->sharedNumber = event->shared->latestNumber();
+  scheduler.submit(
+      stream,
+      {.label = "signal", .site = site, .signal = {event->shared_from_this(), event->signal}, .followsEarlier = true},
+      list);
 }
 
 } // namespace zesim::model

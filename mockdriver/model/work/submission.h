@@ -2,7 +2,7 @@
 
 #include "mockdriver/model/work/event.h"
 
-/// What is checked each time recorded commands are submitted, from a regular list or a graph. That is their `owner`.
+/// Submitting recorded commands, and what is checked each time. Their `owner` is a regular list or a graph.
 namespace zesim::model {
 
 void refuseIfLost(const Stream& stream);
@@ -14,5 +14,9 @@ void checkStillValid(Core& core, const Object& owner, const Device& device, cons
 void requireLive(Core& core, const Object& owner, const RecordedCommand& command, const Object& object);
 /// Submission gives backing to memory that has only been promised. Refuses if that does not fit.
 void backOperands(const RecordedCommand& command);
+
+/// Submits a list's command. If that signals a shared event, other processes learn of it through a further command.
+void submitAndPublish(Scheduler& scheduler, Stream& stream, RecordedCommand&& command,
+                      const std::shared_ptr<Object>& list = nullptr);
 
 } // namespace zesim::model

@@ -7,9 +7,8 @@ uint64_t bytesOf(const Access& access) {
   if (!access.pieces)
     return access.bounds.size();
   uint64_t bytes = 0;
-  for (const Range& piece : *access.pieces)
-    if (piece.overlaps(access.bounds))
-      bytes += std::min(piece.end, access.bounds.end) - std::max(piece.begin, access.bounds.begin);
+  for (const Range& piece : piecesIn(access.bounds, access.pieces))
+    bytes += piece.within(access.bounds).size();
   return bytes;
 }
 
@@ -35,17 +34,19 @@ void countTraffic(SysmanDriver& sysman, const Command& command) {
     return;
   const Card& accessor = command.stream->device.card;
   for (const Access& access : command.accesses) {
-    if (!access.view || !access.view->device)
+    if (!access.view || !access.view->device || !access.view->owner())
       continue;
-    const Device& owner = *access.view->device;
-    const SysmanDevice& holder = *sysman.devices[owner.card.index];
+    const Card& owner = *access.view->owner();
+    const SysmanDevice& holder = *sysman.devices[owner.index];
+    // A mask may leave the owner of opened memory with no device here.
+    const node::Place place =
+        &access.view->device->card == &owner ? access.view->device->place() : placeOf(*access.bytes.storage->file);
     const uint64_t bytes = bytesOf(access);
-    for (const uint32_t tile : owner.tiles) {
-      MemoryModule& module = *holder.memory[tile];
-      (writes(access.mode) ? module.bytesWritten : module.bytesRead) += owner.place().shareOf(bytes, tile);
-    }
+    for (uint32_t tile = 0; tile < holder.memory.size(); ++tile)
+      if (MemoryModule& module = *holder.memory[tile]; place.has(tile))
+        (writes(access.mode) ? module.bytesWritten : module.bytesRead) += place.shareOf(bytes, tile);
     if (writes(access.mode))
-      countSent(*sysman.devices[accessor.index], owner.card, bytes);
+      countSent(*sysman.devices[accessor.index], owner, bytes);
     else
       countSent(holder, accessor, bytes);
   }

@@ -274,10 +274,21 @@ public:
 
   std::span<const std::shared_ptr<Object>> objects() const override { return events_; }
 
+  std::shared_ptr<const Operation> rebound(const SignalOf& signalOf) const {
+    const auto copy = std::make_shared<TimestampQuery>(*this);
+    for (size_t index = 0; index < events_.size(); ++index)
+      if (std::shared_ptr<Signal> signal = signalOf(event(index)))
+        copy->results_[index].first = std::move(signal);
+    return copy;
+  }
+
 private:
-  void write(const Command& command, bool) const override {
-    for (const auto& [signal, destination] : results_) {
-      const ze_kernel_timestamp_result_t result = timestampsOf(*signal, command.stream->device);
+  Event& event(size_t index) const { return static_cast<Event&>(*events_[index]); }
+
+  void write(const Command&, bool) const override {
+    for (size_t index = 0; index < events_.size(); ++index) {
+      const auto& [signal, destination] = results_[index];
+      const ze_kernel_timestamp_result_t result = timestampsOf(event(index), *signal);
       std::memcpy(destination, &result, sizeof result);
     }
   }
@@ -316,6 +327,11 @@ std::shared_ptr<Operation> makeTimestampWrite(const CommandList& list, uint64_t*
 std::shared_ptr<Operation> makeTimestampQuery(const CommandList& list, void* destination,
                                               std::span<const std::pair<Event*, size_t>> events) {
   return std::make_shared<TimestampQuery>(list, destination, events);
+}
+
+void rebindTimestampQuery(RecordedCommand& command, const SignalOf& signalOf) {
+  if (const auto* query = dynamic_cast<const TimestampQuery*>(command.operation.get()))
+    command.operation = query->rebound(signalOf);
 }
 
 } // namespace zesim::model

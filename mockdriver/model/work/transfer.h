@@ -37,4 +37,9 @@ std::shared_ptr<Operation> makeTimestampWrite(const CommandList& list, uint64_t*
 std::shared_ptr<Operation> makeTimestampQuery(const CommandList& list, void* destination,
                                               std::span<const std::pair<Event*, size_t>> events);
 
+/// Gives null for an event whose signal stays.
+using SignalOf = std::function<std::shared_ptr<Signal>(Event&)>;
+/// If the command is such a query, makes it read other signals of its events. A graph has new ones for each replay.
+void rebindTimestampQuery(RecordedCommand& command, const SignalOf& signalOf);
+
 } // namespace zesim::model

@@ -40,7 +40,15 @@ KERNEL(sub_group_sum_of_some) {
     host[GID] = sub_group_reduce_add(1);
 }
 
-// Private bounds
+// Bounds
+
+KERNEL(stage1) {
+  host[GID + 200 * faulty] = 1;
+}
+
+KERNEL(stage2) {
+  host[GID + 200 * faulty] = 2;
+}
 
 KERNEL(one_private_row_too_long) {
   uint row[8] = {0};
@@ -83,6 +91,34 @@ KERNEL(vote_for_the_group) {
   tile[LID] = sub_group_ballot(tile[LID ^ (faulty ? 16 : 1)] > 8).x;
   barrier(CLK_LOCAL_MEM_FENCE);
   host[GID] = tile[63 - LID];
+}
+
+KERNEL(neighbour_after_many_shuffles) {
+  local uint tile[64];
+  tile[LID] = 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint sum = 0;
+  for (uint turn = 0; turn < 4200; ++turn)
+    sum += sub_group_shuffle(tile[turn % 64], turn % 16);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  tile[LID] = sum + LID;
+  if (!faulty)
+    barrier(CLK_LOCAL_MEM_FENCE);
+  host[GID] = tile[63 - LID];
+}
+
+KERNEL(guess_before_an_atomic) {
+  local uint best;
+  if (LID == 0)
+    best = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint seen = best;
+  if (host[255] + LID % 2 == 0 && LID > seen)
+    atomic_max(&best, (uint)LID);
+  if (faulty && LID == 63)
+    best = 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  host[GID] = best;
 }
 
 // In the next three, an optimiser makes every work-item load a word that the source reads only under a condition.

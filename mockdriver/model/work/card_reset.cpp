@@ -1,4 +1,4 @@
-#include "mockdriver/model/work/reset.h"
+#include "mockdriver/model/work/card_reset.h"
 
 #include <fmt/core.h>
 

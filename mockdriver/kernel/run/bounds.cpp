@@ -1,4 +1,4 @@
-#include "mockdriver/kernel/check/bounds.h"
+#include "mockdriver/kernel/run/bounds.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "mockdriver/kernel/jit/vector_math.h"
+#include "mockdriver/kernel/widen/vector_math.h"
 
 #include <fmt/core.h>
 #include <spirv/unified1/OpenCL.std.h>

@@ -1,0 +1,19 @@
+#pragma once
+
+// Putting text of the user's into output, where it must stay text.
+
+#include <string>
+#include <string_view>
+
+namespace zesim {
+
+/// The text with control characters, other than line feeds, written as escapes: harmless on a terminal.
+std::string printable(std::string_view text);
+
+/// The text in single quotes: printable, on one line, and cut short if it is long.
+std::string quote(std::string_view text);
+
+/// A quoted string in which Graphviz finds no escape or entity of the user's.
+std::string dotString(std::string_view text);
+
+} // namespace zesim
