@@ -32,14 +32,11 @@ std::vector<std::string> idleTilesLike(const topology::Card& crowded, const topo
 }
 
 bool isSuppressed(const report::Finding& finding, const std::string& file, std::set<size_t>& used) {
-  const auto entries = file.empty() ? std::vector<report::Suppression>() : report::loadSuppressions(file);
-  bool suppressed = false;
-  for (size_t i = 0; i < entries.size(); ++i)
-    if (entries[i].matches(finding.rule, finding.functions)) {
-      used.insert(i);
-      suppressed = true;
-    }
-  return suppressed;
+  if (file.empty())
+    return false;
+  const std::vector<size_t> matches = findMatches(report::loadSuppressions(file), finding.rule, finding.functions);
+  used.insert(matches.begin(), matches.end());
+  return !matches.empty();
 }
 
 void judge(const node::Ledger& ledger, const topology::Topology& machine, const report::Options& options,

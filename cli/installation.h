@@ -1,10 +1,10 @@
 #pragma once
 
+#include "support/ze_names.h"
+
 #include <string>
 
 namespace zesim::cli {
-
-inline constexpr const char* loaderName = "libze_loader.so.1";
 
 inline constexpr const char* driverLibrary = "libze_sim.so";
 inline constexpr const char* kernelLibrary = "libze_sim_kernel.so";

@@ -1,5 +1,7 @@
 #include "support/ze_driver.h"
 
+#include "support/ze_names.h"
+
 #include <dlfcn.h>
 
 namespace zesim {
@@ -17,7 +19,7 @@ Driver Driver::resolve(const std::function<void*(const char* name)>& find) {
 }
 
 std::optional<Driver> Driver::fromLoader(std::string& whyNot) {
-  void* loader = dlopen("libze_loader.so.1", RTLD_LAZY | RTLD_LOCAL);
+  void* loader = dlopen(loaderName, RTLD_LAZY | RTLD_LOCAL);
   if (!loader) {
     whyNot = dlerror();
     return std::nullopt;

@@ -8,6 +8,8 @@
 
 namespace zesim {
 
+inline constexpr const char* loaderName = "libze_loader.so.1";
+
 /// Every Level Zero function: those in the headers' dispatch tables, then those that are looked up by name.
 enum class Function : uint16_t {
 #define ZESIM_FUNCTION(name) name,

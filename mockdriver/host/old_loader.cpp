@@ -1,5 +1,7 @@
 #include "mockdriver/host/old_loader.h"
 
+#include "support/ze_names.h"
+
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -14,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* loaderName = "libze_loader.so.1";
 /// Loaders have it from release 1.16 on. DPC++ 2025 fails with 1.8 and 1.9, and works with 1.20.6.
 constexpr const char* newerFunction = "zeCommandListGetNextCommandIdExp";
 

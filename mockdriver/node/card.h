@@ -7,7 +7,7 @@
 namespace zesim::node {
 
 /// One bit for each card of a machine.
-using CardSet = std::bitset<256>;
+using CardSet = std::bitset<topology::maxDevices>;
 
 /// A physical card: the unit of reachability, residency and failure. It exists even if a mask hides it. What changes
 /// about it is in the ledger.

@@ -9,7 +9,7 @@
 
 namespace zesim::node {
 
-inline constexpr uint32_t maxTiles = 4;
+using topology::maxTiles;
 
 /// Some tiles of one card: what a device stands for.
 struct alignas(8) Place {

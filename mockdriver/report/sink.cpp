@@ -47,7 +47,6 @@ public:
   explicit ProcessSink(const Options& options) : options_(options) {
     if (!options.suppressionFile.empty())
       suppressions_ = loadSuppressions(options.suppressionFile);
-    used_.resize(suppressions_.size());
     if (options.journalDirectory.empty())
       return;
     try {
@@ -186,24 +185,18 @@ private:
     }
   }
 
-  /// Every entry that matches counts as used.
   bool suppress(Rule rule, const std::vector<std::string>& functions) {
-    bool suppressed = false;
-    for (size_t i = 0; i < suppressions_.size(); ++i) {
-      if (!suppressions_[i].matches(rule, functions))
-        continue;
-      suppressed = true;
-      if (journal_ && !used_[i])
-        journal_->suppressed(i);
-      used_[i] = true;
-    }
-    return suppressed;
+    const std::vector<size_t> matches = findMatches(suppressions_, rule, functions);
+    for (const size_t index : matches)
+      if (used_.insert(index).second && journal_)
+        journal_->suppressed(index);
+    return !matches.empty();
   }
 
   Options options_;
   std::string ctestCase_ = ctestCaseFromEnvironment();
   std::vector<Suppression> suppressions_;
-  std::vector<bool> used_;
+  std::set<size_t> used_;
   std::map<std::pair<Rule, std::vector<std::string>>, bool> suppressed_; ///< since matching patterns is slow
   std::vector<Entry> entries_;
   std::optional<JournalWriter> journal_;

@@ -69,4 +69,13 @@ std::vector<Suppression> loadSuppressions(const std::string& path) {
   return parseSuppressions(topology::readFile(path), path);
 }
 
+std::vector<size_t> findMatches(const std::vector<Suppression>& entries, Rule broken,
+                                const std::vector<std::string>& functions) {
+  std::vector<size_t> found;
+  for (size_t index = 0; index < entries.size(); ++index)
+    if (entries[index].matches(broken, functions))
+      found.push_back(index);
+  return found;
+}
+
 } // namespace zesim::report

@@ -16,6 +16,10 @@ struct Suppression {
   std::string describe() const;
 };
 
+/// The positions of all the entries that match. Each of them counts as used.
+std::vector<size_t> findMatches(const std::vector<Suppression>& entries, Rule broken,
+                                const std::vector<std::string>& functions);
+
 /// These throw topology::InputError.
 std::vector<Suppression> parseSuppressions(std::string_view text, const std::string& file);
 std::vector<Suppression> loadSuppressions(const std::string& path);

@@ -114,7 +114,7 @@ std::vector<Endpoint> Devices::endpoints(const Value& names) const {
     else
       for (uint32_t i = 0; i < *found->second.count; ++i)
         all.push_back({found->second.first + i});
-    if (all.size() > 4 * maxDevices)
+    if (all.size() > maxTiles * maxDevices)
       name.fail("the list names more devices than a machine can have");
   }
   return all;

@@ -7,8 +7,6 @@
 
 namespace zesim::topology {
 
-inline constexpr size_t maxDevices = 256;
-
 /// The cards of a file, and the names by which its other sections refer to them. Names match in any letter case.
 /// Everything here throws InputError.
 class Devices {

@@ -122,7 +122,7 @@ constexpr PropertyKey keys[] = {
     {"ip_version", [](const Value& value, Properties& p) { p.ip = value.as(parseIp); },
      [](const Properties& p) { return fmt::format("{}.{}.{}", p.ip.architecture, p.ip.release, p.ip.revision); }},
     booleanKey<&Properties::integrated>("integrated"),
-    numberKey<&Properties::tiles, 1, 4>("tiles"),
+    numberKey<&Properties::tiles, 1, maxTiles>("tiles"),
     sizeKey<&Properties::memory, mostMemory>("memory"),
     sizeKey<&Properties::maxAllocation, mostMemory>("max_allocation"),
     sizeKey<&Properties::localMemory, 16 * MiB>("local_memory"),

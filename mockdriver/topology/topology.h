@@ -15,6 +15,9 @@ namespace zesim::topology {
 /// Position of a card in Topology::cards.
 using CardIndex = uint32_t;
 
+inline constexpr size_t maxDevices = 256; ///< cards of a machine
+inline constexpr uint32_t maxTiles = 4;   ///< of a card
+
 struct IpVersion {
   uint32_t architecture = 0, release = 0, revision = 0;
   /// The form that ze_device_ip_version_ext_t reports.

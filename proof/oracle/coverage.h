@@ -58,6 +58,11 @@ inline constexpr std::array<std::string_view, 22> coveragePointNames = {"one-way
 /// How many steps met each CoveragePoint.
 using Coverage = std::array<uint64_t, coveragePointNames.size()>;
 
+inline void addTo(Coverage& total, const Coverage& more) {
+  for (size_t point = 0; point < total.size(); ++point)
+    total[point] += more[point];
+}
+
 class CoverageCounter {
 public:
   /// Adds to `coverage`, and keeps the reference.

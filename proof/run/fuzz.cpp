@@ -139,7 +139,7 @@ private:
     restartWatchdog(patience(desk));
     property_(scenario, {0, scenario.steps.size()}, desk.logbook, {});
     restartWatchdog(Patience::zero());
-    std::ranges::transform(desk.coverage, desk.logbook.coverage, desk.coverage.begin(), std::plus());
+    addTo(desk.coverage, desk.logbook.coverage);
     return desk.logbook.verdict();
   }
 
@@ -224,7 +224,7 @@ FuzzResult fuzz(const FuzzRequest& request, const Subject& subject, const Proper
   result.waiversUsed.resize(request.waivers.size());
   const auto all = std::make_unique<Entries>();
   for (const Worker& worker : workers) {
-    std::ranges::transform(result.coverage, worker.desk->coverage, result.coverage.begin(), std::plus());
+    addTo(result.coverage, worker.desk->coverage);
     for (size_t index = 0; index < request.waivers.size(); ++index)
       result.waiversUsed[index] = result.waiversUsed[index] || worker.desk->waiversUsed[index];
     for (const Entry& entry : worker.desk->entries.all())

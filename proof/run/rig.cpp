@@ -59,7 +59,7 @@ void Rig::startClient(const topology::Topology& machine, const Subject& subject,
   loadRuntime(*subject.runtime, start);
   if (!subject.runtime->simulator.empty())
     simulation_ = simulateUnder(*subject.runtime, machine, start);
-  const Lookup find = openLibrary(levelZeroLoader);
+  const Lookup find = openLibrary(loaderName);
   const Driver levelZero = Driver::resolve(find);
   if (const ze_result_t result = levelZero.zeInit(ZE_INIT_FLAG_GPU_ONLY); result != ZE_RESULT_SUCCESS)
     throw SetupError("zeInit returned " + std::string(resultName(result)));

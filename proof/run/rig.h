@@ -43,6 +43,4 @@ std::unique_ptr<api::Simulation> simulateUnder(const Runtime& runtime, const top
 /// The functions of the simulator inside this process.
 const Driver& simulatorDriver();
 
-inline constexpr const char* levelZeroLoader = "libze_loader.so.1";
-
 } // namespace zesim::proof

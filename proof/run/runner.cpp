@@ -13,7 +13,7 @@ void add(const Logbook& logbook, Verdict& verdict, Coverage* coverage) {
     verdict.whySkipped = std::move(part.whySkipped);
   verdict.skippedSteps += part.skippedSteps;
   if (coverage)
-    std::ranges::transform(*coverage, logbook.coverage, coverage->begin(), std::plus());
+    addTo(*coverage, logbook.coverage);
 }
 
 } // namespace

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cfenv>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 #include <random>
 #include <xmmintrin.h>
