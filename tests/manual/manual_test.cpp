@@ -53,6 +53,18 @@ INSTANTIATE_TEST_SUITE_P(Manual, RuleExample, testing::ValuesIn(base::ruleNames(
   return name;
 });
 
+using ManualScenarios = Shell;
+
+TEST_F(ManualScenarios, Pass) {
+  const std::string page = textOf(ZESIM_MANUAL_DIR "/scenarios.md"), opening = "```yaml\nversion: 1\n";
+  size_t count = 0;
+  for (size_t at = page.find(opening); at != std::string::npos; at = page.find(opening, at + 1), ++count) {
+    folder.write("mine.yaml", between(page, "```yaml\n", "```", at));
+    EXPECT_EQ(sh("zesim scenario mine.yaml"), 0) << out << err;
+  }
+  EXPECT_GE(count, 2U);
+}
+
 bool hasHeading(const path& page, const std::string& anchor) {
   std::istringstream lines(textOf(page));
   for (std::string line; std::getline(lines, line);) {
