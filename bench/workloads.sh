@@ -21,4 +21,4 @@ table() {
 
 table "zesim against Intel's OpenCL CPU runtime (goal: a mean of 1, and none above 2)" "$(ours)" "$(peer)"
 table "First runs, with no cache (goal: 1)" "$(RUNS=0 ZESIM_KERNEL_CACHE=off ours)" "$(RUNS=0 peer)"
-table "--strict against a default run (goal: a mean of 10)" "$(RUNS=1 ours --strict)" "$(RUNS=1 ours)"
+table "--strict against a default run (goal: a mean of 10)" "$(ours --strict)" "$(ours)"
