@@ -107,6 +107,8 @@ TEST_F(ZesimRun, PrintsARepeatLineThatRepeats) {
   };
   EXPECT_EQ(withoutPid(err), withoutPid(first));
   EXPECT_THAT(err, HasSubstr("ZE_AFFINITY_MASK=0,1 zesim run -t one-way-ring --schedule random --seed 41 -- sh"));
+  EXPECT_EQ(sh("ZEX_NUMBER_OF_CCS=0:2 zesim run -t max1100x4 -- subject bad-free"), 66);
+  EXPECT_THAT(err, HasSubstr("ZEX_NUMBER_OF_CCS=0:2 zesim run"));
 }
 
 TEST_F(ZesimRun, PassesOnInputAndFindsFilesFromAnyFolder) {

@@ -190,6 +190,26 @@ TEST_F(Ranks, MemoryStaysOnAnOwnerThatAMaskHides) {
   EXPECT_EQ(reader.rules(), "peer-unreachable");
 }
 
+TEST_F(Ranks, TrafficCountsOnAnOwnerThatAMaskHides) {
+  Gpu owner("dual-dgpu", seeing("0")), reader("dual-dgpu", seeing("1"));
+  zes_driver_handle_t sysman = nullptr;
+  zes_device_handle_t cards[2]{};
+  uint32_t count = 1;
+  EXPECT_OK(zesInit(0));
+  EXPECT_OK(zesDriverGet(&count, &sysman));
+  EXPECT_OK(zesDeviceGet(sysman, &(count = 2), cards));
+  const auto bytesRead = [&](zes_device_handle_t card) {
+    zes_mem_handle_t module = nullptr;
+    zes_mem_bandwidth_t counters{};
+    EXPECT_OK(zesDeviceEnumMemoryModules(card, &(count = 1), &module));
+    EXPECT_OK(zesMemoryGetBandwidth(module, &counters));
+    return counters.readCounter;
+  };
+  reader.read(open(reader, exported(owner, owner.deviceMemory(0)), 0), 100);
+  EXPECT_EQ(bytesRead(cards[0]), 100U);
+  EXPECT_EQ(bytesRead(cards[1]), 0U);
+}
+
 TEST_F(Ranks, AnAllocationThatFailsOnlyBecauseOfAnotherProcessSaysSo) {
   const std::string small = "devices: [{name: a, model: max-1100, memory: 1 GiB}]";
   Gpu holder(small, seeing()), other(small, seeing()), isolated(small, seeing("", true));

@@ -1,5 +1,6 @@
 // The smaller additions of specification 1.13 to 1.17, and what each release of the driver says of them.
 
+#include "mockdriver/topology/reader.h"
 #include "tests/simulator/newer.h"
 
 #include <array>
@@ -66,6 +67,22 @@ TEST(DefaultContext, HoldsEveryDeviceAndIsNoLeak) {
   EXPECT_OK(zeMemFree(gpu.context, gpu.deviceMemory(1)));
   gpu.checkLeaks();
   EXPECT_EQ(gpu.rules(), "");
+}
+
+TEST(DefaultContext, MakesItsProcessAUserOfTheDevices) {
+  const api::Simulation machine(topology::load("single"));
+  ze_driver_handle_t driver = nullptr;
+  ze_device_handle_t device = nullptr;
+  uint32_t count = 1;
+  EXPECT_OK(zeDriverGet(&count, &driver));
+  EXPECT_OK(zeDeviceGet(driver, &count, &device));
+  const auto users = [&] {
+    EXPECT_OK(zesDeviceProcessesGetState(reinterpret_cast<zes_device_handle_t>(device), &(count = 0), nullptr));
+    return count;
+  };
+  EXPECT_EQ(users(), 0U);
+  zeDriverGetDefaultContext(driver);
+  EXPECT_EQ(users(), 1U);
 }
 
 TEST(DefaultContext, CannotBeDestroyed) {

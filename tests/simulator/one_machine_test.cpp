@@ -37,6 +37,16 @@ TEST_F(OneMachine, ForkedChildrenShareItUnlessTheyAreIsolated) {
   EXPECT_EQ(out, "fits");
 }
 
+TEST_F(OneMachine, TheTimelineShowsIsolatedChildrenApart) {
+  const auto cardsShown = [&](const std::string& options) {
+    EXPECT_EQ(onSmallCard(options + " --trace t.json -- tenants fork"), 0) << err;
+    EXPECT_EQ(sh("grep -o process_name t.json | wc -l"), 0);
+    return out;
+  };
+  EXPECT_EQ(cardsShown(""), "1\n");
+  EXPECT_EQ(cardsShown("--isolate"), "2\n");
+}
+
 TEST_F(OneMachine, ACardThatOneProcessLosesIsLostToAll) {
   EXPECT_EQ(onSmallCard("-- tenants lose", "faults: {devices: [{device: a, effect: lost, after: 1}]}"), 0) << err;
 }
