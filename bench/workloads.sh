@@ -19,6 +19,7 @@ table() {
     END { printf "  geometric mean %.2f, worst %.2f\n", exp(logs / NR), worst; exit wrong }'
 }
 
-table "zesim against Intel's OpenCL CPU runtime (goal: a mean of 1, and none above 2)" "$(ours)" "$(peer)"
+default=$(ours)
+table "zesim against Intel's OpenCL CPU runtime (goal: a mean of 1, and none above 2)" "$default" "$(peer)"
 table "First runs, with no cache (goal: 1)" "$(RUNS=0 ZESIM_KERNEL_CACHE=off ours)" "$(RUNS=0 peer)"
-table "--strict against a default run (goal: a mean of 10)" "$(ours --strict)" "$(ours)"
+table "--strict against a default run (goal: a mean of 10)" "$(ours --strict)" "$default"

@@ -179,11 +179,6 @@ void zeIntelGetDriverVersionString(Machine& machine, ze_driver_handle_t driver, 
   length = length == 0 || !text ? version.size() : version.copy(text, length);
 }
 
-auto findImport(Machine& machine, const void* pointer) {
-  return std::ranges::find_if(machine.memory.importedHostRanges,
-                              [&](model::Range range) { return range.contains(reinterpret_cast<uintptr_t>(pointer)); });
-}
-
 ze_result_t zexDriverImportExternalPointer(Machine& machine, ze_driver_handle_t driver, void* pointer, size_t size) {
   machine.get<Driver>(driver);
   const model::Range range = model::rangeAt(pointer, size);
@@ -201,7 +196,7 @@ ze_result_t zexDriverImportExternalPointer(Machine& machine, ze_driver_handle_t 
 
 ze_result_t zexDriverReleaseImportedPointer(Machine& machine, ze_driver_handle_t driver, void* pointer) {
   machine.get<Driver>(driver);
-  const auto imported = findImport(machine, pointer);
+  const auto imported = machine.memory.findImport(reinterpret_cast<uintptr_t>(pointer));
   if (imported == machine.memory.importedHostRanges.end())
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   machine.memory.importedHostRanges.erase(imported);
@@ -211,7 +206,7 @@ ze_result_t zexDriverReleaseImportedPointer(Machine& machine, ze_driver_handle_t
 ze_result_t zexDriverGetHostPointerBaseAddress(Machine& machine, ze_driver_handle_t driver, void* pointer,
                                                void** base) {
   machine.get<Driver>(driver);
-  const auto imported = findImport(machine, pointer);
+  const auto imported = machine.memory.findImport(reinterpret_cast<uintptr_t>(pointer));
   if (imported == machine.memory.importedHostRanges.end())
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   if (base)

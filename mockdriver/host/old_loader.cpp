@@ -1,8 +1,7 @@
 #include "mockdriver/host/old_loader.h"
 
-#include "support/ze_names.h"
-
 #include "support/text.h"
+#include "support/ze_names.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,7 @@
 #include "proof/run/processes.h"
 
-#include "support/signals.h"
-
 #include "proof/steps/violation.h"
+#include "support/signals.h"
 
 #include <fmt/core.h>
 

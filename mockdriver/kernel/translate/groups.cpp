@@ -59,16 +59,17 @@ void Translator::order(Ordering ordering, Scalar scope, Scalar semantics) {
 }
 
 /// SPIR-V's collectives and shuffles promise no order of memory, but the SYCL functions that become them do.
-void Translator::orderLikeBarrier(Ordering barrier) {
-  order(barrier, builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
-  if (barrier == Ordering::SubGroupBarrier)
-    builder_.primitive(Primitive::Kind::LaneBarrier);
-}
-
 void Translator::meet(Meeting meeting) {
   if (meeting == Meeting::Collective || meeting == Meeting::SubGroupCollective)
-    orderLikeBarrier(meeting == Meeting::Collective ? Ordering::Barrier : Ordering::SubGroupBarrier);
+    order(meeting == Meeting::Collective ? Ordering::Barrier : Ordering::SubGroupBarrier,
+          builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
   meetWithoutFence(meeting);
+}
+
+/// As for a collective of the sub-group, but not every lane need come.
+void Translator::orderSubGroup() {
+  order(Ordering::SubGroupBarrier, builder_.int64(spv::ScopeWorkgroup), builder_.int64(allMemory));
+  meetWithoutFence(Meeting::None);
 }
 
 void Translator::meetWithoutFence(Meeting meeting) {
@@ -203,7 +204,7 @@ bool Translator::collective(const Instruction& instruction) {
     if (isUniform(instruction.opcode))
       meet(Meeting::SubGroupCollective);
     else
-      orderLikeBarrier(Ordering::SubGroupBarrier);
+      orderSubGroup();
   };
   for (const auto& [combiner, opcodes] : combiningOpcodes) {
     if (std::ranges::find(opcodes, instruction.opcode) == opcodes.end())
@@ -247,13 +248,13 @@ bool Translator::collective(const Instruction& instruction) {
 bool Translator::shuffle(const Instruction& instruction) {
   const auto index = [&](size_t position) { return resize(scalar(instruction[position]), 64); };
   const auto from = [&](size_t position, Scalar source) {
-    orderLikeBarrier(Ordering::SubGroupBarrier);
+    orderSubGroup();
     define(instruction, componentwise(instruction, position, 1, [&](Operands x) { return fromLane(x[0], source); }));
     return true;
   };
   // Intel's shifts run on into a second operand.
   const auto fromEither = [&](Scalar position, Scalar takesSecond) {
-    orderLikeBarrier(Ordering::SubGroupBarrier);
+    orderSubGroup();
     const Scalar source = position & (subGroupSize() - builder_.int64(1));
     define(instruction, componentwise(instruction, 2, 2, [&](Operands x) {
              if (x[0].handle == x[1].handle) // SYCL's shift, for which a whole sub-group is too far
@@ -322,7 +323,7 @@ bool Translator::ballot(const Instruction& instruction) {
   switch (instruction.opcode) {
   case spv::OpGroupNonUniformBallot:
   case spv::OpSubgroupBallotKHR: {
-    orderLikeBarrier(Ordering::SubGroupBarrier);
+    orderSubGroup();
     const Scalar bits =
         resize(lanesWhere(scalar(instruction[instruction.opcode == spv::OpSubgroupBallotKHR ? 2 : 3])), 32);
     define(instruction, {bits, bits.integer(0), bits.integer(0), bits.integer(0)});
@@ -332,7 +333,7 @@ bool Translator::ballot(const Instruction& instruction) {
     result = compare(LLVMIntEQ, trailingZeros(lanesWhere(always)), lane());
     break;
   case spv::OpGroupNonUniformAllEqual: {
-    orderLikeBarrier(Ordering::SubGroupBarrier);
+    orderSubGroup();
     const Scalar firstLane = trailingZeros(lanesWhere(always));
     Scalar same = always;
     for (const Scalar& leaf : value(instruction[3]).leaves) {

@@ -129,8 +129,8 @@ private:
   bool ballot(const Instruction& instruction);
   /// Tells the check for races, if that is on.
   void order(Ordering ordering, Scalar scope, Scalar semantics);
-  void orderLikeBarrier(Ordering barrier);
   void meet(Meeting meeting);
+  void orderSubGroup();
   void meetWithoutFence(Meeting meeting);
   void barrier(Id scope, Scalar memoryScope, Scalar semantics);
   void gridBarrier();

@@ -85,8 +85,7 @@ Verdict KernelMemory::judge(const Allocation& allocation, uint64_t address, kern
 }
 
 kernel::Window KernelMemory::findInHost(uint64_t address, kernel::Access access) const {
-  const auto imported =
-      std::ranges::find_if(memory_.importedHostRanges, [&](Range range) { return range.contains(address); });
+  const auto imported = memory_.findImport(address);
   const bool isImported = imported != memory_.importedHostRanges.end();
   host::liftGuards({address - std::min(address, hostWindowReach), address + hostWindowReach});
   const Range mapped = isImported || device_.properties().sharedSystemMemory
@@ -94,8 +93,10 @@ kernel::Window KernelMemory::findInHost(uint64_t address, kernel::Access access)
                            : Range{};
   if (mapped.size() == 0)
     return {};
-  if (isImported)
-    return {.begin = mapped.within(*imported).begin, .end = mapped.within(*imported).end, .hostReads = true};
+  if (isImported) {
+    const Range usable = mapped.within(*imported);
+    return {.begin = usable.begin, .end = usable.end, .hostReads = true};
+  }
   // The simulator's own host memory may lie next to it, and must keep its bounds.
   const AddressSpace& addresses = memory_.addresses;
   const auto isPlain = [&](uintptr_t page) { return mapped.contains(page) && !addresses.isOurs(page); };
@@ -197,7 +198,7 @@ void KernelMemory::recordFootprint(const kernel::Footprint& footprint) {
     Allocation* view = nullptr;
     std::vector<Range> pieces; // in `view`
     for (const Range& touched : footprint[kind]) {
-      for (Range rest{touched.begin, touched.end}; rest.begin < rest.end; rest.begin = pieces.back().end) {
+      for (Range rest = touched; rest.begin < rest.end; rest.begin = pieces.back().end) {
         Allocation* next = memory_.near(rest.begin);
         if (next != view && !pieces.empty())
           addAccess(view, modes[kind], std::exchange(pieces, {}));

@@ -125,6 +125,10 @@ bool Memory::isImportedHostRange(Range range) const {
   return std::ranges::any_of(importedHostRanges, [&](Range imported) { return imported.covers(range); });
 }
 
+std::vector<Range>::const_iterator Memory::findImport(uintptr_t address) const {
+  return std::ranges::find_if(importedHostRanges, [&](Range imported) { return imported.contains(address); });
+}
+
 void Memory::forked() {
   lastStorage_ = firstStorageId();
   for (Allocation* allocation : liveAllocations()) {

@@ -48,6 +48,8 @@ public:
   uint64_t lastSerial() const { return lastSerial_; }
 
   bool isImportedHostRange(Range range) const;
+  /// The imported range that holds the address, or the end of `importedHostRanges`.
+  std::vector<Range>::const_iterator findImport(uintptr_t address) const;
 
   /// In the child of a fork.
   void forked();
