@@ -47,6 +47,7 @@ add_library(
   zesim_adapter_ur STATIC
   ur/adapter.cpp
   ur/answer.cpp
+  ur/arguments.cpp
   ur/boundary.cpp
   ur/buffer.cpp
   ur/command_buffer.cpp

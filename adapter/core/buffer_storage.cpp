@@ -14,15 +14,7 @@ constexpr size_t replicaAlignment = 128;
 
 std::byte* allocateReplica(Context& context, Device* device, size_t size) {
   const MemoryKind kind = device ? MemoryKind::Device : MemoryKind::Host;
-  const MemoryRequest request{kind, device, size, replicaAlignment};
-  try {
-    return static_cast<std::byte*>(context.memory().allocate(request));
-  } catch (const Error& error) {
-    if (!error.isExhaustion() || !context.poolCache().hasCached())
-      throw;
-  }
-  context.poolCache().trimKnownIdle();
-  return static_cast<std::byte*>(context.memory().allocate(request));
+  return static_cast<std::byte*>(context.memory().allocate({kind, device, size, replicaAlignment}));
 }
 
 } // namespace
@@ -170,7 +162,8 @@ void BufferStorage::unmap(Submission& submission, void* address) {
   const auto mapping =
       std::ranges::find_if(mappings_, [&](const MapRequest& each) { return host().memory + each.offset == address; });
   require(mapping != mappings_.end(), Status::InvalidValue, "the pointer is not a mapping of this buffer");
-  if (mapping->writes && host().valid) {
+  // SYCL moves data in from another context through a pointer that it has mapped only for reading.
+  if (host().valid) {
     submission.uses(*this, host(), true);
   } else if (mapping->writes) {
     const Extent extent{mapping->size};

@@ -41,7 +41,7 @@ Span source(Submission& submission, const Place& place, Extent extent) {
 /// Whether hints mean something for the memory, on the queue's device.
 bool takesHints(Queue& queue, const void* address, size_t size) {
   const std::optional<Allocation> allocation = queue.context().memory().find(address);
-  if (!allocation)
+  if (!allocation || allocation->isMapping)
     return false;
   const auto offset = static_cast<size_t>(static_cast<const char*>(address) - static_cast<char*>(allocation->base));
   require(offset <= allocation->size && size <= allocation->size - offset, Status::InvalidSize,

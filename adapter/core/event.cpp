@@ -57,12 +57,16 @@ uint64_t Event::submitNs() const {
 
 uint64_t Event::startNs() {
   requireTimed();
-  return nanosecondsAt((origin_.firstStep ? *origin_.firstStep : *this).timestamps().kernelStart);
+  return device_->nanoseconds(startTicks());
 }
 
 uint64_t Event::endNs() {
   requireTimed();
-  return nanosecondsAt(timestamps().kernelEnd);
+  return device_->nanoseconds(firstAfter(startTicks(), timestamps().kernelEnd));
+}
+
+uint64_t Event::startTicks() {
+  return firstAfter(origin_.submitTicks, (origin_.firstStep ? *origin_.firstStep : *this).timestamps().kernelStart);
 }
 
 ze_kernel_timestamp_data_t Event::timestamps() {
@@ -72,14 +76,14 @@ ze_kernel_timestamp_data_t Event::timestamps() {
   return result.global;
 }
 
-/// An event's timestamps have fewer bits than the device's clock, so they count from the moment of submission.
-uint64_t Event::nanosecondsAt(uint64_t truncatedTicks) const {
+/// An event's timestamps have fewer bits than the device's clock, so each counts from an earlier moment.
+uint64_t Event::firstAfter(uint64_t earlierTicks, uint64_t truncatedTicks) const {
   const uint32_t bits = device_->properties().kernelTimestampValidBits;
   const uint64_t mask = bits == 0 || bits >= 64 ? UINT64_MAX : (uint64_t{1} << bits) - 1;
-  const uint64_t elapsed = (truncatedTicks - origin_.submitTicks) & mask;
-  // The two clocks are not read alike: a stamp just before the submission is not one a whole period later.
+  const uint64_t elapsed = (truncatedTicks - earlierTicks) & mask;
+  // The clocks are not read alike: a stamp just before that moment is not one a whole period later.
   const bool justBefore = elapsed > mask - mask / 1024;
-  return device_->nanoseconds(origin_.submitTicks + (justBefore ? 0 : elapsed));
+  return earlierTicks + (justBefore ? 0 : elapsed);
 }
 
 } // namespace zesim::adapter

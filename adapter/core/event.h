@@ -20,7 +20,6 @@ public:
   ze_event_handle_t handle() const { return native_.handle; }
   /// The device that signals it; null for the program's own event.
   Device* device() const { return device_; }
-  EventKind kind() const { return kind_; }
 
   void wait();
   bool waitFor(uint64_t nanoseconds);
@@ -50,7 +49,8 @@ private:
   bool completedIf(ze_result_t result, const char* function);
   void requireTimed() const;
   ze_kernel_timestamp_data_t timestamps();
-  uint64_t nanosecondsAt(uint64_t truncatedTicks) const;
+  uint64_t startTicks();
+  uint64_t firstAfter(uint64_t earlierTicks, uint64_t truncatedTicks) const;
 
   Context& context_;
   Ref<Context> keptContext_;

@@ -141,6 +141,14 @@ Kernel::Arguments Kernel::arguments() {
   return copy;
 }
 
+Kernel::Arguments Kernel::argumentsWithoutBuffers() {
+  const std::lock_guard lock(mutex_);
+  Arguments copy = arguments_;
+  for (Argument& each : copy)
+    each.buffer = nullptr;
+  return copy;
+}
+
 // The buffer that an argument had is let go outside the lock, since that may wait.
 void Kernel::amend(Arguments& arguments, uint32_t index, const void* value, size_t size) {
   argument(arguments, index).kept = {};

@@ -55,6 +55,8 @@ public:
   using Arguments = std::vector<Argument>;
   /// A copy of the present ones, for later launches.
   Arguments arguments();
+  /// Likewise, but with null for each buffer, which may be gone if it was set for an earlier launch.
+  Arguments argumentsWithoutBuffers();
   /// Change such a copy. A null value means local memory.
   void amend(Arguments& arguments, uint32_t index, const void* value, size_t size);
   void amend(Arguments& arguments, uint32_t index, Buffer* buffer, Access access);

@@ -32,6 +32,17 @@ size_t Memory::allocationLimit(const Device* device) const {
 }
 
 void* Memory::allocate(const MemoryRequest& request) {
+  try {
+    return allocateOnce(request);
+  } catch (const Error& error) {
+    if (!error.isExhaustion() || !context_.poolCache().hasCached())
+      throw;
+  }
+  context_.poolCache().trimKnownIdle();
+  return allocateOnce(request);
+}
+
+void* Memory::allocateOnce(const MemoryRequest& request) {
   require(request.size > 0, Status::InvalidUsmSize, "the size of an allocation must not be zero");
   require(request.alignment == 0 || std::has_single_bit(request.alignment), Status::InvalidValue,
           "an alignment must be zero or a power of two");
@@ -332,7 +343,7 @@ Device* Memory::ownerOf(const void* pointer) {
 void Memory::addMapping(void* base, size_t size, Device& owner) {
   const std::lock_guard lock(mutex_);
   context_.platform().residency().admit({&context_, &owner, base, size});
-  mappings_[static_cast<std::byte*>(base)] = {MemoryKind::Device, &owner, base, size};
+  mappings_[static_cast<std::byte*>(base)] = {MemoryKind::Device, &owner, base, size, nullptr, true};
 }
 
 std::vector<Allocation> Memory::removeMappings(const void* base, size_t size) {

@@ -36,6 +36,7 @@ struct Allocation {
   void* base = nullptr;
   size_t size = 0;
   UsmPool* pool = nullptr;
+  bool isMapping = false; ///< of virtual memory, so another may follow with no gap
 };
 
 /// How a pool cuts up memory. A request is rounded up to a power of two, and a slab holds pieces of one size.
@@ -59,7 +60,7 @@ public:
 
   /// The most that one allocation can have on the device, or on the host if that is null.
   size_t allocationLimit(const Device* device) const;
-  /// If the driver is out of memory and there are empty slabs, frees those and tries once more.
+  /// If the driver is out of memory and there are empty slabs or idle pool memory, frees those and tries again.
   void* allocate(const MemoryRequest& request);
   /// Throws InvalidValue for a pointer that is not the start of an allocation. A pooled piece is not reused until the
   /// commands that the context's queues have now are complete. Call it with no lock held.
@@ -115,6 +116,7 @@ private:
   /// Returns whether too much is retiring.
   bool freeAfter(void* pointer, std::vector<Milestone> milestones);
   void freeRetired();
+  void* allocateOnce(const MemoryRequest& request);
   void* allocatePiece(const MemoryRequest& request, size_t pieceSize, size_t slabSize);
   Block& addBlock(const MemoryRequest& request, size_t size, size_t alignment);
   void* allocateFromDriver(const MemoryRequest& request, size_t size, size_t alignment);

@@ -4,6 +4,8 @@
 using namespace zesim::adapter;
 using namespace zesim::adapter::ur;
 
+constexpr ur_mem_flags_t overConstants = UR_MEM_FLAG_USE_HOST_POINTER | UR_MEM_FLAG_READ_ONLY;
+
 ur_result_t urMemBufferCreate(ur_context_handle_t hContext, ur_mem_flags_t flags, size_t size,
                               const ur_buffer_properties_t* pProperties, ur_mem_handle_t* phBuffer) {
   return guard([&] {
@@ -13,7 +15,8 @@ ur_result_t urMemBufferCreate(ur_context_handle_t hContext, ur_mem_flags_t flags
     const bool needsHost = (flags & (UR_MEM_FLAG_USE_HOST_POINTER | UR_MEM_FLAG_ALLOC_COPY_HOST_POINTER)) != 0;
     demand(needsHost == (host != nullptr), UR_RESULT_ERROR_INVALID_HOST_PTR,
            "a host pointer goes with the flags that use or copy one, and only with those");
-    const BufferContents contents{.host = host, .borrow = (flags & UR_MEM_FLAG_USE_HOST_POINTER) != 0};
+    // SYCL calls a buffer over constant data read-only, and may still write it. That must not reach the data.
+    const BufferContents contents{.host = host, .borrow = (flags & overConstants) == UR_MEM_FLAG_USE_HOST_POINTER};
     handOut(phBuffer, make<Buffer>(context, size, contents, flags));
   });
 }
@@ -29,7 +32,8 @@ ur_result_t urMemBufferPartition(ur_mem_handle_t hBuffer, ur_mem_flags_t flags,
     demand(region.size > 0 && region.origin <= parent.size() && region.size <= parent.size() - region.origin,
            UR_RESULT_ERROR_INVALID_BUFFER_SIZE, "a sub-buffer must lie within its parent, and not be empty");
     constexpr ur_mem_flags_t oneWay = UR_MEM_FLAG_READ_ONLY | UR_MEM_FLAG_WRITE_ONLY;
-    const ur_mem_flags_t restriction = parent.flags() & oneWay;
+    // SYCL asks for both ways, also where the parent lies over constant data.
+    const ur_mem_flags_t restriction = (parent.flags() & overConstants) == overConstants ? 0 : parent.flags() & oneWay;
     demand(restriction == 0 || (flags & (oneWay | UR_MEM_FLAG_READ_WRITE) & ~restriction) == 0,
            UR_RESULT_ERROR_INVALID_VALUE, "a sub-buffer cannot allow more than its parent");
     handOut(phMem, make<Buffer>(parent, region.origin, region.size, flags | restriction));

@@ -17,7 +17,7 @@ std::span<const T> listOf(const T* items, uint32_t count) {
 void change(CommandBuffer::KernelCall& call, const ur_exp_command_buffer_update_kernel_launch_desc_t& update) {
   if (Kernel* other = objectOrNull(update.hNewKernel); other && other != call.kernel.get()) {
     call.kernel = Ref(*other);
-    call.arguments = other->arguments();
+    call.arguments = other->argumentsWithoutBuffers();
   }
   const uint32_t dimensions = update.newWorkDim;
   demand(dimensions == call.dimensions || (update.pNewGlobalWorkOffset && update.pNewGlobalWorkSize),

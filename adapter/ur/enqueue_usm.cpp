@@ -3,26 +3,6 @@
 using namespace zesim::adapter;
 using namespace zesim::adapter::ur;
 
-std::vector<ze_memory_advice_t> ur::translateAdvice(ur_usm_advice_flags_t flags) {
-  // The other flags have no counterpart, and advice may be ignored.
-  constexpr std::pair<ur_usm_advice_flags_t, ze_memory_advice_t> meanings[] = {
-      {UR_USM_ADVICE_FLAG_SET_READ_MOSTLY, ZE_MEMORY_ADVICE_SET_READ_MOSTLY},
-      {UR_USM_ADVICE_FLAG_CLEAR_READ_MOSTLY, ZE_MEMORY_ADVICE_CLEAR_READ_MOSTLY},
-      {UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION, ZE_MEMORY_ADVICE_SET_PREFERRED_LOCATION},
-      {UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION, ZE_MEMORY_ADVICE_CLEAR_PREFERRED_LOCATION},
-      {UR_USM_ADVICE_FLAG_SET_NON_ATOMIC_MOSTLY, ZE_MEMORY_ADVICE_SET_NON_ATOMIC_MOSTLY},
-      {UR_USM_ADVICE_FLAG_CLEAR_NON_ATOMIC_MOSTLY, ZE_MEMORY_ADVICE_CLEAR_NON_ATOMIC_MOSTLY},
-      {UR_USM_ADVICE_FLAG_BIAS_CACHED, ZE_MEMORY_ADVICE_BIAS_CACHED},
-      {UR_USM_ADVICE_FLAG_BIAS_UNCACHED, ZE_MEMORY_ADVICE_BIAS_UNCACHED},
-      {UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION_HOST, ZE_MEMORY_ADVICE_SET_SYSTEM_MEMORY_PREFERRED_LOCATION},
-      {UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION_HOST, ZE_MEMORY_ADVICE_CLEAR_SYSTEM_MEMORY_PREFERRED_LOCATION}};
-  std::vector<ze_memory_advice_t> advice;
-  for (const auto& [flag, meaning] : meanings)
-    if ((flags & flag) != 0)
-      advice.push_back(meaning);
-  return advice;
-}
-
 ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void* pDst, const void* pSrc, size_t size,
                                uint32_t numEventsInWaitList, const ur_event_handle_t* phEventWaitList,
                                ur_event_handle_t* phEvent) {

@@ -7,27 +7,6 @@
 using namespace zesim::adapter;
 using namespace zesim::adapter::ur;
 
-Size3 ur::widen(const size_t* values, uint32_t dimensions, size_t rest) {
-  demand(dimensions >= 1 && dimensions <= 3, UR_RESULT_ERROR_INVALID_WORK_DIMENSION, "a range has 1 to 3 dimensions");
-  Size3 all{rest, rest, rest};
-  std::copy_n(notNull(values), dimensions, all.begin());
-  return all;
-}
-
-Launch ur::launchOf(uint32_t dimensions, const size_t* offset, const size_t* global, const size_t* local) {
-  Launch launch{.global = widen(global, dimensions, 1)};
-  if (offset)
-    launch.offset = widen(offset, dimensions, 0);
-  if (local)
-    launch.local = widen(local, dimensions, 1);
-  return launch;
-}
-
-/// A write-only kernel may leave some bytes alone, so the old contents still have to arrive.
-Access ur::accessOf(const ur_kernel_arg_mem_obj_properties_t* properties) {
-  return properties && properties->memoryAccess == UR_MEM_FLAG_READ_ONLY ? Access::Read : Access::Write;
-}
-
 namespace {
 
 bool isCooperative(std::span<const ur_kernel_launch_property_t> properties) {

@@ -66,6 +66,18 @@ TEST(Events, TimeAStagedCopyFromItsFirstStep) {
             Status::ProfilingInfoNotAvailable);
 }
 
+TEST(Profiling, ADurationSurvivesTheWrapOfTheTimestamps) {
+  // Each copy takes 3 s, and 32 bits wrap after 4.3 s.
+  Rig rig("devices: [{name: gpu, model: arc-a770, timer_resolution_ns: 1, host_bandwidth: 1 MB/s}]");
+  const auto queue = rig.queue(0, {.profiling = true});
+  constexpr size_t size = 3'000'000;
+  void* host = rig.context->memory().allocate({.kind = MemoryKind::Host, .size = size});
+  const Place target(rig.allocate(0, size));
+  copy(*queue, target, Place(host), {size});
+  const auto done = copy(*queue, target, Place(host), {size}, {.wantEvent = true});
+  EXPECT_NEAR(static_cast<double>(done->endNs() - done->startNs()), 3e9, 1e7);
+}
+
 TEST(Queues, FinishThroughAnEventWhereTheLoaderIsOld) {
   Driver old = simulatedDriver();
   old.zeCommandListHostSynchronize = Driver().zeCommandListHostSynchronize;
