@@ -32,9 +32,9 @@ add_library(zesim_kernel_objects OBJECT
   translate/integer_functions.cpp translate/memory.cpp translate/opencl.cpp translate/source_lines.cpp
   translate/calls.cpp translate/esimd.cpp translate/esimd_memory.cpp translate/images.cpp translate/matrices.cpp
   translate/translate.cpp translate/values.cpp
-  widen/accesses.cpp widen/bundles.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/pieces.cpp
-  widen/pointers.cpp widen/polling.cpp widen/services.cpp widen/shadow_rules.cpp widen/shadows.cpp widen/speculation.cpp
-  widen/suspension.cpp widen/values.cpp widen/vector_math.cpp widen/widen.cpp)
+  widen/accesses.cpp widen/bundles.cpp widen/calls.cpp widen/control.cpp widen/divergence.cpp widen/nested_loops.cpp
+  widen/pieces.cpp widen/pointers.cpp widen/polling.cpp widen/services.cpp widen/shadow_rules.cpp widen/shadows.cpp
+  widen/speculation.cpp widen/suspension.cpp widen/values.cpp widen/vector_math.cpp widen/widen.cpp)
 target_include_directories(zesim_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(zesim_kernel_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ZESIM_SPIRV_INCLUDE_DIR})
 llvm_map_components_to_libnames(llvm_libraries OrcJIT Passes nativecodegen)

@@ -49,7 +49,7 @@ enum class Service : uint8_t {
   Copy,        ///< target, source, bytes
   StridedCopy, ///< target, source, bytes of an element, elements, target stride, source stride
   Fill,        ///< target, byte, bytes
-  Print,       ///< format, then for each scalar its ScalarType::bits, plus printedFloat if it is one, and its value
+  Print,       ///< format, then for each scalar its ScalarType::bits and its value
   Assert,      ///< expression, file, line, function
   StrayCall,   ///< the word that a function pointer leads to, if it is none of the callees
   ImageRead,   ///< image, three coordinates of the site's type; gives two of the texel's 32-bit components
@@ -76,7 +76,6 @@ enum class Service : uint8_t {
   Collect,    ///< local linear id, a Gathering: combines what was contributed; the operation is a Combiner
 };
 
-inline constexpr uint32_t printedFloat = 0x100;
 inline constexpr uint32_t secondResult = 0x1000;
 inline constexpr uint32_t countsAsAtomic = 1, cannotRace = 2;
 /// Added to the operation of Contribute and Collect, once or twice, to pass further values at the same time.

@@ -113,9 +113,11 @@ private:
     if (const Compiled* compiled = find(variant))
       return *compiled;
 
-    std::string identity = fmt::format("{} {} {} {} {} {} {} {} {}", plan_.info.name, plan_.functions.size(),
-                                       plan_.info.subGroupSize, variant.width, variant.wrapsRows, variant.fullBatches,
-                                       variant.isHot, variant.checks.bits, program_->partOf(plan_.entry).digest);
+    std::string identity = fmt::format("{} {} {} {} {} {} {} {}", plan_.info.name, plan_.info.subGroupSize,
+                                       variant.width, variant.wrapsRows, variant.fullBatches, variant.isHot,
+                                       variant.checks.bits, program_->partOf(plan_.entry).digest);
+    for (const Symbol& function : plan_.functions) // the device decides which of the indirect callees are among them
+      identity += " " + std::to_string(function.id);
     for (const std::shared_ptr<const Exporters>& layer : program_->layers()) {
       identity += "\n";
       for (const std::shared_ptr<Part>& part : layer->parts)

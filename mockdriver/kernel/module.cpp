@@ -44,6 +44,7 @@ public:
       for (const auto& [id, variable] : part->unit.variables())
         if (variable.kind == spirv::GlobalVariable::Kind::Device)
           part->variables[id] = *next++;
+    shareRepeatedDefinitions();
     for (const std::shared_ptr<Part>& part : parts_)
       initialiseVariables(*program_, *part);
   }
@@ -110,6 +111,18 @@ public:
   }
 
 private:
+  /// Several parts may define one exported variable, as they do an inline one. All use the first definition.
+  void shareRepeatedDefinitions() {
+    for (const std::shared_ptr<Part>& part : parts_)
+      for (auto& [id, window] : part->variables)
+        if (const spirv::Decorations& decorations = part->unit.decorations(id); decorations.exported()) {
+          const Symbol first = *program_->findExport(decorations.linkName);
+          const Window* shared = first.unit->variables().contains(first.id) ? program_->findVariable(first) : nullptr;
+          if (shared != nullptr && shared->end - shared->begin == window.end - window.begin)
+            window = *shared;
+        }
+  }
+
   void describeVariables(const Part& part) {
     for (const auto& [id, variable] : part.unit.variables()) {
       if (variable.kind != spirv::GlobalVariable::Kind::Device)

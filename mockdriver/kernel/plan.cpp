@@ -134,6 +134,8 @@ private:
       return;
     list.push_back(symbol);
     plan.info.localBytes += isLocal ? variable.type->size : 0;
+    const std::string_view name = isLocal ? std::string_view(symbol.unit->name(symbol.id)) : "";
+    plan.isHierarchical |= name.starts_with("ArgShadow") || name.starts_with("WGCopy"); // DPC++ makes these
   }
 
   const Program* program_;

@@ -53,6 +53,8 @@ struct KernelPlan {
   /// The first of an ESIMD kernel's locals is no variable, but this much memory that it addresses by offsets.
   uint64_t explicitLocalBytes = 0;
   bool usesSubGroups = false;
+  /// It comes from SYCL's parallel_for_work_group, whose barriers the compiler writes. They fence only local memory.
+  bool isHierarchical = false;
 
   uint64_t sizeOfLocal(size_t index) const {
     const Symbol& local = locals[index];

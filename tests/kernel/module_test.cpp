@@ -88,7 +88,7 @@ Bytes counterLibrary() {
 }
 
 /// a0[0] = next() + *address, where address is a variable that points at counter.
-Bytes counterUser() {
+Bytes counterUser(bool definesCounter = false) {
   Assembly assembly = elementwise({"i32"}, R"(%called = OpFunctionCall %i32 %next
                                               %pointer = OpLoad %p_i32 %address
                                               %now = OpLoad %i32 %pointer
@@ -102,6 +102,10 @@ Bytes counterUser() {
                              %returns = OpTypeFunction %i32
                              %next = OpFunction %i32 None %returns
                              OpFunctionEnd)";
+  if (definesCounter) {
+    assembly.annotations.replace(assembly.annotations.find("Import"), 6, "Export");
+    assembly.declarations.insert(assembly.declarations.find('\n'), " %c3");
+  }
   return assemble(assembly);
 }
 
@@ -166,6 +170,16 @@ TEST(Module, AProgramIsLinkedAsItIsBuilt) {
   const char* names[2]{};
   EXPECT_OK(zeModuleGetKernelNames(module, &count, names));
   EXPECT_STREQ(names[1], "own");
+}
+
+TEST(Module, PartsThatDefineOneVariableShareIt) {
+  KernelGpu gpu("single");
+  const Bytes user = counterUser(true), library = counterLibrary();
+  const size_t sizes[] = {user.size(), library.size()};
+  const uint8_t* inputs[] = {user.data(), library.data()};
+  const ze_module_program_exp_desc_t program{
+      .stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC, .count = 2, .inputSizes = sizes, .pInputModules = inputs};
+  EXPECT_EQ(resultOf(gpu, gpu.tryBuild({}, {.pNext = &program}).module), 7U);
 }
 
 TEST(Kernel, DescribesItselfAndHoldsToItsGroupSize) {

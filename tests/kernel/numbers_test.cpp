@@ -138,7 +138,9 @@ TYPED_TEST(Floats, MathIsWithinItsBounds) {
     const std::span results = evaluate<T>(gpu, openCl<T>(function.name, function.operands), "", x, y, z);
     for (size_t i = 0; i < samples; ++i) {
       const Wide exact = function.exact(x[i], y[i], z[i]);
-      if (!isWithin(results[i], exact, function.ulps)) {
+      // No bound for halves is below 1 ulp, except where the result is exact or correctly rounded.
+      const double ulps = sizeof(T) == 2 && function.ulps < 8192 ? std::min(function.ulps, 1.0) : function.ulps;
+      if (!isWithin(results[i], exact, ulps)) {
         ADD_FAILURE() << function.name << "(" << Wide{x[i]} << ", " << Wide{y[i]} << ") is " << Wide{results[i]}
                       << ", not " << exact;
         break;

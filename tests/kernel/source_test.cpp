@@ -10,12 +10,12 @@ using OpenClSource = WithOpenClC;
 TEST_F(OpenClSource, TakesDefinitionsAndIgnoresTheFlagsOfAGpusCompiler) {
   KernelGpu gpu("single");
   const KernelGpu::Built built = gpu.tryBuildSource(
-      "#warning look here\nkernel void test(global uint* out) { *out = A + B; }",
+      "#warning look here\nkernel void test(global uint* out) { *out = A + B + __OPENCL_VERSION__; }",
       "-ze-opt-large-register-file -D A=4 -cl-intel-256-GRF-per-thread\t-DB=\"2 * 8\" -cl-mad-enable");
   EXPECT_TRUE(contains(built.log, "warning: look here"));
   const std::span out = gpu.zeros(1);
   gpu.run(gpu.kernel(built.module), {}, {out});
-  EXPECT_EQ(out[0], 20U);
+  EXPECT_EQ(out[0], 320U);
   EXPECT_EQ(gpu.text(), "");
 }
 
@@ -32,6 +32,32 @@ TEST_F(OpenClSource, SeesWhetherTheDeviceHasDoubles) {
   const std::string source = "#ifdef cl_khr_fp64\n#error has doubles\n#endif\nkernel void test() {}";
   EXPECT_OK(KernelGpu("single").tryBuildSource(source).result);
   EXPECT_TRUE(contains(KernelGpu("max1100x4").tryBuildSource(source).log, "has doubles"));
+}
+
+TEST_F(OpenClSource, LanesMeetAfterAnInnerLoopThatSharesItsHeader) {
+  for (const auto& [meeting, expected] : {std::pair{"sub_group_broadcast(v, 0)", 9U},
+                                          {"sub_group_reduce_add(v)", 16 * 9U},
+                                          {"work_group_reduce_max(v)", 9U}}) {
+    KernelGpu gpu("single");
+    const KernelGpu::Built built = gpu.tryBuildSource(std::string(R"(
+      __attribute__((intel_reqd_sub_group_size(16))) kernel void test(global uint* in, global uint* out) {
+        global uint* next = in + 16 * get_local_id(0);
+        uint v, met;
+        do {
+          do v = *next++; while (v == 0);
+          met = )") + meeting + R"(;
+        } while (v != 9);
+        out[get_global_id(0)] = met;
+      })");
+    const std::span in = gpu.zeros(16 * 16), out = gpu.zeros(16);
+    for (size_t item = 0; item < 16; ++item) {
+      in[16 * item + (item + 1) % 5] = 1;
+      in[16 * item + 5 + (item + 2) % 3] = 9;
+    }
+    gpu.run(gpu.kernel(built.module), line(1, 16), {in, out});
+    EXPECT_EQ(valuesOf(out), std::vector<uint32_t>(16, expected)) << meeting;
+    EXPECT_EQ(gpu.text(), "");
+  }
 }
 
 TEST(DotProductUnits, AreReportedByModel) {

@@ -103,6 +103,8 @@ foreach(adapter v1 v2 zesim)
   sycl_run(failing_assert ${adapter} single STATUS 66 PRINTS "get_global_id.0. != 5"
            COMMAND ${programs}/edge_cases failing-assert)
 endforeach()
+sycl_run(buffers_over_host_memory zesim igpu-dgpu-split COMMAND ${programs}/edge_cases buffers-over-host-memory)
+sycl_run(hierarchical_exchange v1 single OPTIONS --strict COMMAND ${programs}/edge_cases hierarchical-exchange)
 sycl_run(peer_pointer restricted dual-dgpu STATUS 66 PRINTS "error.not-resident."
          COMMAND ${programs}/edge_cases peer-pointer)
 sycl_run(enabled_peer_pointer restricted dual-dgpu COMMAND ${programs}/edge_cases enabled-peer-pointer)

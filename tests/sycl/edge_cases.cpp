@@ -1,4 +1,5 @@
-// Sections that are run one to a process: they show a mistake on purpose, or outlive main.
+// Sections that are run one to a process: they show a mistake on purpose, need a certain machine or option, or outlive
+// main.
 
 #include "tests/sycl/usm_array.h"
 
@@ -80,6 +81,67 @@ void leakedQueues() {
     (queue = new sycl::queue)->single_task([] {}).wait();
 }
 
+template <sycl::access_mode mode>
+void onFirstElement(sycl::queue& queue, sycl::buffer<int>& buffer, int* value) {
+  queue
+      .submit([&](sycl::handler& group) {
+        const sycl::accessor<int, 1, mode> elements(buffer, group);
+        group.single_task([=] {
+          if constexpr (mode == sycl::access_mode::read)
+            *value = elements[0];
+          else
+            elements[0] += 1;
+        });
+      })
+      .wait_and_throw();
+}
+
+int firstElement(sycl::queue& queue, sycl::buffer<int>& buffer) {
+  UsmArray<int> value(queue, 1);
+  onFirstElement<sycl::access_mode::read>(queue, buffer, value.data());
+  return value.read()[0];
+}
+
+void increment(sycl::queue& queue, sycl::buffer<int>& buffer) {
+  onFirstElement<sycl::access_mode::read_write>(queue, buffer, nullptr);
+}
+
+/// SYCL takes other ways where a device shares the host's memory, so each device takes each role.
+void buffersOverHostMemory() {
+  const auto devices = sycl::device::get_devices(sycl::info::device_type::gpu);
+  for (const size_t first : {0U, 1U}) {
+    sycl::queue near(sycl::context(devices.at(first)), devices[first]);
+    sycl::queue far(sycl::context(devices.at(1 - first)), devices[1 - first]);
+    std::vector<int> host(64);
+    sycl::buffer<int> shared(host.data(), host.size());
+    increment(near, shared);
+    expect("the other context reads it", firstElement(far, shared) == 1);
+    increment(far, shared);
+    expect("and writes it", firstElement(near, shared) == 2);
+
+    const std::vector<int> constants(64, 5);
+    sycl::buffer<int> whole(constants.data(), sycl::range(constants.size()));
+    sycl::buffer<int> part(whole, sycl::id(0), sycl::range(32));
+    expect("a sub-buffer of constants", firstElement(near, part) == 5);
+    increment(near, whole);
+    expect("a write stays in the buffer", sycl::host_accessor(whole)[0] == 6 && constants[0] == 5);
+  }
+}
+
+/// The barrier between the two loops is the compiler's own.
+void hierarchicalExchange() {
+  sycl::queue queue;
+  UsmArray<int> values(queue, 128);
+  queue.submit([&](sycl::handler& handler) {
+    handler.parallel_for_work_group(sycl::range(1), sycl::range(64), [at = values.data()](sycl::group<1> group) {
+      group.parallel_for_work_item([&](sycl::h_item<1> item) { at[item.get_local_id(0)] = 7; });
+      group.parallel_for_work_item(
+          [&](sycl::h_item<1> item) { at[64 + item.get_local_id(0)] = at[63 - item.get_local_id(0)]; });
+    });
+  });
+  expectEqual("both halves", values.read(), std::vector(128, 7));
+}
+
 /// Constructed before main, so it calls the driver after the driver's own static objects are gone.
 struct LateUser {
   std::optional<sycl::queue> queue;
@@ -109,6 +171,8 @@ const Sections edgeCases{{"peer-pointer", peerPointer},
                          {"host-atomic", hostAtomic},
                          {"host-reduction", hostReduction},
                          {"leaked-queues", leakedQueues},
+                         {"buffers-over-host-memory", buffersOverHostMemory},
+                         {"hierarchical-exchange", hierarchicalExchange},
                          {"global-queue", globalQueue}};
 
 } // namespace

@@ -12,7 +12,8 @@ constexpr uint64_t both =
     uint64_t{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsSequentiallyConsistentMask;
 constexpr uint64_t acquires = spv::MemorySemanticsAcquireMask | both, releases = spv::MemorySemanticsReleaseMask | both;
 constexpr std::array<uint64_t, spaceCount> fenceOf{spv::MemorySemanticsWorkgroupMemoryMask,
-                                                   spv::MemorySemanticsCrossWorkgroupMemoryMask};
+                                                   uint64_t{spv::MemorySemanticsCrossWorkgroupMemoryMask} |
+                                                       spv::MemorySemanticsImageMemoryMask};
 
 } // namespace
 

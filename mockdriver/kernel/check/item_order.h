@@ -76,6 +76,9 @@ public:
   }
   bool precedes(Touch earlier, Touch now, Space space) const;
 
+  /// Whether this work-group may have learned from an atomic that the other access's work-group is done with a counter.
+  bool mayHoldLastTicket(Touch earlier) const { return hasReadAtomically_ && earlier.item() - firstItem_ >= items_; }
+
   // Enough for the usual answers, which callers work out for many accesses at once.
   uint32_t firstItem() const { return firstItem_; }
   uint32_t items() const { return items_; }

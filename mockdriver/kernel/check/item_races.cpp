@@ -170,7 +170,7 @@ void ItemRaces::accessWord(const Words& words, Touch now, uint64_t bytes, std::b
   const std::array updaters{in(CellTable::Updater), in(CellTable::OtherUpdater)};
   const bool resetsCounter = words.writes && (updaters[0].item() == now.item() || updaters[1].item() == now.item());
   for (const Touch updater : updaters)
-    if (!resetsCounter && conflictsWith(updater))
+    if (!resetsCounter && !(words.writes && order.mayHoldLastTicket(updater)) && conflictsWith(updater))
       note(updater, Access::Write, Access::AtomicWrite);
   // A write that changes nothing does not matter to a reader either.
   const std::array readers{in(CellTable::Reader), in(CellTable::OtherReader)};

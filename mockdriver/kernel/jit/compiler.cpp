@@ -15,10 +15,11 @@ namespace {
 
 /// Flattens the kernel into one function, optimises it for one work-item, and leaves the form that widen() needs.
 /// Nothing here makes vectors or turns loops into library calls. A stage starts wherever overruns could be dropped.
-constexpr const char* itemStages[] = {
-    "function(sroa,early-cse,simplifycfg),always-inline,globaldce", "function(sroa,early-cse)",
-    "function(instcombine<no-verify-fixpoint>,simplifycfg)",
-    "function(sroa,sccp,loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>)"};
+constexpr const char* itemStages[] = {"function(sroa,early-cse,simplifycfg),always-inline,globaldce",
+                                      "function(sroa,early-cse)",
+                                      "function(instcombine<no-verify-fixpoint>,simplifycfg)"};
+constexpr const char* loopStage =
+    "function(sroa,sccp,loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>)";
 /// For a kernel of at most so many instructions. A short loop's accesses then share their checks.
 constexpr size_t maxUnrolledInstructions = 600;
 constexpr const char* unrollStage =
@@ -100,6 +101,8 @@ Code compile(const KernelPlan& plan, Variant variant) {
     optimise(module, passes, machine.get(), "translates");
   };
   std::ranges::for_each(itemStages, runStage);
+  separateNestedLoops(module.get());
+  runStage(loopStage);
   if (itemInstructions(module.get()) <= maxUnrolledInstructions) {
     runStage(unrollStage);
     runStage(afterUnrollStage);

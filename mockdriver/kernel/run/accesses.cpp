@@ -105,7 +105,7 @@ std::byte* Group::tryReachChecked(Window& window, const Stretch& stretch) {
   return tryReach(window, stretch.address, stretch.size, stretch.access, stretch.lane);
 }
 
-inline std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
+std::byte* Group::reach(Window& window, uint64_t address, uint64_t size, Access access, unsigned lane) {
   std::byte* host = tryReach(window, address, size, access, lane);
   if (host == nullptr) [[unlikely]]
     deny(address, size, access, lane);

@@ -40,9 +40,7 @@ void Group::atomicOn(uint32_t index, const Lanes& lanes, const auto& update) {
     const uint64_t address = addresses[lane];
     const bool isAligned = address % sizeof(Word) == 0;
     uint32_t served = 1U << lane;
-    std::byte* host = tryReachChecked(window, {address, sizeof(Word), sizeof(Word), lane, access});
-    if (host == nullptr)
-      deny(address, sizeof(Word), access, lane);
+    std::byte* host = reach(window, address, sizeof(Word), access, lane);
     if (!isAligned) { // the host's atomics need alignment too, so this is atomic only within the launch
       const std::lock_guard lock(run_->mutex);
       updatePlainly(host, lane);

@@ -23,10 +23,7 @@ const Image& Group::imageOf(uint64_t id, Access access, unsigned lane) {
 void Group::transferPixel(uint64_t address, std::span<std::byte> pixel, Access access, unsigned lane) {
   Window& window = wholeWindows_[site_];
   if (watch_ == nullptr) {
-    const Stretch stretch{address, pixel.size(), pixel.size(), lane, access};
-    std::byte* host = tryReachChecked(window, stretch);
-    if (host == nullptr)
-      deny(address, pixel.size(), access, lane);
+    std::byte* host = reach(window, address, pixel.size(), access, lane);
     std::memcpy(writes(access) ? host : pixel.data(), writes(access) ? pixel.data() : host, pixel.size());
   } else {
     watchTransfer(window, address, pixel, access, lane);

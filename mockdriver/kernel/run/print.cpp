@@ -54,7 +54,7 @@ std::string formatted(const std::string& format, Value value) {
 std::string formatOne(const Specifier& specifier, PrintedValue value,
                       const std::function<std::string(uint64_t)>& readString) {
   const char conversion = specifier.conversion;
-  const unsigned bits = std::min<unsigned>(specifier.bits, value.type.bits);
+  const unsigned bits = std::min<unsigned>(specifier.bits, value.width);
   switch (conversion) {
   case 'd':
   case 'i':
@@ -72,7 +72,7 @@ std::string formatOne(const Specifier& specifier, PrintedValue value,
   case 's':
     return formatted(specifier.prefix + 's', value.bits == 0 ? "(null)" : readString(value.bits).c_str());
   default:
-    return formatted(specifier.prefix + conversion, toDouble(value.bits, value.type.bits));
+    return formatted(specifier.prefix + conversion, toDouble(value.bits, value.width));
   }
 }
 

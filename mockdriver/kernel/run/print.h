@@ -9,7 +9,7 @@
 namespace zesim::kernel {
 
 struct PrintedValue {
-  ScalarType type;
+  uint8_t width = 0;
   uint64_t bits = 0;
 };
 

@@ -147,11 +147,8 @@ uint64_t Group::gridBarrier(uint64_t ticket, unsigned lane) {
 
 void Group::print(const Site& site, const Lanes& lanes, unsigned lane) {
   std::vector<PrintedValue> values;
-  for (unsigned operand = 1; operand < site.operands; operand += 2) {
-    const auto bits = static_cast<uint8_t>(lanes.at(operand, lane));
-    const bool isFloat = (lanes.at(operand, lane) & printedFloat) != 0;
-    values.push_back({isFloat ? floatType(bits) : integerType(bits), lanes.at(operand + 1, lane)});
-  }
+  for (unsigned operand = 1; operand < site.operands; operand += 2)
+    values.push_back({static_cast<uint8_t>(lanes.at(operand, lane)), lanes.at(operand + 1, lane)});
   const auto read = [&](uint64_t address) { return readString(address, lane); };
   const std::string text = formatPrintf(read(lanes.at(0, lane)), values, read);
   // As on a GPU, what does not fit the buffer is dropped, and printf says so.

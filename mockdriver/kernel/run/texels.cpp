@@ -124,6 +124,8 @@ std::optional<Texel> sample(const Image& image, Sampler sampler, std::array<doub
   std::array<Neighbours, 3> axes{};
   for (size_t axis = 0; axis < image.dimensions; ++axis) {
     const auto size = static_cast<double>(image.size[axis]);
+    if (sampler.normalised && sampler.addressing == Addressing::Mirror) // before the floor, which is not symmetric
+      place[axis] = std::fabs(std::remainder(place[axis], 2));
     const double coordinate = sampler.normalised ? static_cast<float>(place[axis] * size) : place[axis];
     if (sampler.addressing == Addressing::None && !(coordinate >= 0 && coordinate <= size))
       return std::nullopt;

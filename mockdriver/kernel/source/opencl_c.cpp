@@ -113,6 +113,7 @@ CompiledSource compileOpenCl(std::string_view source, const char* flags, const T
               "-finclude-default-header",
               "-emit-llvm-bc",
               "-O2",
+              "-D__OPENCL_VERSION__=300", // clang leaves this one to the driver
               "-debug-info-kind=line-tables-only",
               "-cl-ext=+cl_intel_subgroups_char,+cl_intel_subgroups_long,+cl_intel_required_subgroup_size"};
   if (!target.fp64)

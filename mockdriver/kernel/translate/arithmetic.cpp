@@ -16,11 +16,6 @@ Scalar compared(Operands x) {
   return compare(predicate, x[0], x[1]);
 }
 
-template <uint32_t number>
-Scalar asOpenCl(Operands x) {
-  return applyFunction(*findIntegerFunction(number), x);
-}
-
 /// A division by zero, or one that overflows, divides by one instead. A GPU gives some value too, and does not trap.
 template <LLVMOpcode opcode>
 Scalar divided(Operands x) {
@@ -234,6 +229,13 @@ bool Translator::arithmetic(const Instruction& instruction) {
   }
 }
 
+Scalar Translator::anyOrAll(const Scalars& flags, bool all) {
+  Scalar result = builder_.constant(boolType, all);
+  for (const Scalar& flag : flags)
+    result = all ? result & flag : result | flag;
+  return result;
+}
+
 bool Translator::comparison(const Instruction& instruction) {
   if (const Row* row = findRow(comparisonRows, instruction.opcode)) {
     map(instruction, 2, row->operands, row->apply);
@@ -241,11 +243,7 @@ bool Translator::comparison(const Instruction& instruction) {
   }
   if (instruction.opcode != spv::OpAny && instruction.opcode != spv::OpAll)
     return false;
-  const bool all = instruction.opcode == spv::OpAll;
-  Scalar result = builder_.constant(boolType, all);
-  for (const Scalar& component : value(instruction[2]).leaves)
-    result = all ? result & component : result | component;
-  define(instruction, {result});
+  define(instruction, {anyOrAll(value(instruction[2]).leaves, instruction.opcode == spv::OpAll)});
   return true;
 }
 

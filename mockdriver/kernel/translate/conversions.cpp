@@ -192,8 +192,6 @@ bool Translator::conversion(const Instruction& instruction) {
                     builder_.constant(type, spv::MemorySemanticsCrossWorkgroupMemoryMask),
                     builder_.constant(type, spv::MemorySemanticsWorkgroupMemoryMask));
     });
-  case spv::OpQuantizeToF16:
-    return each([](Scalar x, ScalarType, Decorated) { return resizeFloat(resizeFloat(x, 16), 32); });
   case spirv::newer::opConvertFToBF16:
     return each([](Scalar x, ScalarType, Decorated) { return floatToBfloat16(x); });
   case spirv::newer::opConvertBF16ToF:

@@ -22,12 +22,6 @@ std::string_view withoutTypes(std::string_view name) {
   return name;
 }
 
-template <uint32_t number>
-Scalar asOpenCl(Operands x) {
-  const ScalarFunction* function = findFloatFunction(number);
-  return applyFunction(function != nullptr ? *function : *findIntegerFunction(number), x);
-}
-
 /// The hardware gives all ones where there is no such bit.
 Scalar positionOrNone(Scalar bits, Scalar position) {
   return select(isZero(bits), bits.integer(-1), position);
@@ -108,8 +102,10 @@ Scalar Translator::homeOf(Id vector) {
 bool Translator::isLastUse(Id vector, const Instruction& instruction) {
   if (mentions_.empty())
     for (const Instruction& other : function_.body)
-      for (const uint32_t word : other.operands) // a literal that equals an id only costs a copy
-        mentions_[word] = {other.position, mentions_[word].byPhi || (other.opcode == spv::OpPhi && word != other[1])};
+      for (size_t index = 0; index < other.size(); ++index) { // a literal that equals an id only costs a copy
+        auto& mention = mentions_[other[index]];
+        mention = {other.position, mention.byPhi || (other.opcode == spv::OpPhi && index >= 2)};
+      }
   return homesInBlock_.contains(vector) && mentions_[vector].last == instruction.position && !mentions_[vector].byPhi;
 }
 
@@ -197,12 +193,8 @@ void Translator::esimd(const Instruction& instruction, const std::string& symbol
   if (name.size() == 11 && name.ends_with("trunc.sat")) // the letters before say which of result and operand is signed
     return map(instruction, 3, 1,
                [&](Operands x) { return saturate(x[0], name[1] == 's', result.bits, name[0] == 's'); });
-  if (name == "any" || name == "all") {
-    Scalar verdict = builder_.constant(boolType, name == "all");
-    for (const Scalar& element : value(instruction[3]).leaves)
-      verdict = name == "all" ? verdict & element : verdict | element;
-    return define(instruction, {verdict});
-  }
+  if (name == "any" || name == "all")
+    return define(instruction, {anyOrAll(value(instruction[3]).leaves, name == "all")});
   if (!esimdMemory(instruction, name))
     unsupported("the ESIMD intrinsic {}", name);
 }

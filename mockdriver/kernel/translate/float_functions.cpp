@@ -29,13 +29,12 @@ Scalar squareRoot(Operands x) {
   return resizeFloat(intrinsic("llvm.arithmetic.fence", {root}), x[0].type.bits);
 }
 Scalar inverseRoot(Operands x) {
-  return x[0].real(1) / squareRoot(x);
+  // A half may err by 1 ulp, which two roundings exceed.
+  const Scalar wide = resizeFloat(x[0], std::max<unsigned>(x[0].type.bits, 32));
+  return resizeFloat(wide.real(1) / squareRoot({wide}), x[0].type.bits);
 }
 Scalar reciprocal(Operands x) {
   return x[0].real(1) / x[0];
-}
-Scalar quotient(Operands x) {
-  return x[0] / x[1];
 }
 Scalar withSign(Scalar magnitude, Scalar sign) {
   return intrinsic("llvm.copysign", {magnitude, sign});
@@ -98,8 +97,8 @@ constexpr ScalarFunction functions[] = {
     {Native_rsqrt, 1, inverseRoot},
     {Half_recip, 1, reciprocal},
     {Native_recip, 1, reciprocal},
-    {Half_divide, 2, quotient},
-    {Native_divide, 2, quotient},
+    {Half_divide, 2, plain<LLVMFDiv>},
+    {Native_divide, 2, plain<LLVMFDiv>},
     {FClamp, 3, clamp},
     {Degrees, 1, [](Operands x) { return x[0] * x[0].real(180 / std::numbers::pi); }},
     {Radians, 1, [](Operands x) { return x[0] * x[0].real(std::numbers::pi / 180); }},

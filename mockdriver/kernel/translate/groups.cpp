@@ -112,7 +112,8 @@ void Translator::barrier(Id scope, Scalar memoryScope, Scalar semantics) {
     meet(Meeting::SubGroupBarrier);
   });
   builder_.when(is(spv::ScopeWorkgroup), [&] {
-    order(Ordering::Barrier, memoryScope, semantics);
+    const bool isImplicit = translation_.plan != nullptr && translation_.plan->isHierarchical;
+    order(Ordering::Barrier, memoryScope, isImplicit ? builder_.int64(allMemory) : semantics);
     meet(Meeting::Barrier);
   });
   if (known == nullptr || known->bits <= spv::ScopeDevice)

@@ -32,12 +32,11 @@ std::string_view intrinsicStem(std::string_view name) {
   return name.substr(0, name.find('.'));
 }
 
-std::optional<uint32_t> asOpenCl(std::string_view stem) {
+std::optional<uint32_t> openClNumberOf(std::string_view stem) {
   const auto* renamed = std::ranges::find(renamedIntrinsics, stem, &std::pair<std::string_view, uint32_t>::first);
   const std::optional<uint32_t> number =
       renamed != std::end(renamedIntrinsics) ? renamed->second : spirv::findOpenClInstruction(stem);
-  return number && (findFloatFunction(*number) != nullptr || findIntegerFunction(*number) != nullptr) ? number
-                                                                                                      : std::nullopt;
+  return number && findFunction(*number) != nullptr ? number : std::nullopt;
 }
 
 /// Like minnum and maxnum, but a NaN wins, and -0 is less than +0.
@@ -164,7 +163,7 @@ void Translator::callProvided(const Instruction& instruction, const std::string&
     builder_.service(Service::Assert, 0, int64Type, {none, none, none, none});
     return;
   }
-  if (const std::optional<uint32_t> number = asOpenCl(stem))
+  if (const std::optional<uint32_t> number = openClNumberOf(stem))
     return openCl(instruction, *number, 3);
   const auto* other = std::ranges::find(otherIntrinsics, stem, &OtherIntrinsic::stem);
   if (other == std::end(otherIntrinsics))

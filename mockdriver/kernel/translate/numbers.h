@@ -25,7 +25,15 @@ struct ScalarFunction {
 /// Null if the instruction is not of that sort.
 const ScalarFunction* findIntegerFunction(uint32_t number);
 const ScalarFunction* findFloatFunction(uint32_t number);
+inline const ScalarFunction* findFunction(uint32_t number) {
+  const ScalarFunction* function = findFloatFunction(number);
+  return function != nullptr ? function : findIntegerFunction(number);
+}
 Scalar applyFunction(const ScalarFunction& function, const Scalars& operands);
+template <uint32_t number>
+Scalar asOpenCl(Operands x) {
+  return applyFunction(*findFunction(number), x);
+}
 /// Calls the run-time library. The result has the first operand's type, unless `isInteger` makes it an int.
 Scalar libraryMath(uint32_t number, const Scalars& operands, bool isInteger = false);
 

@@ -67,9 +67,7 @@ Scalar pick(const Scalars& choices, Scalar index) {
 /// `first` is the position of the first argument, since imports of LLVM's intrinsics come here too.
 void Translator::openCl(const Instruction& instruction, uint32_t which, size_t first) {
   requireNearestRounding(instruction);
-  const ScalarFunction* function = findFloatFunction(which);
-  function = function != nullptr ? function : findIntegerFunction(which);
-  if (function != nullptr)
+  if (const ScalarFunction* function = findFunction(which))
     return map(instruction, first, function->operands, [&](Operands x) { return applyFunction(*function, x); });
   if (openClVector(instruction, which))
     return;
@@ -152,7 +150,7 @@ void Translator::print(const Instruction& instruction) {
   Scalars operands{scalar(instruction[4])};
   for (const Id argument : instruction.operands.subspan(5)) {
     for (const Scalar& leaf : value(argument).leaves) {
-      operands.push_back(builder_.int64(leaf.type.bits | (leaf.type.isFloat() ? printedFloat : 0)));
+      operands.push_back(builder_.int64(leaf.type.bits));
       operands.push_back(leaf);
     }
     if (operands.size() > 2 * maxPrintedScalars + 1)

@@ -99,6 +99,7 @@ private:
 
   // arithmetic.cpp, conversions.cpp
   bool arithmetic(const Instruction& instruction);
+  Scalar anyOrAll(const Scalars& flags, bool all);
   bool comparison(const Instruction& instruction);
   bool multiword(const Instruction& instruction);
   void requireNearestRounding(const Instruction& instruction) const;

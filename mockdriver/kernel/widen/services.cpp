@@ -167,14 +167,10 @@ Value* Widener::exchangeInGroup(const Instruction& call, const Primitive& primit
     return serve(Rarely, site, builder_.getInt32(1), builder_.CreateZExt(gathering, int64)), nullptr;
   };
   either(builder_.CreateIsNotNull(builder_.CreateLoad(int64, channel)), [] { return nullptr; }, combined);
-  if (shape.isUniform()) {
-    Value* value = builder_.CreateLoad(int64, placeOf(first(item)));
-    return uniformResult ? value : builder_.CreateVectorSplat(width_, value);
-  }
-  Value* values =
-      isDense ? builder_.CreateAlignedLoad(vectorType(int64), placeOf(first(item)), Align(8))
-              : static_cast<Value*>(builder_.CreateMaskedGather(vectorType(int64), placeOf(lanes(item)), Align(8)));
-  return uniformResult ? builder_.CreateExtractElement(values, firstActiveLane()) : values;
+  if (uniformResult)
+    return builder_.CreateLoad(int64, placeOf(first(item)));
+  return isDense ? builder_.CreateAlignedLoad(vectorType(int64), placeOf(first(item)), Align(8))
+                 : static_cast<Value*>(builder_.CreateMaskedGather(vectorType(int64), placeOf(lanes(item)), Align(8)));
 }
 
 Value* Widener::emitService(const Instruction& call, const Primitive& primitive, ArrayRef<Value*> operands) {

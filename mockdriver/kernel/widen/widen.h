@@ -44,6 +44,10 @@ size_t itemInstructions(LLVMModuleRef module);
 /// Hides from the optimiser each constant offset that lies outside a private variable, or it would drop the access.
 void keepPrivateOverruns(LLVMModuleRef module);
 
+/// Where some back edges of a loop pass by all its barriers and collectives, makes them an inner loop. Lanes then
+/// finish that and meet; with one latch for all, some would run ahead. Every call must have been inlined.
+void separateNestedLoops(LLVMModuleRef module);
+
 /// Replaces the item function with a step function, which runs a batch and checks its accesses, and describes that in
 /// `code`. The item function must call only primitives and intrinsics, and have simple loops in closed SSA form.
 void widen(LLVMModuleRef module, const KernelPlan& plan, Variant variant, Code& code);
