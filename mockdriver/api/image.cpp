@@ -2,6 +2,7 @@
 
 #include "mockdriver/api/arguments.h"
 #include "mockdriver/api/ipc.h"
+#include "mockdriver/api/vendor.h"
 #include "mockdriver/model/kernels/image_copies.h"
 
 #include <fmt/core.h>
@@ -17,6 +18,8 @@ using model::Device;
 using model::Image;
 
 /// An enumerator as a number, since it may be none.
+constexpr size_t largestRowPitch = 256 * KiB;
+
 uint32_t numberOf(const auto& enumerator) {
   return std::bit_cast<uint32_t>(enumerator);
 }
@@ -38,6 +41,9 @@ void zeDeviceGetImageProperties(Machine& machine, ze_device_handle_t device, ze_
   if (auto* pitched = findExtension<ze_device_pitched_alloc_exp_properties_t>(
           properties, ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_DEVICE_EXP_PROPERTIES))
     answer(*pitched, {.maxImageLinearWidth = model::maxImageSide, .maxImageLinearHeight = model::maxImageSide});
+  if (auto* pitches =
+          findExtension<PitchLimits>(properties, ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES, PitchLimits::type))
+    answer(*pitches, {.alignment = model::alignedRowPitch(1), .largest = largestRowPitch});
 }
 
 /// Programs try this to learn whether there are images, so it only warns.
@@ -70,6 +76,10 @@ kernel::Image layoutOf(Machine& machine, const ze_image_desc_t& desc) {
                    {.rule = Rule::Unsupported,
                     .message = fmt::format("images of layout {} and type {} are not simulated",
                                            numberOf(desc.format.layout), numberOf(desc.format.type))});
+  if (const auto* colours =
+          findExtension<const ze_srgb_ext_desc_t>(desc, ZE_STRUCTURE_TYPE_IMAGE_DESC, ZE_STRUCTURE_TYPE_SRGB_EXT_DESC);
+      colours && colours->sRGB != 0)
+    refuseUnsupported(machine, "sRGB");
   kernel::Image image{.arrayed = desc.type == ZE_IMAGE_TYPE_1DARRAY || desc.type == ZE_IMAGE_TYPE_2DARRAY,
                       .format = *format};
   if (desc.type == ZE_IMAGE_TYPE_2D || desc.type == ZE_IMAGE_TYPE_2DARRAY || desc.type == ZE_IMAGE_TYPE_3D)
@@ -96,6 +106,20 @@ kernel::Image layoutOf(Machine& machine, const ze_image_desc_t& desc) {
   return image;
 }
 
+/// For an image over the program's own memory. `custom` may be null, and a pitch of 0 in it is the default.
+void setPitches(Machine& machine, kernel::Image& layout, const CustomPitch* custom) {
+  const auto chosen = [&](uint64_t given, uint64_t otherwise, uint64_t least, uint64_t most) {
+    if (given != 0 && (given < least || given > most))
+      refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                     fmt::format("a pitch of the image is {}, and must be from {} to {}", given, least, most));
+    return given != 0 ? given : otherwise;
+  };
+  layout.rowPitch =
+      chosen(custom ? custom->rowPitch : 0, model::alignedRowPitch(layout.rowPitch), layout.rowPitch, largestRowPitch);
+  const uint64_t plane = layout.rowPitch * layout.size[1];
+  layout.slicePitch = chosen(custom ? custom->slicePitch : 0, plane, plane, largestRowPitch * model::maxImageSide);
+}
+
 ze_image_handle_t addImage(Machine& machine, Context& context, Device& device, const kernel::Image& layout,
                            auto... fd) {
   return machine.handles.add(std::make_shared<Image>(machine.memory, context, device, layout, fd...))
@@ -120,8 +144,8 @@ void zeImageCreate(Machine& machine, ze_context_handle_t contextHandle, ze_devic
           *desc, ZE_STRUCTURE_TYPE_IMAGE_DESC, ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC)) {
     requirePointer(machine, pitched->ptr, "ptr");
     layout.address = reinterpret_cast<uintptr_t>(pitched->ptr);
-    layout.rowPitch = model::alignedRowPitch(layout.rowPitch);
-    layout.slicePitch = layout.rowPitch * layout.size[1];
+    setPitches(machine, layout,
+               findExtension<const CustomPitch>(*desc, ZE_STRUCTURE_TYPE_IMAGE_DESC, CustomPitch::type));
   }
   const auto* file = findExtension<const ze_external_memory_import_fd_t>(*desc, ZE_STRUCTURE_TYPE_IMAGE_DESC,
                                                                          ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);

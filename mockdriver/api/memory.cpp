@@ -15,18 +15,31 @@ using model::Device;
 /// ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, which older headers lack.
 const auto addressNotFound = static_cast<ze_result_t>(0x78000021);
 
+/// ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC, likewise.
+constexpr uint32_t overSystemMemory = 0x20037;
+
 /// The extension chains of an allocation's descriptors; either may be absent.
 struct Descriptors {
   const ze_device_mem_alloc_desc_t* device = nullptr;
   const ze_host_mem_alloc_desc_t* host = nullptr;
 
   template <class Extension>
-  const Extension* find(ze_structure_type_t type) const {
+  const Extension* find(uint32_t type) const {
     const auto* found =
         device ? findExtension<Extension>(*device, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, type) : nullptr;
     return found || !host ? found : findExtension<Extension>(*host, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, type);
   }
 };
+
+/// Without a device, Intel's driver goes by the context's first for shared memory, and by its own first for host
+/// memory.
+const Device& limitingDevice(const model::AllocationRequest& request) {
+  if (request.device)
+    return *request.device;
+  return **std::ranges::find_if(request.context.driver.devices, [&](const Device* device) {
+    return request.type == ZE_MEMORY_TYPE_HOST || request.context.holds(*device);
+  });
+}
 
 void checkSize(Machine& machine, const model::AllocationRequest& request, Descriptors descriptors) {
   constexpr ze_result_t unsupported = ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
@@ -38,7 +51,7 @@ void checkSize(Machine& machine, const model::AllocationRequest& request, Descri
     refuseArgument(machine, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the relaxed limits descriptor lacks the MAX_SIZE flag");
 
   // Asking for more than a device has is exhaustion, which programs probe for, and not a mistake.
-  const Device& limiting = request.device ? *request.device : *request.context.driver.devices.front();
+  const Device& limiting = limitingDevice(request);
   if (request.size > limiting.memorySize() && (request.device || !relaxed))
     throw model::Refusal{unsupported};
   if (!relaxed && request.size > limiting.maxAllocation())
@@ -58,6 +71,8 @@ void allocate(Machine& machine, model::AllocationRequest request, Descriptors de
     pointer = importMemory(machine.memory, request.context, request.device, file->fd).pointer();
     return;
   }
+  if (descriptors.find<ze_base_desc_t>(overSystemMemory))
+    refuseUnsupported(machine, "the program's own pages");
   checkSize(machine, request, descriptors);
   if (request.alignment != 0 && !std::has_single_bit(request.alignment)) {
     // Intel's driver does not check, and programs have come to rely on that.

@@ -28,6 +28,20 @@ struct ReadOnlyMemoryProperties {
   uint32_t capability;
 };
 
+/// ze_custom_pitch_exp_desc_t and ze_pitched_alloc_2dimage_linear_pitch_exp_info_t, which older headers lack.
+struct CustomPitch {
+  static constexpr uint32_t type = 0x20042;
+  uint32_t stype;
+  const void* pNext;
+  size_t rowPitch, slicePitch;
+};
+struct PitchLimits {
+  static constexpr uint32_t type = 0x20038;
+  uint32_t stype;
+  void* pNext;
+  size_t alignment, largest;
+};
+
 /// ze_intel_device_module_dp_exp_properties_t.
 struct DotProductProperties {
   static constexpr uint32_t type = 0x30013, dp4a = 1, dpas = 2;

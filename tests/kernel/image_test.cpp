@@ -1,5 +1,6 @@
 // Images and samplers: formats, addressing, and the checks that other memory gets too.
 
+#include "mockdriver/api/vendor.h"
 #include "tests/kernel/kernel_gpu.h"
 
 namespace zesim::test {
@@ -10,6 +11,14 @@ constexpr const char* imageKernels = R"(
     *out = read_imagef(image, sampler, (float2)(x, 0.5f));
   }
   kernel void put(write_only image2d_t image, int x, float4 texel) { write_imagef(image, (int2)(x, 0), texel); }
+  kernel void swap(read_write image2d_t image, global float4* out, int fences) {
+    int x = get_local_id(0);
+    write_imagef(image, (int2)(x, 0), (float4)(x));
+    work_group_barrier(CLK_LOCAL_MEM_FENCE);
+    if (fences)
+      work_group_barrier(CLK_IMAGE_MEM_FENCE);
+    out[x] = read_imagef(image, (int2)(x ^ 1, 0));
+  }
   kernel void describe(read_only image2d_t image, global int* out) {
     out[0] = get_image_width(image);
     out[1] = get_image_channel_data_type(image) == CLK_UNORM_INT16 && get_image_channel_order(image) == CLK_RG;
@@ -83,6 +92,8 @@ TEST_F(Images, SamplersAddressAndFilter) {
   EXPECT_EQ(red(-0.125F, ZE_SAMPLER_ADDRESS_MODE_REPEAT, false, true), 40);
   EXPECT_EQ(red(1, ZE_SAMPLER_ADDRESS_MODE_REPEAT, true, true), 25);
   EXPECT_EQ(red(1.375F, ZE_SAMPLER_ADDRESS_MODE_MIRROR, false, true), 30);
+  EXPECT_EQ(red(1.25F, ZE_SAMPLER_ADDRESS_MODE_MIRROR, false, true), 40);
+  EXPECT_EQ(red(-0.25F, ZE_SAMPLER_ADDRESS_MODE_MIRROR, false, true), 20);
   EXPECT_EQ(gpu.text(), "");
 }
 
@@ -150,6 +161,42 @@ TEST_F(Images, RaceLikeOtherMemory) {
   EXPECT_OK(gpu.append(list, gpu.named("put"), {}, {image, 0, Texel{}}));
   EXPECT_OK(finish(list));
   EXPECT_EQ(gpu.rules(), "race");
+}
+
+TEST_F(Images, AreOrderedByABarrierThatFencesThem) {
+  for (const int fences : {1, 0}) {
+    ImageGpu gpu("single", {.grace = {}, .strict = true});
+    gpu.run(gpu.named("swap"), line(1, 4), {gpu.image(), gpu.zeros<Texel>(4), fences});
+    EXPECT_EQ(gpu.rules(), fences != 0 ? "" : "race");
+  }
+}
+
+TEST(PitchedImages, TakeTheProgramsPitchAndRefuseSrgb) {
+  ImageGpu gpu("single");
+  const std::span pixels = gpu.zeros(256), out = gpu.zeros(2);
+  pixels[0] = 5;
+  pixels[128] = 6;
+  api::CustomPitch pitch{.stype = api::CustomPitch::type, .rowPitch = 512};
+  const ze_image_pitched_exp_desc_t over{ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC, &pitch, pixels.data()};
+  ze_image_desc_t desc{.stype = ZE_STRUCTURE_TYPE_IMAGE_DESC,
+                       .pNext = &over,
+                       .type = ZE_IMAGE_TYPE_2D,
+                       .format = formatOf(ZE_IMAGE_FORMAT_LAYOUT_32, ZE_IMAGE_FORMAT_TYPE_UINT),
+                       .width = 1,
+                       .height = 2};
+  ze_image_handle_t image = nullptr;
+  EXPECT_OK(zeImageCreate(gpu.context, gpu.devices[0], &desc, &image));
+  ze_command_list_handle_t list = gpu.inOrderList();
+  EXPECT_OK(zeCommandListAppendImageCopyToMemory(list, out.data(), image, nullptr, nullptr, 0, nullptr));
+  EXPECT_OK(finish(list));
+  EXPECT_EQ(valuesOf(out), (std::vector<uint32_t>{5, 6}));
+
+  pitch.rowPitch = 2;
+  EXPECT_RESULT(zeImageCreate(gpu.context, gpu.devices[0], &desc, &image), INVALID_ARGUMENT);
+  const ze_srgb_ext_desc_t srgb{.stype = ZE_STRUCTURE_TYPE_SRGB_EXT_DESC, .sRGB = 1};
+  desc.pNext = &srgb;
+  EXPECT_RESULT(zeImageCreate(gpu.context, gpu.devices[0], &desc, &image), UNSUPPORTED_FEATURE);
+  EXPECT_EQ(gpu.rules(), "invalid-argument, unsupported");
 }
 
 TEST(BindlessImages, MustBeResidentAndAlive) {

@@ -67,6 +67,30 @@ TEST_F(Graphs, ACaptureRunsNothingAndEachReplayRunsAllItsBranches) {
   EXPECT_EQ(gpu.rules(), "");
 }
 
+TEST_F(Graphs, TheTimestampsOfAReplayOrOfAppendedListsCoverTheirWork) {
+  const auto timed = [&] { return gpu.eventIn(gpu.eventPool(1, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP), 0); };
+  const auto ticksOf = [](ze_event_handle_t event) {
+    ze_kernel_timestamp_result_t times{};
+    EXPECT_OK(zeEventQueryKernelTimestamp(event, &times));
+    return times.global.kernelEnd - times.global.kernelStart;
+  };
+  ze_event_handle_t direct = timed(), replayed = timed(), appended = timed();
+  constexpr size_t size = 8 << 20;
+  char *from = gpu.hostMemory(size), *to = gpu.deviceMemory(0, size);
+  ze_command_list_handle_t regular = gpu.regularList();
+  EXPECT_OK(copy(regular, to, from, size));
+  EXPECT_OK(zeCommandListClose(regular));
+  capture([&] { EXPECT_OK(copy(list, to, from, size)); });
+  EXPECT_OK(copy(list, to, from, size, direct));
+  EXPECT_OK(replay(list, replayed));
+  EXPECT_OK(zeCommandListImmediateAppendCommandListsExp(list, 1, &regular, appended, 0, nullptr));
+  EXPECT_OK(finish(list));
+  for (ze_event_handle_t whole : {replayed, appended}) {
+    EXPECT_GE(ticksOf(whole), ticksOf(direct));
+    EXPECT_LT(ticksOf(whole), ticksOf(direct) * 11 / 10);
+  }
+}
+
 TEST_F(Graphs, ARecordedQueryGivesTheTimestampsOfItsOwnReplay) {
   ze_event_handle_t timed = newCounter(gpu, ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP);
   auto* times = reinterpret_cast<ze_kernel_timestamp_result_t*>(output);

@@ -64,6 +64,26 @@ TEST(Allocation, SizeAndAlignmentAreJudged) {
   EXPECT_EQ(gpu.rules(), "invalid-argument, invalid-argument, suspicious");
 }
 
+TEST(Allocation, WithoutADeviceSharedMemoryIsLimitedByItsContext) {
+  Gpu gpu("devices: [{name: small, model: uhd-770}, {name: large, model: arc-b580}]");
+  const ze_context_desc_t contextDesc{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+  ze_context_handle_t context = nullptr;
+  EXPECT_OK(zeContextCreateEx(gpu.drivers[0], &contextDesc, 1, &gpu.devices[1], &context));
+  const ze_device_mem_alloc_desc_t onDevice{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+  ze_host_mem_alloc_desc_t onHost{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  void* memory = nullptr;
+  EXPECT_OK(zeMemAllocShared(context, &onDevice, &onHost, 6 * GiB, 0, nullptr, &memory));
+  EXPECT_RESULT(zeMemAllocHost(context, &onHost, 6 * GiB, 0, &memory), UNSUPPORTED_SIZE);
+
+  const struct {
+    uint32_t stype = 0x20037;
+    const void* next = nullptr;
+  } ownPages;
+  onHost.pNext = &ownPages;
+  EXPECT_RESULT(zeMemAllocHost(context, &onHost, 4096, 0, &memory), UNSUPPORTED_FEATURE);
+  EXPECT_EQ(gpu.rules(), "invalid-argument, unsupported");
+}
+
 TEST(Allocation, AnyPointerCanBeClassified) {
   Gpu gpu("single");
   char *device = gpu.deviceMemory(0, 100), *freed = gpu.hostMemory();

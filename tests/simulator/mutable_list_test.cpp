@@ -163,6 +163,21 @@ TEST_F(MutableLists, EventsAreReplacedAndRemovedOnEitherKindOfList) {
   EXPECT_EQ(gpu.rules(), "");
 }
 
+TEST_F(MutableLists, AReplacedCounterKeepsTheTimestampsOfItsOwnRun) {
+  constexpr auto flags = ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
+  ze_event_handle_t first = newCounter(gpu, flags), second = newCounter(gpu, flags);
+  create(ZE_COMMAND_LIST_FLAG_IN_ORDER);
+  record(0, first);
+  run();
+  EXPECT_OK(zeCommandListUpdateMutableCommandSignalEventExp(list, id, second));
+  run();
+  ze_kernel_timestamp_result_t earlier{}, later{};
+  EXPECT_OK(zeEventQueryKernelTimestamp(first, &earlier));
+  EXPECT_OK(zeEventQueryKernelTimestamp(second, &later));
+  EXPECT_LT(earlier.global.kernelEnd, later.global.kernelStart);
+  EXPECT_EQ(gpu.rules(), "");
+}
+
 TEST_F(MutableLists, AChangeNeedsAnIdleListAndThenAClose) {
   record();
   submit();

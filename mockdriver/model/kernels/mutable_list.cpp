@@ -7,6 +7,21 @@
 #include <utility>
 
 namespace zesim::model {
+namespace {
+
+std::shared_ptr<Signal> frozenCopyOf(Signal& counter) {
+  const std::shared_ptr<Signal> copy = newCounter(*counter.signalledOn);
+  copy->submissions = copy->completions = counter.completions;
+  copy->state().isSet = counter.state().isSet.load();
+  copy->state().startNs = counter.state().startNs;
+  copy->state().endNs = counter.state().endNs;
+  copy->clock = counter.clock;
+  copy->lastPosition = counter.lastPosition;
+  copy->lastCommand = counter.lastCommand;
+  return copy;
+}
+
+} // namespace
 
 void MutableList::refuse(ze_result_t result, uint64_t id, std::string_view why) const {
   core_.refuse(
@@ -101,6 +116,9 @@ void MutableList::setSignal(uint64_t id, Event& event) {
     refuse(invalid, id, "is no launch with a signal event");
   checkReplacement(id, eventOf(command.signal), event);
   checkSignal(event);
+  if (Event& old = eventOf(command.signal);
+      &old != &event && old.isCounterBased() && old.signal == command.signal.signal && old.signal->completions != 0)
+    old.signal = frozenCopyOf(*old.signal); // its timestamps stay those of the last run that it was part of
   EventUse use = bindSignal(event);
   if (event.isCounterBased()) // recorded waits are bound to the command's place in the list, whichever event names it
     event.signal = use.signal = command.signal.signal;

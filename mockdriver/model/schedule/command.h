@@ -61,6 +61,8 @@ struct RecordedCommand {
   EventUse signal, reset;
   bool followsEarlier = false; ///< a follower: it starts after every earlier command of its stream
   bool holdsLater = false;     ///< a holder: every later command of its stream starts after it
+  /// The two ends of an append of several commands. The timestamps of the second's event cover all between them.
+  bool opensSpan = false, closesSpan = false;
 };
 
 /// One submission of a recorded command. Its stream owns it until it has finished.
@@ -129,6 +131,7 @@ public:
   std::deque<Command*> followers, holders; ///< the pending commands with each flag
   VectorClock gate;                        ///< up to the end of the last holder that finished
   VectorClock done;                        ///< up to the end of everything that finished
+  uint64_t spanStartNs = 0;                ///< the end of the last command with `opensSpan`
   Ring* ring = nullptr;                    ///< null if the host runs its commands
   uint64_t* engineFreeAtNs = nullptr;      ///< shared by the streams of one engine
 

@@ -208,6 +208,8 @@ void PendingWork::handOn(Command& command) {
   Stream& stream = *command.stream;
   if (command.recorded.reset)
     resetCheckingWaits(command);
+  if (command.recorded.opensSpan)
+    stream.spanStartNs = command.endNs;
   if (Signal* signal = command.recorded.signal.signal.get()) {
     signal->clock.forget(settled_);
     signal->clock.join(command.clock);
@@ -221,7 +223,7 @@ void PendingWork::handOn(Command& command) {
     ++signal->completions;
     if (signal->counter.value)
       *signal->counter.value = signal->completions;
-    signal->state().startNs = command.startNs;
+    signal->state().startNs = command.recorded.closesSpan ? stream.spanStartNs : command.startNs;
     signal->state().endNs = command.endNs;
     signal->state().isSet = 1;
     wakeWaitersOf(*signal);

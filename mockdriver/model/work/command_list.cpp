@@ -186,7 +186,13 @@ void CommandList::startSeveral(const Events& events) {
     events.signal->capture->admit(*this, {.signal = events.signal});
   if (events.signal)
     checkSignal(*events.signal);
-  add({.label = "wait", .holdsLater = true}, {.waits = events.waits});
+  add({.label = "wait", .holdsLater = true, .opensSpan = true}, {.waits = events.waits});
+}
+
+ze_result_t CommandList::finishSeveral(Event* signal) {
+  add({.label = "barrier", .followsEarlier = true, .holdsLater = true, .closesSpan = true}, {.signal = signal});
+  hasBarrierOrWait_ = true;
+  return finishAppend();
 }
 
 ze_result_t CommandList::appendLists(std::span<CommandList* const> lists, const Events& events) {
@@ -196,7 +202,7 @@ ze_result_t CommandList::appendLists(std::span<CommandList* const> lists, const 
   startSeveral(events);
   for (CommandList* list : lists)
     list->submitTo(*stream);
-  return appendBarrier({.signal = events.signal});
+  return finishSeveral(events.signal);
 }
 
 void CommandList::close() {

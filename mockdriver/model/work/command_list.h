@@ -35,8 +35,10 @@ public:
   ze_result_t appendWait(const Events& events);
   ze_result_t appendSignal(Event& event);
   ze_result_t appendReset(Event& event);
-  /// Begins an append of several commands, which no capture can take, with its waits. appendBarrier ends it.
+  /// Begins an append of several commands, which no capture can take, with its waits.
   void startSeveral(const Events& events);
+  /// Ends it with a barrier.
+  ze_result_t finishSeveral(Event* signal);
   /// Runs closed regular lists on an immediate one.
   ze_result_t appendLists(std::span<CommandList* const> lists, const Events& events);
 

@@ -98,7 +98,7 @@ ze_result_t ExecutableGraph::appendTo(CommandList& list, const Events& events) {
   lastEnd_ = std::make_shared<Signal>();
   lastTarget_ = target.weak_from_this();
   scheduler_.submit(target, marker("end of graph", std::move(ends), {self, lastEnd_}));
-  return list.appendBarrier({.signal = events.signal});
+  return list.finishSeveral(events.signal);
 }
 
 void ExecutableGraph::destroy() {
