@@ -76,8 +76,11 @@ bool parseArguments(Command& command, const std::string& name, const std::string
 
   for (size_t i = 0; i < parameters.size(); ++i) {
     try {
-      for (const std::string& value : options[i]->results())
+      for (const std::string& value : options[i]->results()) {
+        if (value.starts_with("--") && app.get_option_no_throw(value.substr(0, value.find('='))))
+          throw InputError("expected " + parameters[i].valueName + ", not the option " + quote(value));
         parameters[i].take(value);
+      }
     } catch (const InputError& error) {
       throw InputError(options[i]->get_name() + ": " + error.what());
     }

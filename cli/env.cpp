@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/launch.h"
 #include "cli/output.h"
-#include "cli/phrases.h"
 #include "mockdriver/report/suppressions.h"
 #include "mockdriver/topology/reader.h"
+#include "support/quoting.h"
 
 #include <algorithm>
 
@@ -27,7 +27,7 @@ public:
 
     for (const auto& [name, value] : launch_.environment(names_[0])) {
       if (!value.empty())
-        print("export " + name + "=" + shellWord(value) + "\n");
+        print("export " + name + "=" + shellLiteral(value) + "\n");
       else if (std::getenv(name.c_str()))
         print("unset " + name + "\n");
     }

@@ -16,7 +16,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 namespace zesim::cli {
 namespace {
@@ -101,16 +100,6 @@ public:
   }
 
 private:
-  /// A case can have several faults.
-  std::string pathFor(uint64_t caseNumber) {
-    const std::string stem = fmt::format("{}seed-{}-case-{}", subjects_.hasRuntime() ? profile_.adapter + "-" : "",
-                                         request_.seed, caseNumber);
-    const size_t earlier = cases_.count(caseNumber);
-    cases_.insert(caseNumber);
-    return std::filesystem::path(directory_) /
-           (earlier == 0 ? stem + ".yaml" : fmt::format("{}-{}.yaml", stem, earlier + 1));
-  }
-
   ShrunkFault report(const proof::Counterexample& example) {
     const proof::Scenario& scenario = example.scenario;
     const proof::Failure& failure = example.failure;
@@ -118,14 +107,17 @@ private:
     const std::string note = example.replays ? "" : " (seen once: the case passes when it runs alone)";
     ShrunkFault fault{std::string(nameOf(failure.invariant)),
                       failure.message + note,
-                      pathFor(example.caseNumber),
+                      "",
                       "",
                       waiver != nullptr,
                       waiver ? waiver->reason : ""};
     fault.scenario = proof::writeScenario(
         scenario, fmt::format("Shrunk from case {} of `zesim fuzz --seed {}`{}.\n{}", example.caseNumber, request_.seed,
                               subjects_.hasRuntime() ? " on " + describe(adapter_) : "", proof::describe(failure)));
-    tryToWriteFile(fault.path, fault.scenario);
+    const std::string stem = fmt::format("{}seed-{}-case-{}", subjects_.hasRuntime() ? profile_.adapter + "-" : "",
+                                         request_.seed, example.caseNumber);
+    fault.path =
+        saveYaml(std::filesystem::path(directory_) / stem, [&](const std::string&) { return fault.scenario; }).path;
 
     std::vector<std::string> repeat = {"zesim", "scenario"};
     std::ranges::move(subjects_.argumentsFor(adapter_), std::back_inserter(repeat));
@@ -151,7 +143,6 @@ private:
   const proof::Profile& profile_;
   proof::FuzzRequest request_;
   std::string directory_;
-  std::multiset<uint64_t> cases_; ///< of the scenarios written
 };
 
 } // namespace
@@ -159,10 +150,10 @@ private:
 int fuzzAdapters(SubjectOptions& subjects, proof::FuzzRequest request, const FuzzOutputs& outputs) {
   if (const auto status = subjects.relaunch())
     return *status;
-  const std::vector<FoundAdapter> adapters = subjects.open({outputs.report, outputs.junit});
+  const std::vector<FoundAdapter> adapters = subjects.open();
   if (!outputs.directory.empty())
     std::filesystem::create_directories(outputs.directory);
-  Reports reports({outputs.report, outputs.junit}, {});
+  Reports reports({outputs.report, outputs.junit}, subjects.waiverSources());
 
   if (request.seconds)
     *request.seconds /= static_cast<double>(adapters.size());

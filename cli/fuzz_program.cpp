@@ -5,7 +5,6 @@
 #include "cli/phrases.h"
 #include "cli/trial.h"
 #include "mockdriver/topology/writer.h"
-#include "mockdriver/topology/yaml.h"
 #include "support/quoting.h"
 
 #include <fmt/core.h>
@@ -49,7 +48,7 @@ public:
     try {
       std::vector<Failure> failures = search();
       if (failures.empty())
-        return sayClean();
+        return anythingLost() ? exitOwnError : sayClean();
       // A bare status often follows from a finding, or only says that the machine does not suit the program.
       if (!std::ranges::all_of(failures, &Failure::statusOnly))
         std::erase_if(failures, [](const Failure& failure) { return failure.statusOnly; });
@@ -78,8 +77,6 @@ private:
     Run run = cli::execute(supervisor_, launchFor(trial), trial.machine);
     if (supervisor_.interruption() != 0)
       throw Interrupted();
-    if (!run.ownErrors.empty())
-      throw std::runtime_error(fmt::format("{}; the program {}", run.ownErrors[0], run.ending()));
     return run;
   }
 
@@ -99,7 +96,7 @@ private:
   }
 
   bool shows(const Run& run, const Failure& failure) const {
-    return std::ranges::count(symptoms(run), failure.symptom) != 0;
+    return run.ownErrors.empty() && std::ranges::count(symptoms(run), failure.symptom) != 0;
   }
 
   std::vector<Failure> search() {
@@ -112,6 +109,10 @@ private:
     for (uint64_t index = plan_.shard - 1; index < limit && inTime(); index += plan_.shards) {
       const Trial trial = generateTrial(plan_.seed, index);
       const Run run = execute(trial);
+      if (!run.ownErrors.empty()) {
+        lost(fmt::format("case {}: {}; the program {}", index, run.ownErrors[0], run.ending()));
+        break;
+      }
       ++cases_;
       skipped_ += run.process.exitCode == exitSkipped ? 1 : 0;
       const bool statusOnly = run.failing(launch_.failOn).empty() && !run.crashed() && !run.process.timedOut;
@@ -146,18 +147,12 @@ private:
     return launch.repeatCommand(path);
   }
 
-  /// Writes the machine, under a name that no other file has. Returns the path; nothing if it cannot.
   std::optional<std::string> save(const Failure& failure) {
-    for (int attempt = 1;; ++attempt) {
-      const std::string name =
-          fmt::format("fuzz-{}-{}{}.yaml", plan_.seed, failure.index, attempt == 1 ? "" : fmt::format("-{}", attempt));
-      std::string path = fs::path(plan_.outDirectory) / name;
-      const std::string text =
-          topology::write(failure.trial.machine, {.header = "Repeat with: " + repeatCommand(failure.trial, path)});
-      if (std::error_code ignored; fs::is_regular_file(path, ignored) && topology::readFile(path) != text)
-        continue;
-      return tryToWriteFile(path, text) ? std::optional(path) : std::nullopt;
-    }
+    const fs::path stem = fs::path(plan_.outDirectory) / fmt::format("fuzz-{}-{}", plan_.seed, failure.index);
+    const SavedFile file = saveYaml(stem, [&](const std::string& path) {
+      return topology::write(failure.trial.machine, {.header = "Repeat with: " + repeatCommand(failure.trial, path)});
+    });
+    return file.isWritten ? std::optional(file.path) : std::nullopt;
   }
 
   void present(const Failure& failure) {

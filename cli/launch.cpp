@@ -1,12 +1,12 @@
 #include "cli/launch.h"
 
 #include "cli/installation.h"
-#include "cli/phrases.h"
 #include "mockdriver/report/suppressions.h"
 #include "mockdriver/topology/catalogue.h"
 #include "mockdriver/topology/faults.h"
 #include "mockdriver/topology/reader.h"
 #include "mockdriver/topology/units.h"
+#include "support/quoting.h"
 
 #include <fmt/core.h>
 
@@ -94,13 +94,7 @@ Parameter Launch::seedParameter() {
 }
 
 Parameter Launch::failParameter() {
-  const auto take = [this](const std::string& text) {
-    const topology::CallFault fault = topology::parseCallFault(text);
-    for (const topology::CallFault& other : options.faults)
-      if (other.function == fault.function && other.nth == fault.nth)
-        throw InputError("this call has a fault already: " + topology::formatCallFault(other));
-    options.faults.push_back(fault);
-  };
+  const auto take = [this](const std::string& text) { topology::addCallFault(options.faults, text); };
   return {"--fail", "FUNCTION:N=RESULT", "Fail a call, as in zeMemAllocDevice:3=OUT_OF_DEVICE_MEMORY", take, false,
           true};
 }

@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "mockdriver/topology/reader.h"
-#include "mockdriver/topology/words.h"
+#include "mockdriver/topology/yaml.h"
 #include "support/quoting.h"
 
 #include <algorithm>
@@ -153,14 +153,17 @@ void writeFile(const std::string& path, std::string_view text) {
   file.close();
 }
 
-bool tryToWriteFile(const std::string& path, std::string_view text) {
-  return attempt([&] { writeFile(path, text); });
+SavedFile saveYaml(const std::string& stem, const std::function<std::string(const std::string&)>& textFor) {
+  for (int number = 1;; ++number) {
+    const std::string path = stem + (number == 1 ? "" : "-" + std::to_string(number)) + ".yaml", text = textFor(path);
+    if (std::error_code ignored; !fs::is_regular_file(path, ignored) || topology::readFile(path) == text)
+      return {path, attempt([&] { writeFile(path, text); })};
+  }
 }
 
 bool sameFile(const std::string& a, const std::string& b) {
-  struct stat first{}, second{};
-  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && S_ISREG(first.st_mode) &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  std::error_code ignored;
+  return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
 }
 
 } // namespace zesim::cli

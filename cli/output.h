@@ -64,8 +64,13 @@ private:
 
 /// Replaces the file's contents. Throws std::system_error.
 void writeFile(const std::string& path, std::string_view text);
-/// Likewise, but a failure is `lost`.
-bool tryToWriteFile(const std::string& path, std::string_view text);
+
+struct SavedFile {
+  std::string path;
+  bool isWritten; ///< a failure is `lost`
+};
+/// Writes the first of STEM.yaml, STEM-2.yaml and so on that holds no other text. `textFor` is given the path.
+SavedFile saveYaml(const std::string& stem, const std::function<std::string(const std::string&)>& textFor);
 
 /// Whether both paths lead to one regular file.
 bool sameFile(const std::string& a, const std::string& b);

@@ -15,23 +15,6 @@ size_t characters(std::string_view utf8) {
 
 } // namespace
 
-std::string shellWord(std::string_view text) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789_-+=:,./@%";
-  if (!text.empty() && lowerCase(text).find_first_not_of(plain) == std::string::npos)
-    return std::string(text);
-  std::string word = "'";
-  for (const char c : text)
-    word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
-}
-
-std::string shellCommand(const std::vector<std::string>& words) {
-  std::string line;
-  for (const std::string& word : words)
-    line += (line.empty() ? "" : " ") + shellWord(word);
-  return line;
-}
-
 std::string counted(size_t count, std::string_view noun) {
   return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
 }

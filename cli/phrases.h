@@ -11,10 +11,6 @@ struct Properties;
 /// Pieces of the text that the command prints.
 namespace zesim::cli {
 
-/// The text as one word for a POSIX shell.
-std::string shellWord(std::string_view text);
-std::string shellCommand(const std::vector<std::string>& words);
-
 /// "1 error", "2 errors"
 std::string counted(size_t count, std::string_view noun);
 

@@ -1,7 +1,8 @@
 #include "cli/probes.h"
 
 #include "cli/installation.h"
-
+#include "proof/run/logbook.h"
+#include "proof/run/processes.h"
 #include "support/environment.h"
 
 #include <level_zero/ze_api.h>
@@ -9,32 +10,21 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sstream>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace zesim::cli {
 
 namespace fs = std::filesystem;
 
+constexpr size_t longestAnswer = 1 << 16;
+
 std::optional<std::string> inChild(const std::function<std::string()>& probe) {
-  int ends[2];
-  const pid_t child = pipe(ends) == 0 ? fork() : -1;
-  if (child < 0)
-    throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) {
-    alarm(probeSeconds);
-    const std::string text = probe();
-    _exit(write(ends[1], text.data(), text.size()) < 0 ? 1 : 0);
-  }
-  close(ends[1]);
-  std::string text;
-  char block[256];
-  for (ssize_t size = 0; (size = read(ends[0], block, sizeof block)) > 0;)
-    text.append(block, static_cast<size_t>(size));
-  close(ends[0]);
-  int status = 0;
-  waitpid(child, &status, 0);
-  return status == 0 ? std::optional(text) : std::nullopt;
+  const proof::Shared<proof::FixedText<longestAnswer>> answer;
+  proof::Child child([&] {
+    proof::restartWatchdog(std::chrono::seconds(probeSeconds));
+    answer->assign(probe());
+  });
+  child.wait();
+  return child.accident() ? std::nullopt : std::optional<std::string>(answer->view());
 }
 
 std::string locate(const std::string& library) {

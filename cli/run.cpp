@@ -98,6 +98,7 @@ public:
     launch_.options.trace = !tracePath_.empty();
     std::vector<std::string> inputs = names_;
     inputs.push_back(launch_.options.suppressionFile);
+    std::ranges::copy(launch_.command, std::back_inserter(inputs));
     Reports reports({reportPath_, junitPath_, sarifPath_, tracePath_}, inputs);
 
     Supervisor supervisor;

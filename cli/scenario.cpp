@@ -33,14 +33,13 @@ public:
     if (const auto status = subjects_.relaunch())
       return *status;
     std::vector<proof::Scenario> scenarios;
-    for (const std::string& path : paths_) {
-      if (sameFile(path, junitPath_))
-        throw topology::InputError("--junit would overwrite the scenario " + quote(path));
+    for (const std::string& path : paths_)
       scenarios.push_back(proof::parseScenario(topology::readFile(path), path));
-    }
 
-    std::vector<FoundAdapter> adapters = subjects_.open({junitPath_});
-    Reports reports({junitPath_}, {});
+    std::vector<FoundAdapter> adapters = subjects_.open();
+    std::vector<std::string> inputs = paths_;
+    std::ranges::copy(subjects_.waiverSources(), std::back_inserter(inputs));
+    Reports reports({junitPath_}, inputs);
     std::vector<JunitSuite> suites;
     std::ptrdiff_t allFailed = 0;
     for (FoundAdapter& adapter : adapters) {

@@ -42,8 +42,8 @@ public:
   int run() override {
     if (const auto status = subjects_.relaunch())
       return *status;
-    std::vector<FoundAdapter> adapters = subjects_.open({junitPath_});
-    Reports reports({junitPath_}, {});
+    std::vector<FoundAdapter> adapters = subjects_.open();
+    Reports reports({junitPath_}, subjects_.waiverSources());
     const int status = checkMachine(adapters);
     reports.write(junitPath_, [&] { return junitXml(suites_); });
     return status;

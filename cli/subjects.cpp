@@ -34,10 +34,8 @@ std::optional<int> SubjectOptions::relaunch() const {
   return hasRuntime() ? relaunchFor(prefix_) : std::nullopt;
 }
 
-std::vector<FoundAdapter> SubjectOptions::open(const std::vector<std::string>& outputs) {
+std::vector<FoundAdapter> SubjectOptions::open() {
   for (const std::string& source : waiverSources_) {
-    if (std::ranges::any_of(outputs, [&](const std::string& output) { return sameFile(source, output); }))
-      throw InputError("a report would overwrite the waivers " + quote(source));
     for (proof::Waiver& waiver : topology::findWord(source, {"known"})
                                      ? proof::knownWaivers()
                                      : proof::parseWaivers(topology::readFile(source), source))

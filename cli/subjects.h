@@ -15,8 +15,9 @@ public:
 
   /// Call before anything is read or written. With --runtime, the command runs again, and this gives its exit status.
   std::optional<int> relaunch() const;
-  /// Reads the waivers, and finds the adapters: without --runtime, zesim's own. `outputs` may not be those files.
-  std::vector<FoundAdapter> open(const std::vector<std::string>& outputs);
+  /// Reads the waivers, and finds the adapters: without --runtime, zesim's own.
+  std::vector<FoundAdapter> open();
+  const std::vector<std::string>& waiverSources() const { return waiverSources_; }
 
   std::vector<proof::Waiver> waiversFor(const proof::Profile& profile) const;
   /// The first waiver that covers the failure, or null. All that do count as used.

@@ -64,16 +64,19 @@ std::set<Rule> newRules(const Run& run, const Run& baseline) {
   return rules;
 }
 
-Verdict verdictOn(const Run& run, const topology::CallFault& fault, const std::set<Rule>& rules) {
-  if (!run.record.faultsFired.contains({fault.function, fault.nth}))
+Verdict verdictOn(const Run& run, const report::CallSite& site, const std::set<Rule>& rules) {
+  if (!run.record.faultsFired.contains({site.function, site.nth}))
     return Verdict::Missed;
   if (run.process.timedOut || rules.contains(Rule::Deadlock))
     return Verdict::Hung;
   if (run.crashed())
     return Verdict::Crashed;
-  if (run.process.exitCode != 0) // a program that gives up need not release anything
-    return Verdict::Reported;
-  return rules.contains(Rule::Leak) ? Verdict::Leaked : Verdict::Survived;
+  if (run.process.exitCode == 0 && rules.contains(Rule::Leak)) // a program that gives up need not release anything
+    return Verdict::Leaked;
+  // Each process counts its calls from 1, so the fault may have ended an earlier process than the site's.
+  if (std::ranges::count(run.record.callSites, site.identity(), &report::CallSite::identity) == 0)
+    return Verdict::Missed;
+  return run.process.exitCode != 0 ? Verdict::Reported : Verdict::Survived;
 }
 
 /// The place of a call, with as many of its callers as tell it from the other sites.
@@ -104,11 +107,10 @@ public:
     machine_ = topology::load(names_[0]);
     launch_.check();
     launch_.quiet = true;
+    launch_.options.recordCallSites = true;
     Supervisor supervisor;
 
-    Launch recording = launch_;
-    recording.options.recordCallSites = true;
-    baseline_ = execute(supervisor, recording, machine_);
+    baseline_ = execute(supervisor, launch_, machine_);
     if (supervisor.interruption() != 0)
       return 128 + supervisor.interruption();
     if (const int status = exitStatus({&baseline_, 1}, FailOn::Error); status != 0) {
@@ -140,7 +142,7 @@ private:
       return;
     std::ranges::for_each(run.record.failures, lost);
     const std::set<Rule> rules = newRules(run, baseline_);
-    const Verdict verdict = verdictOn(run, fault, rules);
+    const Verdict verdict = verdictOn(run, site, rules);
     ++tally_[verdict];
 
     std::string errors;
@@ -166,11 +168,12 @@ private:
     if (sitesWithErrors_ != 0)
       say(counted(sitesWithErrors_, "failed call") + " led to errors");
     if (tally_.contains(Verdict::Missed))
-      say("a missed call was not made a second time: the program's calls vary from run to run");
+      say("a missed call was not made a second time: the program's calls vary from run to run, or the fault "
+          "ended an earlier process, which needs a sweep of its own");
     if (sitesWithErrors_ != 0 || tally_.contains(Verdict::Crashed) || tally_.contains(Verdict::Hung) ||
         tally_.contains(Verdict::Leaked))
       return exitFinding;
-    return 0;
+    return tally_.size() == 1 && tally_.contains(Verdict::Missed) ? exitOwnError : 0;
   }
 
   Launch launch_;

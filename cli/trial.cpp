@@ -3,6 +3,8 @@
 #include "proof/generate/machines.h"
 #include "support/text.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
@@ -32,9 +34,7 @@ void varyDriver(proof::Dice& dice, topology::Topology& machine) {
 } // namespace
 
 void Trial::applyTo(report::Options& options) const {
-  options.affinityMask.clear();
-  for (const uint32_t index : mask)
-    options.affinityMask += (options.affinityMask.empty() ? "" : ",") + std::to_string(index);
+  options.affinityMask = fmt::format("{}", fmt::join(mask, ","));
   options.hierarchy = hierarchy;
   options.schedule = schedule;
   options.seed = seed;

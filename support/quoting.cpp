@@ -1,5 +1,7 @@
 #include "support/quoting.h"
 
+#include "support/text.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -40,6 +42,33 @@ std::string quote(std::string_view text) {
   for (const char c : printable(text.substr(0, length)))
     out += c == '\n' ? "\\n" : std::string(1, c);
   return out + (length < text.size() ? "...'" : "'");
+}
+
+std::string shellLiteral(std::string_view text) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789_-+=:,./@%";
+  if (!text.empty() && lowerCase(text).find_first_not_of(plain) == std::string::npos)
+    return std::string(text);
+  std::string word = "'";
+  for (const char c : text)
+    word += c == '\'' ? "'\\''" : std::string(1, c);
+  return word + "'";
+}
+
+std::string shellWord(std::string_view text) {
+  if (printable(text) == text && text.find('\n') == std::string_view::npos)
+    return shellLiteral(text);
+  std::string word = "$'";
+  for (const char c : text)
+    word += c >= ' ' && c <= '~' && c != '\'' && c != '\\' ? std::string(1, c)
+                                                           : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  return word + "'";
+}
+
+std::string shellCommand(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words)
+    line += (line.empty() ? "" : " ") + shellWord(word);
+  return line;
 }
 
 std::string dotString(std::string_view text) {

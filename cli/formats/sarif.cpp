@@ -45,18 +45,19 @@ Json message(std::string_view text) {
 }
 
 struct Place {
-  path file;     ///< from the top of the repository, if it is in that
-  uint64_t line; ///< 0 for the whole file
-  bool isInRepository;
+  /// In the order in which they suit a pull request. A dependency or a build can lie in the repository's folder.
+  enum class Home { Repository, ItsFolder, Elsewhere };
+
+  path file; ///< from the top of the repository, unless it is elsewhere
+  uint64_t line;
+  Home home;
 
   bool operator==(const Place&) const = default;
 
   Json json() const {
-    Json place{{"artifactLocation", isInRepository ? Json{{"uri", uriOf(file)}, {"uriBaseId", "SRCROOT"}}
-                                                   : Json{{"uri", "file://" + uriOf(file)}}}};
-    if (line != 0)
-      place["region"] = {{"startLine", line}};
-    return {{"physicalLocation", place}};
+    const Json artifact = home == Home::Elsewhere ? Json{{"uri", "file://" + uriOf(file)}}
+                                                  : Json{{"uri", uriOf(file)}, {"uriBaseId", "SRCROOT"}};
+    return {{"physicalLocation", {{"artifactLocation", artifact}, {"region", {{"startLine", line}}}}}};
   }
 };
 
@@ -64,19 +65,20 @@ class Locations {
 public:
   explicit Locations(const path& folder) : folder_(folder), top_(topOfRepository(folder)) {}
 
-  /// The innermost line in the repository comes first. Tools refuse a result with no place, so the program stands in.
+  /// The innermost line in the repository comes first. Tools refuse a result with no line, so the program's first
+  /// stands in.
   Json of(const report::Finding& finding, const std::string& program) const {
     std::vector<Place> places;
     for (const std::string& source : finding.sources) {
       const size_t colon = source.rfind(':');
-      if (Place place = placeOf(source.substr(0, colon), std::stoull(source.substr(colon + 1)));
+      if (Place place = placeOf(source.substr(0, colon), std::max(std::stoull(source.substr(colon + 1)), 1ULL));
           std::ranges::find(places, place) == places.end())
         places.push_back(std::move(place));
     }
     if (places.empty())
-      places.push_back(placeOf(program, 0));
-    if (const auto own = std::ranges::find_if(places, &Place::isInRepository); own != places.end())
-      std::rotate(places.begin(), own, own + 1);
+      places.push_back(placeOf(program, 1));
+    const auto best = std::ranges::min_element(places, {}, &Place::home);
+    std::rotate(places.begin(), best, best + 1);
     Json all = Json::array();
     for (const Place& place : places)
       all.push_back(place.json());
@@ -88,11 +90,24 @@ public:
 private:
   Place placeOf(const path& file, uint64_t line) const {
     std::error_code unreadable;
-    const path resolved = weakly_canonical(folder_ / file, unreadable);
-    const path whole = unreadable ? (folder_ / file).lexically_normal() : resolved;
+    // -ffile-prefix-map leaves paths that start at the top.
+    const path named = (exists(folder_ / file, unreadable) ? folder_ : top_) / file;
+    const path resolved = weakly_canonical(named, unreadable);
+    const path whole = unreadable ? named.lexically_normal() : resolved;
     const path inside = whole.lexically_relative(top_);
-    const bool isInRepository = !inside.empty() && *inside.begin() != "..";
-    return {isInRepository ? inside : whole, line, isInRepository};
+    if (inside.empty() || *inside.begin() == "..")
+      return {whole, line, Place::Home::Elsewhere};
+    return {inside, line, isOwnSource(inside) ? Place::Home::Repository : Place::Home::ItsFolder};
+  }
+
+  /// Whether it exists, and is in no submodule, build folder or conda environment.
+  bool isOwnSource(const path& inside) const {
+    std::error_code ignored;
+    for (path above = inside.parent_path(); !above.empty(); above = above.parent_path())
+      for (const char* mark : {".git", "CMakeCache.txt", "conda-meta"})
+        if (exists(top_ / above / mark, ignored))
+          return false;
+    return exists(top_ / inside, ignored);
   }
 
   path folder_, top_;
@@ -134,11 +149,14 @@ Json resultJson(const Result& result, const Json& places) {
           {"properties", {{"topologies", result.machines}}}};
 }
 
-Json invocationJson(const Run& run) {
+/// GitHub drops a log whose run did not succeed. Without results that is right, since it would close every alert.
+Json invocationJson(const Run& run, bool hasResults) {
   Json errors = Json::array();
   for (const std::string& error : run.ownErrors)
     errors.push_back({{"level", "error"}, {"message", message(error)}});
-  return {{"executionSuccessful", run.ownErrors.empty() && !run.process.timedOut},
+  if (run.process.timedOut)
+    errors.push_back({{"level", "error"}, {"message", message("the program timed out")}});
+  return {{"executionSuccessful", errors.empty() || hasResults},
           {"exitCode", run.process.exitCode},
           {"toolExecutionNotifications", errors},
           {"properties", {{"topology", run.machine}}}};
@@ -149,13 +167,19 @@ Json invocationJson(const Run& run) {
 std::string sarifJson(const std::vector<Run>& runs, const std::string& program, const path& folder) {
   const Locations locations(folder);
   Json rules = Json::array(), invocations = Json::array(), results = Json::array();
-  for (const std::string_view name : report::ruleNames())
-    rules.push_back(
-        {{"id", name}, {"defaultConfiguration", {{"level", severityName(severityOf(*report::parseRule(name)))}}}});
-  for (const Run& run : runs)
-    invocations.push_back(invocationJson(run));
+  for (const std::string_view name : report::ruleNames()) {
+    const report::Rule rule = *report::parseRule(name);
+    const Json summary = message(summaryOf(rule));
+    rules.push_back({{"id", name},
+                     {"shortDescription", summary},
+                     {"fullDescription", summary},
+                     {"help", message(fmt::format("See the section on {} in zesim's docs/rules.md.", name))},
+                     {"defaultConfiguration", {{"level", severityName(severityOf(rule))}}}});
+  }
   for (const Result& result : resultsOf(runs))
     results.push_back(resultJson(result, locations.of(*result.finding, program)));
+  for (const Run& run : runs)
+    invocations.push_back(invocationJson(run, !results.empty()));
   const Json run{{"tool", {{"driver", {{"name", "zesim"}, {"version", ZESIM_VERSION}, {"rules", rules}}}}},
                  {"invocations", invocations},
                  {"originalUriBaseIds", locations.bases()},

@@ -1,6 +1,5 @@
 # For a repository of Unified Runtime: every pull request meets machines that no runner has.
-# Copy to .github/workflows/, and set the repository variable ZESIM_URL to where you keep
-# the tarball of `./dev package --portable`.
+# Copy to .github/workflows/, and set ZESIM_URL to where you keep the tarball of `./dev package --portable`.
 # Keep the faults that you know of, and have not fixed yet, in .github/zesim-waivers.yaml.
 name: Multi-GPU properties
 
@@ -8,6 +7,9 @@ on: [push, pull_request]
 
 permissions:
   contents: read
+
+env:
+  ZESIM_URL: https://example.com/zesim-portable.tar.gz
 
 jobs:
   simulated:
@@ -20,8 +22,6 @@ jobs:
           curl -fsSL "$ZESIM_URL" | tar -xz -C "$RUNNER_TEMP/zesim" --strip-components=1
           echo "$RUNNER_TEMP/zesim/bin" >>"$GITHUB_PATH"
         shell: bash
-        env:
-          ZESIM_URL: ${{ vars.ZESIM_URL }}
       - run: sudo apt-get update && sudo apt-get install -y libhwloc-dev
       - name: Install a recent Level Zero loader
         run: conda create -y -p "$RUNNER_TEMP/loader" -c conda-forge --override-channels level-zero
@@ -29,7 +29,7 @@ jobs:
         run: |
           cmake -S . -B build -DCMAKE_BUILD_TYPE=Release -DUR_STATIC_LOADER=OFF -DUR_BUILD_TESTS=OFF \
             -DUR_BUILD_ADAPTER_L0=ON -DUR_BUILD_ADAPTER_L0_V2=ON
-          cmake --build build --parallel --target ur_loader
+          cmake --build build --parallel "$(nproc)" --target ur_loader
       - name: Search v1 and v2
         run: |
           LD_LIBRARY_PATH=$RUNNER_TEMP/loader/lib zesim fuzz --runtime build --cases 5000 --seed "$GITHUB_RUN_NUMBER" \

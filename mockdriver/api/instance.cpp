@@ -31,7 +31,7 @@ ze_result_t Instance::inspect(host::Call& call, uint64_t nth) {
   if (machine.options.recordCallSites) {
     const host::Location& location = host::locateOnce(call.site().stack);
     if (knownSites_.emplace(function, location.key, location.callers).second)
-      sink->callSite(function, nth,
+      sink->callSite(function, nth, location.placeKey,
                      location.runtime.empty() ? location.place : location.place + " through " + location.runtime,
                      location.callers);
   }

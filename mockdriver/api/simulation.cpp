@@ -38,7 +38,7 @@ public:
   void failed(std::string_view text) override { base::fail(text); }
 
   void faultFired(Function, uint64_t) override {}
-  void callSite(Function, uint64_t, std::string_view, std::span<const std::string>) override {}
+  void callSite(Function, uint64_t, std::string_view, std::string_view, std::span<const std::string>) override {}
   void traceSlice(const report::TraceSlice&) override {}
   void traceMemory(std::string_view, uint64_t, uint64_t) override {}
   bool timeIsUp() const override { return false; }

@@ -42,6 +42,8 @@ enum class Severity { Warning, Error };
 
 /// "peer-unreachable"
 std::string_view ruleName(Rule rule);
+/// "A wait can never end"
+std::string_view summaryOf(Rule rule);
 /// In the order of Rule.
 std::vector<std::string_view> ruleNames();
 std::optional<Rule> parseRule(std::string_view name);

@@ -35,7 +35,7 @@ std::string functionAt(const Site& site) {
 
 std::string causeOf(const Misuse& misuse, std::string_view function, const Location& location) {
   if (misuse.rule == Rule::Leak && !location.key.empty()) // one object of a runtime's is many of the driver's
-    return "leak|" + location.place;
+    return "leak|" + location.placeKey;
   std::string cause = fmt::format("{}|{}|{}|{}|{}|{}", ruleName(misuse.rule), function, location.key,
                                   withoutNumbers(misuse.message), misuse.kernel, misuse.source);
   for (const auto& [label, other] : misuse.sites)

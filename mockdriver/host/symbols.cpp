@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -30,6 +31,7 @@ bool isLoader(const Frame& frame) {
 
 bool isSystem(const Frame& frame) {
   return startsWithAny(frame.module, {"libc.so", "libstdc++", "libgcc_s", "ld-linux", "libasan", "libtsan"}) ||
+         startsWithAny(frame.module, {"libc-2.", "libpthread-2.", "libdl-2.", "ld-2."}) || // glibc before 2.34
          startsWithAny(frame.function, {"std::", "__gnu_cxx::", "__asan_", "__interceptor_", "___interceptor_"}) ||
          frame.function == "_start" || frame.file.find("/include/c++/") != std::string::npos;
 }
@@ -50,6 +52,11 @@ std::string describe(const Frame& frame) {
   const std::string where = frame.line != 0 ? fmt::format("{}:{}", baseName(frame.file), frame.line)
                                             : fmt::format("{}+{:#x}", frame.module, frame.offset);
   return frame.function.empty() ? where : fmt::format("{} ({})", frame.function, where);
+}
+
+/// Unlike its description, this tells files of one name in different folders apart.
+std::string keyOf(const Frame& frame) {
+  return describe(frame) + std::filesystem::path(frame.file).lexically_normal().parent_path().string();
 }
 
 void addOnce(std::vector<std::string>& list, std::string item) {
@@ -89,8 +96,9 @@ public:
 
     if (innermost) {
       location.place = describe(own ? *own : *innermost);
+      location.placeKey = keyOf(own ? *own : *innermost);
       // A runtime makes many calls for one of the program's, each a cause of its own.
-      location.key = innermost == own ? location.place : location.place + describe(*innermost);
+      location.key = innermost == own ? location.placeKey : location.placeKey + describe(*innermost);
     }
     if (innermost && innermost != own)
       location.runtime = entry ? fmt::format("{} in {}", entry->function, innermost->module) : innermost->module;

@@ -8,9 +8,10 @@ namespace zesim::host {
 
 /// A stack as a finding shows it.
 struct Location {
-  std::string place;   ///< the innermost frame that is the program's own: "make_resident (pool.cpp:88)"
-  std::string runtime; ///< the runtime function that the program's call led to: "urEnqueueUSMMemcpy in libur..."
-  std::string key;     ///< equal for the same place in any process
+  std::string place;    ///< the innermost frame that is the program's own: "make_resident (pool.cpp:88)"
+  std::string runtime;  ///< the runtime function that the program's call led to: "urEnqueueUSMMemcpy in libur..."
+  std::string placeKey; ///< equal for the same place in any process
+  std::string key;      ///< likewise, and for the same place inside the runtime
   /// The program's own frames outside `place`, innermost first. Each is there once, so recursion adds nothing.
   std::vector<std::string> callers;
   std::vector<std::string> functions; ///< innermost first

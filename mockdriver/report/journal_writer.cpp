@@ -119,10 +119,10 @@ void JournalWriter::faultFired(Function function, uint64_t nth) {
   file_.append(Kind::FaultFired, encode(static_cast<uint64_t>(function), nth));
 }
 
-void JournalWriter::callSite(Function function, uint64_t nth, std::string_view where,
+void JournalWriter::callSite(Function function, uint64_t nth, std::string_view key, std::string_view where,
                              std::span<const std::string> callers) {
   file_.append(Kind::CallSite,
-               encode(static_cast<uint64_t>(function), nth, where, std::vector(callers.begin(), callers.end())));
+               encode(static_cast<uint64_t>(function), nth, key, where, std::vector(callers.begin(), callers.end())));
 }
 
 void JournalWriter::slice(const TraceSlice& slice) {

@@ -39,7 +39,8 @@ public:
   bool failure(std::string_view message);
   void suppressed(size_t entry);
   void faultFired(Function function, uint64_t nth);
-  void callSite(Function function, uint64_t nth, std::string_view where, std::span<const std::string> callers);
+  void callSite(Function function, uint64_t nth, std::string_view key, std::string_view where,
+                std::span<const std::string> callers);
   void slice(const TraceSlice& slice);
   void memory(std::string_view device, uint64_t timeNs, uint64_t bytesInUse);
 

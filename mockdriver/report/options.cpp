@@ -62,7 +62,7 @@ std::vector<topology::CallFault> parseFaults(std::string_view list) {
   while (!list.empty()) {
     const std::string_view item = list.substr(0, list.find(','));
     if (!trim(item).empty())
-      faults.push_back(topology::parseCallFault(item));
+      topology::addCallFault(faults, item);
     list.remove_prefix(std::min(item.size() + 1, list.size()));
   }
   return faults;

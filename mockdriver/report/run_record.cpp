@@ -159,8 +159,8 @@ private:
       record_.faultsFired.insert({fields.member<Function>(functionCount), fields.number()});
       return;
     case Kind::CallSite:
-      return addCallSite(
-          {fields.member<Function>(functionCount), fields.number(), fields.text(), fields.list(&Fields::text)});
+      return addCallSite({fields.member<Function>(functionCount), fields.number(), fields.text(), fields.text(),
+                          fields.list(&Fields::text)});
     case Kind::Slice:
       return process().slices.push_back(readSlice(fields));
     case Kind::Memory:
@@ -199,7 +199,7 @@ private:
   }
 
   void addCallSite(CallSite site) {
-    if (places_.emplace(site.function, site.where, site.callers).second)
+    if (places_.insert(site.identity()).second)
       record_.callSites.push_back(std::move(site));
   }
 
@@ -208,7 +208,7 @@ private:
   std::unordered_map<uint64_t, size_t> findings_;         ///< indices in record_.findings, by position
   std::map<std::pair<Rule, std::string>, size_t> causes_; ///< likewise by cause
   std::unordered_map<size_t, size_t> testsShown_;         ///< how many the log names, for the findings that it has
-  std::set<std::tuple<Function, std::string, std::vector<std::string>>> places_;
+  std::set<decltype(CallSite().identity())> places_;
   std::set<std::string> failures_;
   CtestLogs ctestLogs_;
 };

@@ -10,8 +10,11 @@ namespace zesim::report {
 struct CallSite {
   Function function{};
   uint64_t nth = 0; ///< the first call from this stack was call `nth` of the function in its process
+  std::string key;  ///< tells places apart that `where` shows alike
   std::string where;
   std::vector<std::string> callers; ///< that led there, innermost first
+
+  auto identity() const { return std::tuple(function, key, where, callers); }
 };
 
 struct MemorySample {

@@ -110,10 +110,10 @@ public:
       journal_->faultFired(function, nth);
   }
 
-  void callSite(Function function, uint64_t nth, std::string_view where,
+  void callSite(Function function, uint64_t nth, std::string_view key, std::string_view where,
                 std::span<const std::string> callers) override {
     if (journal_)
-      journal_->callSite(function, nth, where, callers);
+      journal_->callSite(function, nth, key, where, callers);
   }
 
   void traceSlice(const TraceSlice& slice) override {

@@ -37,8 +37,8 @@ public:
   virtual std::span<uint64_t> callCounts() = 0;
   /// A requested call fault took effect.
   virtual void faultFired(Function function, uint64_t nth) = 0;
-  /// The first call from a new stack was call `nth` of its function. `callers` led to `where`, innermost first.
-  virtual void callSite(Function function, uint64_t nth, std::string_view where,
+  /// The first call from a new stack was call `nth` of its function. See CallSite.
+  virtual void callSite(Function function, uint64_t nth, std::string_view key, std::string_view where,
                         std::span<const std::string> callers) = 0;
 
   virtual void traceSlice(const TraceSlice& slice) = 0;

@@ -1,6 +1,7 @@
 #include "mockdriver/report/suppressions.h"
 
 #include "mockdriver/topology/yaml.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <fnmatch.h>
@@ -19,8 +20,12 @@ bool matchesPattern(std::string_view pattern, const std::string& name) {
   return fnmatch(escaped.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
 }
 
-/// A pattern may leave out the namespaces and classes in front of a name, and the parameters after it.
+/// A pattern may leave out the namespaces and classes in front of a name. Names have no parameters, so a pattern's are
+/// ignored, unless that leaves a wildcard at its end.
 bool matchesFunction(const std::string& pattern, const std::string& name) {
+  if (const size_t open = pattern.rfind('('); open != std::string::npos && open != 0 && pattern[open - 1] != '*' &&
+                                              matchesFunction(std::string(trim(pattern.substr(0, open))), name))
+    return true;
   for (const char* before : {"", "*::"})
     for (const char* after : {"", "(*"})
       if (matchesPattern(before + pattern + after, name))

@@ -101,6 +101,14 @@ CallFault parseCallFault(std::string_view text) {
           losesCards ? ZE_RESULT_ERROR_DEVICE_LOST : failureNamed(text.substr(equals + 1)), losesCards};
 }
 
+void addCallFault(std::vector<CallFault>& faults, std::string_view text) {
+  const CallFault fault = parseCallFault(text);
+  for (const CallFault& other : faults)
+    if (other.function == fault.function && other.nth == fault.nth)
+      throw InputError("this call has a fault already: " + formatCallFault(other));
+  faults.push_back(fault);
+}
+
 std::string formatCallFault(const CallFault& fault) {
   return fmt::format("{}:{}={}", functionName(fault.function), fault.nth,
                      fault.losesCards ? lostForGood : resultName(fault.result));

@@ -16,6 +16,8 @@ ze_result_t failureNamed(std::string_view name);
 
 /// "zeMemAllocDevice:3=OUT_OF_DEVICE_MEMORY"
 CallFault parseCallFault(std::string_view text);
+/// Likewise, but refuses a second fault for one call.
+void addCallFault(std::vector<CallFault>& faults, std::string_view text);
 std::string formatCallFault(const CallFault& fault);
 
 } // namespace zesim::topology

@@ -5,7 +5,7 @@
 #include "support/quoting.h"
 #include "support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -86,10 +86,7 @@ void readSubGroupSizes(const Value& value, Properties& p) {
 }
 
 std::string writeSubGroupSizes(const Properties& p) {
-  std::string text;
-  for (const uint32_t size : p.subGroupSizes)
-    text += (text.empty() ? "" : ", ") + std::to_string(size);
-  return "[" + text + "]";
+  return fmt::format("[{}]", fmt::join(p.subGroupSizes, ", "));
 }
 
 void readMatrixColumns(const Value& value, Properties& p) {
@@ -194,6 +191,11 @@ Properties readProperties(const Value& map, const Properties& base, const Names&
     properties.maxAllocation = impliedMaxAllocation(base, properties.memory);
   else if (properties.maxAllocation > properties.memory)
     given->fail(fmt::format("max_allocation is more than the device's memory of {}", formatBytes(properties.memory)));
+  // The model's own default may stay beside other sizes; kernels then get the largest.
+  if (const auto given = map.find("default_sub_group_size");
+      given && base.defaultSubGroupSize != properties.defaultSubGroupSize &&
+      std::ranges::count(properties.subGroupSizes, properties.defaultSubGroupSize) == 0)
+    given->fail("default_sub_group_size is not among the device's sub_group_sizes " + writeSubGroupSizes(properties));
   for (const std::string_view key : {"host_bandwidth", "memory_bandwidth"})
     if (const auto given = map.find(key); given && given->bandwidth() == 0)
       given->fail(fmt::format("{} must be above 0", key));

@@ -91,6 +91,8 @@ public:
       if (as<Start>(step.operation) || as<Threads>(step.operation))
         fault->fail(fmt::format("{} takes no 'fail'", quote(actionNames()[step.operation.index()])));
       step.fault = fault->as(topology::parseCallFault);
+      if (step.fault->losesCards)
+        fault->fail("a step can fail one call only; use DEVICE_LOST");
     }
     const auto expect = map.find("expect");
     if (const auto result = expect ? expect->find("result") : std::nullopt)

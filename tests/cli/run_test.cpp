@@ -48,6 +48,7 @@ TEST_F(ZesimRun, RefusesBadUsageBeforeItRunsAnything) {
       {"-t single --report ''", "--report"},
       {"-t single --report no/r", "cannot write no/r: No such file or directory"},
       {"-t good.yaml --junit ./good.yaml", "will not overwrite ./good.yaml"},
+      {"-t single --trace --strict", "--trace: expected FILE, not the option '--strict'"},
       {"-t single --timeout 0", "--timeout: expected seconds above 0"},
       {"-t single --seed -1", "--seed: expected a whole number"},
       {"-t single --fail zeMemAlloc:1=DEVICE_LOST", "--fail: unknown function 'zeMemAlloc'"},
@@ -63,17 +64,46 @@ TEST_F(ZesimRun, RefusesBadUsageBeforeItRunsAnything) {
   EXPECT_EQ(err, "zesim: cannot run ./absent: No such file or directory\n");
 }
 
+TEST_F(ZesimRun, RefusesTwoFaultsForOneCall) {
+  EXPECT_EQ(sh("ZESIM_FAIL=zeMemFree:1=UNKNOWN,zeMemFree:1=DEVICE_LOST zesim run -t single -- subject allocate"), 125);
+  EXPECT_THAT(err, HasSubstr("this call has a fault already"));
+}
+
+TEST_F(ZesimRun, RepeatsArgumentsWithControlCharacters) {
+  EXPECT_EQ(sh(R"(zesim run -t single -- sh -c $'subject bad-free\nprintf "%s" "$0"' $'a\t1\'\\\xc2\x85')"), 66);
+  const std::string first = out;
+  const size_t start = err.find("zesim run");
+  EXPECT_EQ(sh(err.substr(start, err.find('\n', start) - start)), 66);
+  EXPECT_EQ(first, "a\t1'\\\xc2\x85");
+  EXPECT_EQ(out, first);
+}
+
+TEST_F(ZesimRun, PlacesFindingsByFolderAndOutsideAnOldCLibrary) {
+  folder.write("once.cpp", "#include <level_zero/ze_api.h>\nvoid once() { zeInit(0); zeMemFree(0, 0); }\n");
+  folder.write("main.cpp", "void once();\nint main() { once(); }\n");
+  ASSERT_EQ(sh(ZESIM_COMPILE " -shared -fPIC once.cpp " ZESIM_LOADER " -o libpthread-2.28.so && for d in a b; do "
+                             "mkdir $d && cp main.cpp $d && " ZESIM_COMPILE
+                             " -g $d/main.cpp $PWD/libpthread-2.28.so -o $d/test; done"),
+            0)
+      << err;
+  EXPECT_EQ(sh("zesim run -t single --report r.json -- sh -c 'a/test; b/test; a/test'"), 66);
+  EXPECT_THAT(err, HasSubstr(" at main (main.cpp:2)"));
+  const auto findings = json("r.json")["runs"][0]["findings"];
+  ASSERT_EQ(findings.size(), 2U) << err;
+  EXPECT_EQ(findings[0]["count"], 2);
+}
+
 TEST_F(ZesimRun, AReportOptionTakenForASwitchDestroysNothing) {
   ASSERT_EQ(sh("cp \"$(command -v subject)\" program; echo '#!/bin/sh' >script; echo 'version: 1' >a.YML; "
-               "cksum program script a.YML >before"),
+               "echo 1 >input; cksum program script a.YML input >before"),
             0);
-  for (const char* line :
-       {"run -t single --trace ./program count", "run -t single --report script count",
-        "run -t single --junit a.YML -- subject", "scenario --junit a.YML b.yaml", "smoke --junit ./program"}) {
+  for (const char* line : {"run -t single --trace ./program count", "run -t single --report script count",
+                           "run -t single --junit a.YML -- subject", "scenario --junit a.YML b.yaml",
+                           "smoke --junit ./program", "run -t single --report input -- subject ./input"}) {
     EXPECT_EQ(sh(std::string("zesim ") + line), 125) << line;
     EXPECT_THAT(err, HasSubstr("will not overwrite")) << line;
   }
-  EXPECT_EQ(sh("cksum program script a.YML | cmp before"), 0);
+  EXPECT_EQ(sh("cksum program script a.YML input | cmp before"), 0);
   EXPECT_EQ(sh("echo stale >r.json; zesim run -t single --report r.json -- subject"), 0);
   EXPECT_EQ(json("r.json")["version"], 1);
 }

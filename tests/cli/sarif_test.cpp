@@ -44,7 +44,26 @@ TEST_F(Sarif, NamesASourceFromTheTopOfItsRepository) {
 
 TEST_F(Sarif, PutsAFindingWithNoLineOnTheProgram) {
   sh("strip -o bare \"$(type -P subject)\" && zesim run -t single --sarif out.sarif -- ./bare bad-free");
-  EXPECT_EQ(placeOf(log()["results"].at(0)), Json({{"artifactLocation", {{"uri", "bare"}, {"uriBaseId", "SRCROOT"}}}}));
+  EXPECT_EQ(placeOf(log()["results"].at(0)),
+            Json({{"artifactLocation", {{"uri", "bare"}, {"uriBaseId", "SRCROOT"}}}, {"region", {{"startLine", 1}}}}));
+}
+
+TEST_F(Sarif, PrefersTheUsersLineToADependencysInTheSameFolder) {
+  folder.write("use.h", "#include <level_zero/ze_api.h>\ninline void use() { zeInit(0); zeMemFree(0, 0); }\n");
+  folder.write("main.cpp", "#include <use.h>\nint main() { use(); }\n");
+  sh("mkdir -p .git build/deps && mv use.h build/deps && cd build && touch CMakeCache.txt && " ZESIM_COMPILE
+     " -g -ffile-prefix-map=${PWD%/*}=. -Ideps ../main.cpp " ZESIM_LOADER
+     " && zesim run -t single --sarif ../out.sarif -- ./a.out");
+  const Json result = log()["results"].back();
+  EXPECT_EQ(placeOf(result)["artifactLocation"]["uri"], "main.cpp") << err;
+  EXPECT_EQ(result["relatedLocations"].at(0)["physicalLocation"]["artifactLocation"]["uri"], "build/deps/use.h");
+}
+
+TEST_F(Sarif, KeepsTheFindingsOfARunThatTimesOutUsable) {
+  EXPECT_EQ(sh("zesim run -t single --timeout 2 --sarif out.sarif -- subject bad-free hang"), 66);
+  const Json invocation = log()["invocations"].at(0);
+  EXPECT_EQ(invocation["executionSuccessful"], true);
+  EXPECT_THAT(invocation["toolExecutionNotifications"].at(0).dump(), HasSubstr("timed out"));
 }
 
 TEST_F(Sarif, KeepsTheUsersTextAsText) {

@@ -143,6 +143,21 @@ TEST_F(Zesim, SweepPassesCarefulProgramsAndRefusesFailingOnes) {
   EXPECT_THAT(err, HasSubstr("a sweep needs a run that passes"));
 }
 
+TEST_F(Zesim, SweepGivesNoVerdictOnASiteThatItDidNotReach) {
+  EXPECT_EQ(sh("zesim sweep -t single -- sh -c 'subject allocate && subject pair-leaks'"), 66);
+  EXPECT_THAT(restOfLine("missed "), HasSubstr("allocateOrNull"));
+  EXPECT_EQ(sh("zesim sweep -t single -- sh -c 'test -e ran || subject allocate; touch ran; subject'"), 125);
+  EXPECT_THAT(err, HasSubstr("1 call site: 1 missed"));
+}
+
+TEST_F(Zesim, FuzzKeepsWhatItFoundBeforeAnErrorOfItsOwn) {
+  EXPECT_EQ(sh("zesim fuzz --cases 5 --out found -- sh -c 'echo >>runs; test $(wc -l <runs) = 2 || subject bad-free'"),
+            125);
+  EXPECT_THAT(err, HasSubstr("case 1: the program never loaded the simulator"));
+  EXPECT_THAT(out, HasSubstr("error[invalid-free]"));
+  EXPECT_EQ(onlyMachineIn("found").cards.size(), 1U);
+}
+
 TEST_F(Zesim, FuzzShrinksASwapToOneLink) {
   ASSERT_EQ(sh("zesim fuzz --cases 30 --seed 7 --out found -- subject share-swapped"), 66) << err;
   const topology::Topology machine = onlyMachineIn("found");

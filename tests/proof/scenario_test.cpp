@@ -106,6 +106,7 @@ TEST(ScenarioFile, MistakesAreLocatedAndNamed) {
       {"- {do: allocate, name: x, device: a, size: 1 KiB}", "s.yaml:5: there is no context"},
       {"- {do: context, name: c, devices: []}", "at least one device"},
       {"- {do: start, hierarchy: flat}\n- {do: context, name: c, devices: b}", "s.yaml:6: under a flat hierarchy"},
+      {"- {do: context, name: z, devices: [a], fail: 'zeContextCreate:1=LOST_FOR_GOOD'}", "can fail one call only"},
       {"- {do: start, fail: 'zeInit:1=UNKNOWN'}", "'start' takes no 'fail'"},
       {"- {do: start, staging: 1 bytes}", "expected a size from 256 bytes"},
       {"- {do: enable, accessor: a, owner: b, expect: {access: 1}}", "only a query has 'access'"},

@@ -93,8 +93,8 @@ TEST(Journal, GrowsWithoutMovingTheCounters) {
   for (uint64_t id = 0; id < 5000; ++id)
     sink->traceSlice({id, "gpu", "copy", "fill", std::string(id % 50, 'x'), 10 * id, 7, {id / 2}});
   sink->traceMemory("gpu", 5, 6);
-  sink->callSite(Function::zeMemFree, 2, "a.cpp:1", {});
-  sink->callSite(Function::zeMemFree, 3, "a.cpp:1", {});
+  sink->callSite(Function::zeMemFree, 2, "/a.cpp:1", "a.cpp:1", {});
+  sink->callSite(Function::zeMemFree, 3, "/a.cpp:1", "a.cpp:1", {});
   sink->repeated(first, nullptr);
   ++counter;
 
@@ -169,9 +169,11 @@ TEST(Suppressions, MatchByRuleAndAnyFunctionOnTheStack) {
         .matches(Rule::Leak, finding(Rule::Leak, "x").functions);
   };
   for (const char* entry : {"rule: leak", "Rule: LEAK, function: main, reason: known", "function: zeMem*",
-                            "function: release", "function: 'Slab<*>::release'", "function: 'pool::*'"})
+                            "function: release", "function: 'Slab<*>::release'", "function: 'pool::*'",
+                            "function: 'main (int, char**)'", "function: 'release() const'"})
     EXPECT_TRUE(matches(entry)) << entry;
-  for (const char* entry : {"rule: race, function: main", "function: mai", "function: lease", "function: 'ma[i]n'"})
+  for (const char* entry : {"rule: race, function: main", "function: mai", "function: lease", "function: 'ma[i]n'",
+                            "function: 'ma*(float)'"})
     EXPECT_FALSE(matches(entry)) << entry;
   for (const char* entry : {"reason: none", "rule: leek", "function: ''", "functions: main"})
     EXPECT_THROW(matches(entry), InputError) << entry;

@@ -25,6 +25,7 @@ use() {
   "${zesim[@]}" run -t igpu-dgpu --adapter --strict --fail-on warning -- "$work/tour" kernel buffer
   "${zesim[@]}" run -t igpu-dgpu -- env SYCL_UR_USE_LEVEL_ZERO_V2=1 "$work/tour" buffer 2>"$work/log" || status=$?
   if ((status != 66)) || ! grep -q 'tour.cpp:[0-9]' "$work/log"; then die "a known fault was not placed: $(<"$work/log")"; fi
+  if grep -E '\((libc|libpthread|libdl|ld)[-.]' "$work/log"; then die "a finding is placed in the C library"; fi
   "${zesim[@]}" fuzz --runtime "$work/env" --waive known --cases 50 --out "$work/home/found" | tee "$work/log"
   if grep -q 'Launches are skipped' "$work/log"; then die "the command does not find the kernel compiler"; fi
 }

@@ -158,6 +158,7 @@ TEST(Reader, NamesThePlaceTheCauseAndTheNearestName) {
       {"  - {name: c, model: arc-a770, memory: 16 GiG}", "m.yaml:5: memory: unknown unit 'GiG'; did you mean 'GiB'?"},
       {"  - {name: c, model: arc-a770, memory: 16}", "m.yaml:5: memory: '16' needs a unit"},
       {"  - {name: c, model: arc-a770, memory: 0}", "m.yaml:5: memory: expected a size above 0"},
+      {"  - {name: c, model: max-1100, default_sub_group_size: 8}", "m.yaml:5: default_sub_group_size is not among"},
       {"  - {name: c, model: arc-a770, max_allocation: 1 TiB}", "m.yaml:5: max_allocation is more than"},
       {"  - {name: c, model: arc-a770, tiles: -1}", "m.yaml:5: tiles: expected a whole number from 1 to 4, not '-1'"},
       {"  - {name: c, model: arc-a770, sub_group_sizes: [12]}", "m.yaml:5: sub-group size 12 is not a power of two"},
