@@ -10,7 +10,9 @@ install(TARGETS ${zesim_product_targets} LIBRARY DESTINATION lib)
 
 install(DIRECTORY mockdriver/include/zesim DESTINATION include)
 install(DIRECTORY topologies DESTINATION share/zesim)
-install(DIRECTORY docs DESTINATION share/doc/zesim)
+# The manual, with what its links lead to.
+install(DIRECTORY docs examples topologies DESTINATION share/doc/zesim)
+install(FILES tests/manual/prelude.h DESTINATION share/doc/zesim/tests/manual)
 install(FILES README.md LICENSE DESTINATION share/doc/zesim)
 
 write_basic_package_version_file(zesimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

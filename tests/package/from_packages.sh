@@ -19,6 +19,10 @@ diff -r "$prefix/include" mockdriver/include
 dynamic_sections=$(readelf --dynamic "$prefix/bin/zesim" "$prefix"/lib/*.so)
 if grep -E 'R(UN)?PATH.*(\[|:)/' <<<"$dynamic_sections"; then fail "a search path is absolute"; fi
 
+while read -r link; do
+  [[ -e $prefix/share/doc/zesim/docs/$link ]] || fail "the installed manual links to $link, which is missing"
+done < <(grep -ohP '\]\(\K\.\./[^)#]+' docs/*.md)
+
 does_main_job "$prefix"
 if [[ -x build/tests/sycl/tour ]]; then
   LD_DEBUG=files ZESIM_KERNEL_CACHE=off "$prefix/bin/zesim" run -t single --adapter -- build/tests/sycl/tour kernel 2>"$work/log" ||
