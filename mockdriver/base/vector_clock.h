@@ -29,6 +29,12 @@ public:
   /// may be settled, and always into the same vector.
   void settleInto(std::vector<uint64_t>& settled);
 
+  /// Resets the members below.
+  void keepOnlyPositions() {
+    timeNs = lastHostAct = letGoAt = signalSeen = 0;
+    lost = false;
+  }
+
   uint64_t timeNs = 0; ///< the virtual time by which all of it has ended
   /// Commands with smaller ids were submitted before a signal or submission of the host's that this point follows.
   uint64_t lastHostAct = 0;

@@ -108,7 +108,7 @@ void installTrapHandler() {
 bool isSimulatorAtWork() {
   char name[16]{};
   prctl(PR_GET_NAME, name);
-  return Call::current() != nullptr || std::strcmp(name, base::workerThreadName) == 0;
+  return Call::current() != nullptr || std::strcmp(name, base::workerName().data()) == 0;
 }
 
 void note(GuardedAccess access) {

@@ -31,7 +31,8 @@ Status readStatus(const fs::path& task) {
 }
 
 bool isLiveThreadOfProgram(Status& status) {
-  return status["Name"] != base::workerThreadName && !status["State"].starts_with('Z');
+  return status["Name"] != base::workerName(std::atoi(status["Pid"].c_str())).data() &&
+         !status["State"].starts_with('Z');
 }
 
 /// Whether the program has a handler for any signal that comes from outside a thread.

@@ -18,7 +18,7 @@ bool Workers::spawn(void (Workers::*loop)()) {
   const SignalsBlocked blocked;
   try {
     threads_.emplace_back([this, loop] {
-      pthread_setname_np(pthread_self(), base::workerThreadName);
+      pthread_setname_np(pthread_self(), base::workerName().data());
       try {
         onLargeStack([&] { (this->*loop)(); }); // the program may have made the default size small
       } catch (const std::exception& error) {

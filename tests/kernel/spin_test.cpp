@@ -41,6 +41,40 @@ TEST(SpinningKernel, IsReleasedByAnotherLaunch) {
   EXPECT_EQ(gpu.text(), "");
 }
 
+TEST(SpinningKernel, DoesNotHoldUpAWaitThatDoesNotNeedIt) {
+  KernelGpu gpu("devices: [{name: gpu, model: arc-b580}]");
+  const std::span flags = gpu.zeros(2), source = gpu.zeros(1), target = gpu.zeros(1);
+  ze_command_list_handle_t one = gpu.inOrderList();
+  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  ze_event_handle_t filled = gpu.event();
+  EXPECT_OK(gpu.append(one, gpu.kernel(spin()), {}, {flags}));
+  EXPECT_OK(copy(one, target.data(), source.data(), 1, nullptr, {filled}));
+  EXPECT_OK(fill(two, source.data(), 7, 1, filled));
+  EXPECT_OK(zeEventHostSynchronize(filled, forever));
+  std::atomic_ref(flags[0]).store(1);
+  EXPECT_OK(finish(one));
+  EXPECT_EQ(target[0], 7U);
+  EXPECT_EQ(gpu.text(), "");
+}
+
+TEST(SpinningKernel, TellsTheHostOfEarlierWorkBeforeItEnds) {
+  KernelGpu gpu("devices: [{name: gpu, model: arc-b580}]", {.grace = std::chrono::milliseconds(1)});
+  const std::span flags = gpu.zeros(2), out = gpu.zeros(1);
+  char* memory = gpu.deviceMemory(0);
+  ze_command_list_handle_t one = gpu.inOrderList();
+  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  EXPECT_OK(fill(one, memory, 7, 1));
+  EXPECT_OK(gpu.append(one, gpu.kernel(spin()), {}, {flags}));
+  while (std::atomic_ref(flags[1]).load() == 0)
+    std::this_thread::yield();
+  EXPECT_OK(copy(two, out.data(), memory, 1));
+  EXPECT_OK(finish(two));
+  std::atomic_ref(flags[0]).store(1);
+  EXPECT_OK(finish(one));
+  EXPECT_EQ(out[0], 7U);
+  EXPECT_EQ(gpu.text(), "");
+}
+
 TEST(SpinningKernel, LetsTheHostFillTheSourceOfACopyBehindIt) {
   KernelGpu gpu("laptop");
   const std::span flags = gpu.zeros(2), source = gpu.zeros(1), target = gpu.zeros(1);

@@ -1,6 +1,9 @@
 #include "tests/simulator/newer.h"
 
 #include <functional>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <future>
 #include <thread>
 
@@ -80,6 +83,51 @@ TEST(HostFunction, ThatWouldWakeAThreadIsNoDeadlock) {
   });
   EXPECT_OK(zeEventHostSynchronize(event, forever));
   EXPECT_OK(finish(list));
+  EXPECT_EQ(gpu.rules(), "");
+}
+
+TEST(HostFunction, MayStartAThreadThatSignalsLater) {
+  Gpu gpu("single");
+  ze_event_handle_t event = gpu.event();
+  std::jthread signaller;
+  Body start = [&] {
+    signaller = std::jthread([event] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(300));
+      EXPECT_OK(zeEventHostSignal(event));
+    });
+  };
+  ze_command_list_handle_t list = gpu.inOrderList();
+  EXPECT_OK(call(list, start));
+  EXPECT_OK(zeEventHostSynchronize(event, forever));
+  EXPECT_OK(finish(list));
+  EXPECT_EQ(gpu.rules(), "");
+}
+
+TEST(HostFunction, BehindAnotherProcesssSignalMayStillWakeAThread) {
+  Gpu gpu("single");
+  ze_event_handle_t shared = gpu.eventIn(gpu.eventPool(1, ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_HOST_VISIBLE), 0);
+  ze_event_handle_t event = gpu.event();
+  ze_event_pool_handle_t pool = nullptr;
+  ze_ipc_event_pool_handle_t handle{};
+  EXPECT_OK(zeEventGetEventPool(shared, &pool));
+  EXPECT_OK(zeEventPoolGetIpcHandle(pool, &handle));
+  const pid_t other = fork();
+  if (other == 0) {
+    usleep(400'000);
+    _exit(zeEventHostSignal(shared) == ZE_RESULT_SUCCESS ? 0 : 1);
+  }
+  std::promise<void> ran;
+  Body wake = [&] { ran.set_value(); };
+  ze_command_list_handle_t list = gpu.inOrderList();
+  EXPECT_OK(barrier(list, nullptr, {shared}));
+  EXPECT_OK(call(list, wake));
+  const std::jthread signaller([&] {
+    ran.get_future().wait();
+    EXPECT_OK(zeEventHostSignal(event));
+  });
+  EXPECT_OK(zeEventHostSynchronize(event, forever));
+  EXPECT_OK(finish(list));
+  EXPECT_EQ(waitpid(other, nullptr, 0), other);
   EXPECT_EQ(gpu.rules(), "");
 }
 

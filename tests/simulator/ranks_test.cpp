@@ -128,6 +128,32 @@ TEST_P(RankRace, AHostSignalPassesOnWhatAnyHostKnew) {
   EXPECT_EQ(findings(), "");
 }
 
+TEST_P(RankRace, OrderComesBackFromAnotherRankToAnotherList) {
+  sender.write(0, sender.events[0]);
+  EXPECT_OK(copy(receiver.list, receiver.hostMemory(), receiver.memory, 64, receiver.events[1], {receiver.events[0]}));
+  ze_command_list_handle_t second = sender.inOrderList(0);
+  EXPECT_OK(fill(second, sender.memory, 2, 64, nullptr, {sender.events[1]}));
+  EXPECT_OK(finish(second));
+  EXPECT_EQ(findings(), "");
+}
+
+TEST_P(RankRace, OrderComesBackInAMessage) {
+  sender.write(0, sender.events[0]);
+  EXPECT_OK(zeEventHostSynchronize(receiver.events[0], 60'000'000'000));
+  ze_command_list_handle_t second = sender.inOrderList(0);
+  EXPECT_OK(fill(second, sender.memory, 2, 64));
+  EXPECT_OK(finish(second));
+  EXPECT_EQ(findings(), "");
+}
+
+TEST_P(RankRace, ASignalThatNoRankHasSeenOrdersNoOtherList) {
+  sender.write(0, sender.events[0]);
+  ze_command_list_handle_t second = sender.inOrderList(0);
+  EXPECT_OK(fill(second, sender.memory, 2, 64));
+  EXPECT_OK(finish(second));
+  EXPECT_EQ(findings(), "race");
+}
+
 TEST_P(RankRace, AnEventThatNobodyWaitsForOrdersNothing) {
   sender.write(0, sender.events[0]);
   receiver.fetch();

@@ -62,7 +62,7 @@ private:
   }
 
   [[noreturn]] void serve() {
-    pthread_setname_np(pthread_self(), base::workerThreadName);
+    pthread_setname_np(pthread_self(), base::workerName().data());
     std::unique_lock lock(mutex_);
     while (true) {
       offered_.wait(lock, [&] { return !jobs_.empty(); });

@@ -146,8 +146,7 @@ Command* HostWaits::runnableFor(HostWait& wait, Search& search) {
   return runnable;
 }
 
-Command* HostWaits::runnableForHostFunction() {
-  Search search = work_.newSearch();
+Command* HostWaits::runnableForHostFunction(Search& search) {
   for (const std::shared_ptr<Stream>& stream : work_.busyStreams())
     for (Command* holder : stream->holders)
       if (holder->recorded.operation && holder->recorded.operation->isHostFunction)
@@ -170,6 +169,8 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
     timeOut.emplace(work_, std::chrono::nanoseconds(timeoutNs));
 
   Search search;
+  bool hasYielded =
+      false; // the search may then lead to work that the wait does not need, and that waits for this thread
   while (!isOver(wait)) {
     wait.stuckAt.reset();
     if (Command* other = dice_ ? work_.anyRunnable(dice_) : nullptr; other && Clock::now() < deadline) {
@@ -177,10 +178,14 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
       continue;
     }
     Command* needed = work_.resume(search);
-    if (needed || (needed = runnableFor(wait, search)))
-      needed = &work_.yieldToConflicts(*needed, search);
+    if (needed || (needed = runnableFor(wait, search))) {
+      const Command* found = std::exchange(needed, &work_.yieldToConflicts(*needed, search));
+      hasYielded |= needed != found;
+    }
     if (needed && (!timeOut || timeOut->covers(*needed))) {
-      if (forever)
+      if (forever && hasYielded && needed->recorded.operation && !needed->recorded.operation->endsByItself)
+        executor_.start(*needed, Clock::now() + bystanderDelay);
+      else if (forever)
         executor_.runHere(*needed);
       else
         executor_.start(*needed, timeOut ? std::min(deadline, Clock::now() + standstillTick) : deadline);
@@ -202,10 +207,14 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
                     .message = "a host function waits for work that may itself be waiting for the function to return",
                     .hint = "wake another thread, and let that one wait"});
     if (forever && !search.blockedByRunning && !wait.needsOtherProcess) {
-      if (Command* runnable = runnableForHostFunction()) {
+      Search toHostFunction = work_.newSearch();
+      if (Command* runnable = runnableForHostFunction(toHostFunction)) {
         executor_.start(*runnable, now + standstillTick);
         continue;
       }
+      wait.needsOtherProcess = !mayGiveUp(wait) && !toHostFunction.sharedSignals.empty();
+    }
+    if (forever && !search.blockedByRunning && !wait.needsOtherProcess) {
       if (mayGiveUp(wait) && (gaveUpAt_ == work_.version() || isAtStandstill(wait, now))) {
         gaveUpAt_ = work_.version();
         return ZE_RESULT_SUCCESS;

@@ -66,7 +66,7 @@ private:
   ze_result_t wait(HostWait& wait, uint64_t timeoutNs) ZESIM_NEEDS_LOCK;
   Command* runnableFor(HostWait& wait, Search& search);
   /// One that leads to a host function, which might wake a thread; null if there is none.
-  Command* runnableForHostFunction();
+  Command* runnableForHostFunction(Search& search);
   void runPagingUsersOf(const Allocation& allocation) ZESIM_NEEDS_LOCK;
   /// For a wait that only the host can end: notes that, and says whether nothing has moved since its last look.
   bool isAtStandstill(HostWait& wait, Clock::time_point now) ZESIM_NEEDS_LOCK;

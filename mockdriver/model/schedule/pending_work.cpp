@@ -13,6 +13,8 @@ using Behaviour = topology::DeviceFault::Behaviour;
 constexpr uint64_t hostStepNs = 1000;
 /// Virtual time of a command that does no work. It spans several ticks of any device's timer.
 constexpr uint64_t emptyCommandNs = 500;
+/// Past this many signals to other processes, the two oldest count as one. That can only hide a race.
+constexpr size_t maxSignalsOut = 64;
 
 Pin::Use useOf(AccessMode mode) {
   if (mode == AccessMode::Argument)
@@ -53,6 +55,31 @@ void PendingWork::letGo(VectorClock& clock, std::chrono::steady_clock::time_poin
     clock.signalSeen = std::max<uint64_t>(clock.signalSeen, waitBoard_->signalKnownToHosts());
 }
 
+void PendingWork::noteSignalOut(const Command& command, node::Stamp stamp) {
+  VectorClock positions = signalsOut_.empty() ? VectorClock() : signalsOut_.back().positions;
+  positions.join(command.clock);
+  positions.forget(settled_);
+  positions.keepOnlyPositions();
+  signalsOut_.push_back({stamp, std::move(positions)});
+  if (signalsOut_.size() > maxSignalsOut) {
+    signalsOut_[1].stamp = signalsOut_[0].stamp;
+    signalsOut_.pop_front();
+  }
+}
+
+/// The rule of check/rank_races.h, for order that leaves this process and comes back.
+void PendingWork::followSignalsOut(VectorClock& clock) const {
+  const auto later = std::ranges::upper_bound(signalsOut_, clock.signalSeen, {}, &SignalOut::stamp);
+  if (later != signalsOut_.begin())
+    clock.join(std::prev(later)->positions);
+}
+
+void PendingWork::learnFromWatchedKernels() {
+  for (const Command* kernel : watchedKernels_)
+    if (kernel->mayHaveWrittenHostMemory)
+      hostLearned(kernel->clock);
+}
+
 void PendingWork::open(Stream& stream, Taker taker) {
   if (retired_.empty()) {
     stream.last = {.stream = static_cast<uint32_t>(settled_.size())};
@@ -82,6 +109,7 @@ void PendingWork::retire(Stream& stream) {
 }
 
 Command& PendingWork::add(Stream& stream, RecordedCommand&& recorded, std::shared_ptr<Object> list) {
+  learnFromWatchedKernels();
   const bool wasIdle = stream.pending.empty();
   if (wasIdle) {
     stream.busyIndex = busy_.size();
@@ -174,6 +202,8 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   if (operation && card.faultIsDue(Behaviour::Lost))
     core_.ledger.markLost(card.index);
   command.clock.lost |= card.isLost();
+  if (!signalsOut_.empty())
+    followSignalsOut(command.clock);
   command.clock.forget(settled_);
 
   std::tie(command.startNs, command.endNs) = timesOf(command);
@@ -182,7 +212,10 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   if (operation && !command.clock.lost && findsPlainMemory(command)) {
     core_.ledger.countWork(stream.device.place());
     core_.observer->starting(command);
+    if (hostMayWatch && operation->isKernel)
+      watchedKernels_.push_back(&command);
     operation->run(command);
+    std::erase(watchedKernels_, &command);
     if (meter)
       meter(command);
   }
@@ -195,7 +228,7 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
     letGo(command.clock, std::chrono::steady_clock::now());
   }
   if (command.syncsThroughMemory)
-    command.clock.signalSeen = node::stampOf();
+    noteSignalOut(command, command.clock.signalSeen = node::stampOf());
   command.clock.timeNs = command.endNs;
   if (hostMayWatch && mayWriteHostMemory(command))
     hostLearned(command.clock);
@@ -215,6 +248,7 @@ void PendingWork::handOn(Command& command) {
     signal->clock.join(command.clock);
     if (signal->sharedState) {
       signal->clock.signalSeen = node::stampOf();
+      noteSignalOut(command, signal->clock.signalSeen);
       writeSharedClock(*signal);
     }
     signal->lastCommand = command.id;
@@ -281,6 +315,7 @@ void PendingWork::remove(Command& command) {
 }
 
 void PendingWork::abandonAll() {
+  watchedKernels_.clear(); // a fork leaves their threads behind
   for (const std::shared_ptr<Stream>& stream : busy_)
     while (stream->ring && !stream->ring->stalls.empty())
       passStall(*stream->ring);
@@ -361,6 +396,7 @@ std::vector<std::shared_ptr<Stream>> PendingWork::unsettledStreams() const {
 }
 
 void PendingWork::signalFromHost(Signal& signal) {
+  learnFromWatchedKernels();
   signal.state().startNs = signal.state().endNs = readClockNs();
   signal.clock.join(host_);
   signal.clock.lastHostAct = nextCommandId();

@@ -4,6 +4,7 @@
 #include "mockdriver/node/wait_board.h"
 
 #include <array>
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
@@ -115,6 +116,11 @@ private:
   uint64_t nextCommandId() const { return lastCommand_ + 1; }
   /// Stamps the clock of a submission or a signal by the host.
   void letGo(VectorClock& clock, std::chrono::steady_clock::time_point now) const;
+  /// Another process can learn of the finished command from now on, and pass that knowledge back.
+  void noteSignalOut(const Command& command, node::Stamp stamp);
+  void followSignalsOut(VectorClock& clock) const;
+  /// A host that acts may have seen what a running kernel wrote, and so knows of the work before that kernel.
+  void learnFromWatchedKernels();
   void pinNeeds(Command& command);
   bool findsPlainMemory(const Command& command);
   void enterRing(Command& command);
@@ -142,7 +148,13 @@ private:
   std::vector<std::shared_ptr<Stream>> busy_;
   std::list<Stream*> awake_; ///< the busy streams that are not parked on a signal
   std::map<uint64_t, Command*> sharedSignallers_;
-  std::set<uint32_t> finishedUnseen_; ///< stream numbers; see Stream::finishedUnseen
+  struct SignalOut {
+    node::Stamp stamp;
+    VectorClock positions; ///< that precede it, or any earlier one
+  };
+  std::deque<SignalOut> signalsOut_;     ///< oldest first
+  std::vector<Command*> watchedKernels_; ///< running, with `hostMayWatch`
+  std::set<uint32_t> finishedUnseen_;    ///< stream numbers; see Stream::finishedUnseen
   /// Empty, with the capacity that the last command left: a program that waits after each command allocates neither.
   std::vector<Access> spareAccesses_;
   std::vector<Pin> sparePins_;

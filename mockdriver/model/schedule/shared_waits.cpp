@@ -26,7 +26,7 @@ std::vector<node::Tenant> HostWaits::deadlockedWithOthers(HostWait& wait, Clock:
   const auto canGoOn = [&](HostWait* other) { return isOver(*other) || runnableFor(*other, search); };
   const auto canSignal = [&](const auto& entry) { return work_.runnableFor(*entry.second, search) != nullptr; };
   if (!isStuck || std::ranges::any_of(blocked_, canGoOn) || std::ranges::any_of(work_.sharedSignallers(), canSignal) ||
-      runnableForHostFunction()) {
+      runnableForHostFunction(search)) {
     board->withdraw();
     return {};
   }
