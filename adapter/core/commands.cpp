@@ -18,9 +18,10 @@ size_t multiplyAdd(size_t a, size_t b, size_t c) {
   return result;
 }
 
+/// A sub-buffer reaches to the end of its parent: SYCL makes it only as long as its first accessor's range.
 void requireInside(const Buffer& buffer, size_t offset, size_t size) {
-  require(offset <= buffer.size() && size <= buffer.size() - offset, Status::InvalidSize,
-          "the region does not lie within the buffer");
+  const size_t room = buffer.storage().size() - buffer.offset();
+  require(offset <= room && size <= room - offset, Status::InvalidSize, "the region does not lie within the buffer");
 }
 
 Span destination(Submission& submission, const Place& place, Extent extent) {

@@ -145,7 +145,8 @@ Kernel::Arguments Kernel::argumentsWithoutBuffers() {
   const std::lock_guard lock(mutex_);
   Arguments copy = arguments_;
   for (Argument& each : copy)
-    each.buffer = nullptr;
+    if (std::exchange(each.buffer, nullptr))
+      each.version = ++lastVersion_;
   return copy;
 }
 

@@ -89,7 +89,7 @@ TEST(Manual, EveryLinkLeadsToAFileAndAHeading) {
     const std::string text = textOf(page);
     for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
       const std::string link = between(text, "](", ")", at);
-      if (link.starts_with("https:") || text[at - 1] == '=') // the second is a lambda
+      if (link.starts_with("https:") || text[at - 1] == '=' || text[at - 1] == '&') // the others are lambdas
         continue;
       ++links;
       const size_t hash = link.find('#');

@@ -119,6 +119,12 @@ void buffersOverHostMemory() {
     increment(far, shared);
     expect("and writes it", firstElement(near, shared) == 2);
 
+    sycl::buffer<int> half(shared, sycl::id(32), sycl::range(32));
+    near.submit([&](sycl::handler& group) {
+      group.fill(sycl::accessor(half, group, sycl::range(2), sycl::id(20), sycl::write_only), 9);
+    });
+    expect("a range of a sub-buffer", sycl::host_accessor(shared)[53] == 9);
+
     const std::vector<int> constants(64, 5);
     sycl::buffer<int> whole(constants.data(), sycl::range(constants.size()));
     sycl::buffer<int> part(whole, sycl::id(0), sycl::range(32));
