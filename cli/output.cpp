@@ -1,13 +1,13 @@
 #include "cli/output.h"
 
 #include "mockdriver/topology/reader.h"
-#include "mockdriver/topology/yaml.h"
 #include "support/quoting.h"
 
 #include <algorithm>
 #include <csignal>
 #include <fcntl.h>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <sys/stat.h>
 #include <system_error>
@@ -29,6 +29,11 @@ void surviveFailedWrites() {
   for (const int signal : {SIGPIPE, SIGXFSZ})
     if (std::signal(signal, [](int) {}) == SIG_IGN)
       std::signal(signal, SIG_IGN);
+}
+
+bool holds(const std::string& path, const std::string& text) {
+  std::ifstream file(path);
+  return std::equal(std::istreambuf_iterator<char>(file), {}, text.begin(), text.end());
 }
 
 bool attempt(const std::function<void()>& write) {
@@ -156,7 +161,7 @@ void writeFile(const std::string& path, std::string_view text) {
 SavedFile saveYaml(const std::string& stem, const std::function<std::string(const std::string&)>& textFor) {
   for (int number = 1;; ++number) {
     const std::string path = stem + (number == 1 ? "" : "-" + std::to_string(number)) + ".yaml", text = textFor(path);
-    if (std::error_code ignored; !fs::is_regular_file(path, ignored) || topology::readFile(path) == text)
+    if (std::error_code ignored; !fs::is_regular_file(path, ignored) || holds(path, text))
       return {path, attempt([&] { writeFile(path, text); })};
   }
 }

@@ -17,9 +17,9 @@ using model::Context;
 using model::Device;
 using model::Image;
 
-/// An enumerator as a number, since it may be none.
 constexpr size_t largestRowPitch = 256 * KiB;
 
+/// An enumerator as a number, since it may be none.
 uint32_t numberOf(const auto& enumerator) {
   return std::bit_cast<uint32_t>(enumerator);
 }

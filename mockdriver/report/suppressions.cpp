@@ -20,12 +20,16 @@ bool matchesPattern(std::string_view pattern, const std::string& name) {
   return fnmatch(escaped.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
 }
 
-/// A pattern may leave out the namespaces and classes in front of a name. Names have no parameters, so a pattern's are
-/// ignored, unless that leaves a wildcard at its end.
+/// "f" for "f(int) const". A wildcard before the parameters keeps them, or it would match more than was meant.
+std::string withoutParameters(const std::string& pattern) {
+  const size_t open = pattern.rfind('(');
+  const std::string name(trim(std::string_view(pattern).substr(0, open)));
+  const bool endsInThem = pattern.ends_with(')') || pattern.ends_with(" const");
+  return endsInThem && !name.empty() && !name.ends_with('*') ? name : pattern;
+}
+
+/// A pattern may leave out the namespaces and classes in front of a name.
 bool matchesFunction(const std::string& pattern, const std::string& name) {
-  if (const size_t open = pattern.rfind('('); open != std::string::npos && open != 0 && pattern[open - 1] != '*' &&
-                                              matchesFunction(std::string(trim(pattern.substr(0, open))), name))
-    return true;
   for (const char* before : {"", "*::"})
     for (const char* after : {"", "(*"})
       if (matchesPattern(before + pattern + after, name))
@@ -53,8 +57,9 @@ Suppression readEntry(const topology::Value& entry) {
 bool Suppression::matches(Rule broken, const std::vector<std::string>& functions) const {
   if (rule && *rule != namesakeOf(broken))
     return false;
-  return function.empty() ||
-         std::ranges::any_of(functions, [&](const std::string& name) { return matchesFunction(function, name); });
+  return function.empty() || std::ranges::any_of(functions, [&](const std::string& name) {
+           return matchesFunction(function, name) || matchesFunction(withoutParameters(function), name);
+         });
 }
 
 std::string Suppression::describe() const {

@@ -107,7 +107,7 @@ CardIndex Devices::card(const Value& name) const {
 
 std::vector<Endpoint> Devices::endpoints(const Value& names) const {
   std::vector<Endpoint> all;
-  for (const Value& name : names.isScalar() ? std::vector{names} : names.items()) {
+  for (const Value& name : names.oneOrMore()) {
     const auto found = names_.find(lowerCase(name.text()));
     if (found == names_.end() || !found->second.count)
       all.push_back(endpoint(name));

@@ -53,6 +53,8 @@ public:
 
   /// The items of a list. An empty value is an empty list.
   std::vector<Value> items() const;
+  /// Likewise, but a single value stands for a list of it.
+  std::vector<Value> oneOrMore() const { return isScalar() ? std::vector{*this} : items(); }
 
   /// The keys and values of a map, in order. An empty value is an empty map.
   std::vector<std::pair<Value, Value>> entries() const;

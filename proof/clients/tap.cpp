@@ -21,12 +21,6 @@ const void* freedBy(Function function, void* const* arguments) {
   return argument<void*>(arguments, function == Function::zeMemFree ? 1 : 2);
 }
 
-/// A scenario that speaks of a launch means it in whichever form the adapter makes it.
-bool isKindOf(Function function, Function wanted) {
-  return function == wanted || (wanted == Function::zeCommandListAppendLaunchKernel &&
-                                function == Function::zeCommandListAppendLaunchKernelWithArguments);
-}
-
 } // namespace
 
 template <Function function, auto member, class... Parameters>
@@ -124,11 +118,12 @@ void Tap::leave(Function function, Arguments arguments, ze_result_t result, bool
 
   ++successes_[static_cast<size_t>(function)];
   if (function == zeContextCreate || function == zeContextCreateEx) {
-    contexts_[*argument<ze_context_handle_t*>(arguments, function == zeContextCreate ? 2 : 4)] = contextName_;
+    if (!contextName_.empty())
+      contexts_[*argument<ze_context_handle_t*>(arguments, function == zeContextCreate ? 2 : 4)] = contextName_;
   } else if (function == zeMemAllocDevice) {
     const void* base = *argument<void**>(arguments, 5);
     changedBlocks_.insert(base);
-    // Nobody creates the driver's default context, and several of the adapter's may share it.
+    // Several of the adapter's contexts may share the driver's default one, or one that it made as it started.
     const auto created = contexts_.find(argument<ze_context_handle_t>(arguments, 0));
     blocks_[base] = {base, argument<size_t>(arguments, 2), created != contexts_.end() ? created->second : contextName_,
                      devices_[device(4)]};

@@ -31,7 +31,9 @@ bool isLegal(const World& world, const Operation& operation) {
     return true;
   if (!arePeers(*pair) || as<Query>(operation))
     return arePeers(*pair);
-  return world.links.works(*pair) && (!world.restricted() || world.enabled.has(*pair) == bool(as<Disable>(operation)));
+  if (as<Disable>(operation))
+    return world.links.works(*pair) && (world.enabled.has(*pair) || world.enabledToNoEffect.has(*pair));
+  return world.links.works(*pair) && !world.enabled.has(*pair);
 }
 
 /// Whether the driver failed through no mistake of the adapter's.

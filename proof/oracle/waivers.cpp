@@ -17,7 +17,7 @@ using topology::Value;
 
 /// One value stands for a list of it. A list that is there may not be empty, as that could be read as "any" or "none".
 std::vector<Value> listOf(const Value& value) {
-  std::vector<Value> items = value.isScalar() ? std::vector{value} : value.items();
+  std::vector<Value> items = value.oneOrMore();
   if (items.empty())
     value.fail("the list is empty");
   return items;

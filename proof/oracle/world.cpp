@@ -49,9 +49,10 @@ void World::apply(const Operation& operation) {
   scope.apply(operation);
   if (const auto* buffer = as<CreateBuffer>(operation)) {
     buffers_[buffer->name] = {};
-  } else if (const auto* enable = as<Enable>(operation); enable && restricted() && links.claimed(*enable)) {
-    enabled.add(*enable);
+  } else if (const auto* enable = as<Enable>(operation); enable && links.claimed(*enable)) {
+    (restricted() ? enabled : enabledToNoEffect).add(*enable);
   } else if (const auto* disable = as<Disable>(operation)) {
+    enabledToNoEffect.remove(*disable);
     enabled.remove(*disable);
   }
 }

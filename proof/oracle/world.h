@@ -37,8 +37,8 @@ public:
   const topology::Topology& machine;
   Scope scope;
   LinkModel links;
-  PairSet enabled;
-  Conditions lasting; ///< of the steps so far
+  PairSet enabled, enabledToNoEffect; ///< in restricted mode, and in the default one
+  Conditions lasting;                 ///< of the steps so far
 
 private:
   struct BufferHistory {

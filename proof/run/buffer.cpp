@@ -29,6 +29,7 @@ void Buffer::use(const Operation& operation, Noise& noise, Turn& turn) {
     moves_ = std::max<uint64_t>(moves_, 1);
   } else if (const auto* mapped = as<Map>(operation)) {
     map(*mapped, queue, noise, turn);
+    moves_ = std::max<uint64_t>(moves_, mapped->write ? 1 : 0);
   } else {
     check(operation, 0, read(queue), turn);
   }

@@ -52,7 +52,9 @@ void checkExpectations(const topology::Topology& machine, const Step& step, cons
   }
   for (const Expectations::Calls& calls : expect.calls)
     expectEqual("calls", fmt::format("the number of calls of {}", functionName(calls.function)),
-                static_cast<uint64_t>(std::ranges::count(traffic.calls, calls.function)), calls.count);
+                static_cast<uint64_t>(std::ranges::count_if(
+                    traffic.calls, [&](Function made) { return isKindOf(made, calls.function); })),
+                calls.count);
 }
 
 } // namespace zesim::proof

@@ -40,9 +40,12 @@ Verdict Sandbox::run(const Scenario& scenario, const Isolation& isolation, const
   for (unsigned attempt = 1;
        attempt < isolation.attempts && hasThreads(scenario) && std::ranges::none_of(verdict.failures, isolation.wanted);
        ++attempt)
-    if (Verdict again = runOnce(scenario, isolation, hooks, coverage);
-        again.failures.size() > verdict.failures.size() || std::ranges::any_of(again.failures, isolation.wanted))
-      verdict = std::move(again);
+    for (Failure& failure : runOnce(scenario, isolation, hooks, coverage).failures)
+      if (std::ranges::none_of(verdict.failures, [&](const Failure& known) {
+            return known.invariant == failure.invariant && known.symptom == failure.symptom &&
+                   known.blame == failure.blame;
+          }))
+        verdict.failures.push_back(std::move(failure));
   return verdict;
 }
 

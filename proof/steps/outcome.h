@@ -77,6 +77,12 @@ struct Performed {
   Reply reply;
 };
 
+/// A scenario that speaks of a launch means it in whichever form the adapter makes it.
+inline bool isKindOf(Function function, Function wanted) {
+  return function == wanted || (wanted == Function::zeCommandListAppendLaunchKernel &&
+                                function == Function::zeCommandListAppendLaunchKernelWithArguments);
+}
+
 /// What the driver sees.
 struct Traffic {
   std::vector<Question> questions;

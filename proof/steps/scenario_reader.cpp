@@ -263,7 +263,7 @@ private:
       on.device = device(map);
     }
     if (const auto after = map.find("after"))
-      for (const Value& event : after->isScalar() ? std::vector{*after} : after->items())
+      for (const Value& event : after->oneOrMore())
         on.after.push_back(names_.existing(event, "event", {Kind::Event}).name);
     if (const auto event = map.find("event"))
       on.event = names_.fresh(*event);

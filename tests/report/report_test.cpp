@@ -173,7 +173,7 @@ TEST(Suppressions, MatchByRuleAndAnyFunctionOnTheStack) {
                             "function: 'main (int, char**)'", "function: 'release() const'"})
     EXPECT_TRUE(matches(entry)) << entry;
   for (const char* entry : {"rule: race, function: main", "function: mai", "function: lease", "function: 'ma[i]n'",
-                            "function: 'ma*(float)'"})
+                            "function: 'ma* (float)'", "function: 'main()::{lambda()#1}::operator()() const'"})
     EXPECT_FALSE(matches(entry)) << entry;
   for (const char* entry : {"reason: none", "rule: leek", "function: ''", "functions: main"})
     EXPECT_THROW(matches(entry), InputError) << entry;
