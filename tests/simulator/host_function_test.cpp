@@ -1,6 +1,7 @@
 #include "tests/simulator/newer.h"
 
 #include <functional>
+#include <semaphore.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,13 +117,14 @@ TEST(HostFunction, BehindAnotherProcesssSignalMayStillWakeAThread) {
     usleep(400'000);
     _exit(zeEventHostSignal(shared) == ZE_RESULT_SUCCESS ? 0 : 1);
   }
-  std::promise<void> ran;
-  Body wake = [&] { ran.set_value(); };
+  sem_t ran;
+  sem_init(&ran, 0, 0);
+  Body wake = [&] { sem_post(&ran); };
   ze_command_list_handle_t list = gpu.inOrderList();
   EXPECT_OK(barrier(list, nullptr, {shared}));
   EXPECT_OK(call(list, wake));
   const std::jthread signaller([&] {
-    ran.get_future().wait();
+    sem_wait(&ran);
     EXPECT_OK(zeEventHostSignal(event));
   });
   EXPECT_OK(zeEventHostSynchronize(event, forever));
