@@ -6,6 +6,10 @@ option(ZESIM_INSTALL "Provide install rules and packages" ${PROJECT_IS_TOP_LEVEL
 option(ZESIM_KERNELS "Build the library that runs kernels, which needs LLVM 19" ON)
 option(ZESIM_QUICK_BUILD "Precompile headers and do not optimise; for ./dev demo" OFF)
 
+if(ZESIM_QUICK_BUILD AND ZESIM_KERNELS)
+  message(FATAL_ERROR "ZESIM_QUICK_BUILD needs -DZESIM_KERNELS=OFF")
+endif()
+
 include(cmake/Compiler.cmake)
 if(ZESIM_PORTABLE_PREFIXES)
   include(cmake/Portable.cmake)
