@@ -146,7 +146,8 @@ void* BufferStorage::map(Submission& submission, const MapRequest& request) {
   if (!host().memory)
     host() = {.memory = allocateReplica(*context_, nullptr, size_), .owned = true};
   const Replica* source = validReplica(submission.device());
-  if (source && !host().valid && request.keepContents)
+  // Also where the map may discard them: SYCL says that of a whole buffer if it is true of one accessor's range.
+  if (source && !host().valid)
     move(submission, host(), *source, request.offset, request.size);
   // The host may write as soon as the map is complete, so nothing may still be reading there.
   if (request.writes)

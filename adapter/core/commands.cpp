@@ -78,7 +78,9 @@ void requireValid(const Place& place, Extent extent) {
   const size_t row = place.pitches.row ? place.pitches.row : extent.width;
   const size_t plane = multiplyAdd(row, extent.height, 0);
   const size_t slice = place.pitches.slice ? place.pitches.slice : plane;
-  require(row >= extent.width && slice >= plane, Status::InvalidSize, "a pitch is smaller than the region");
+  // SYCL gives a single row the pitches of the buffer's first accessor, whatever its shape.
+  require((extent.height <= 1 || row >= extent.width) && (extent.depth <= 1 || slice >= plane), Status::InvalidSize,
+          "a pitch is smaller than the region");
   const size_t reach =
       isEmpty(extent) ? 0 : multiplyAdd(extent.depth - 1, slice, multiplyAdd(extent.height - 1, row, extent.width));
   if (place.buffer)

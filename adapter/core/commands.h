@@ -69,7 +69,6 @@ Ref<Event> advise(Queue& queue, const void* address, size_t size, std::span<cons
 struct MapRequest {
   size_t offset = 0;
   size_t size = 0;
-  bool keepContents = true;
   bool writes = true;
 };
 /// `address` is set at once, and may be used when the command is complete.

@@ -89,10 +89,7 @@ ur_result_t urEnqueueMemBufferMap(ur_queue_handle_t hQueue, ur_mem_handle_t hBuf
                                   void** ppRetMap) {
   return enqueue(hQueue, UR_COMMAND_MEM_BUFFER_MAP, blockingMap, {numEventsInWaitList, phEventWaitList, phEvent},
                  [&](Queue& queue, const SubmitOptions& options) {
-                   const MapRequest request{.offset = offset,
-                                            .size = size,
-                                            .keepContents = mapFlags != UR_MAP_FLAG_WRITE_INVALIDATE_REGION,
-                                            .writes = mapFlags != UR_MAP_FLAG_READ};
+                   const MapRequest request{.offset = offset, .size = size, .writes = mapFlags != UR_MAP_FLAG_READ};
                    return map(queue, object(hBuffer), request, *notNull(ppRetMap), options);
                  });
 }

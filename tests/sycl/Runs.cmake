@@ -104,6 +104,8 @@ foreach(adapter v1 v2 zesim)
            COMMAND ${programs}/edge_cases failing-assert)
 endforeach()
 sycl_run(buffers_over_host_memory zesim igpu-dgpu-split COMMAND ${programs}/edge_cases buffers-over-host-memory)
+sycl_run(persistent_cache zesim aurora ENVIRONMENT ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE SYCL_CACHE_PERSISTENT=1
+         COMMAND sh -c "SYCL_CACHE_DIR=$(mktemp -dp .) ${programs}/edge_cases tile-in-its-cards-context")
 sycl_run(hierarchical_exchange v1 single OPTIONS --strict COMMAND ${programs}/edge_cases hierarchical-exchange)
 sycl_run(peer_pointer restricted dual-dgpu STATUS 66 PRINTS "error.not-resident."
          COMMAND ${programs}/edge_cases peer-pointer)

@@ -125,6 +125,17 @@ void buffersOverHostMemory() {
     });
     expect("a range of a sub-buffer", sycl::host_accessor(shared)[53] == 9);
 
+    sycl::buffer<int> bare{sycl::range(64)};
+    near.submit([&](sycl::handler& group) { group.fill(sycl::accessor(bare, group, sycl::write_only), 7); });
+    sycl::host_accessor(bare, sycl::range(1), sycl::write_only, sycl::no_init)[0] = 1;
+    if (first == 1) // the integrated GPU; on a discrete one the SYCL runtime itself drops the rest
+      expect("no_init discards only its range", sycl::host_accessor(bare)[63] == 7);
+
+    sycl::buffer<int, 2> table{sycl::range(8, 32)};
+    sycl::buffer<int, 2> top(table, sycl::id(0, 0), sycl::range(4, 32));
+    near.submit([&](sycl::handler& group) { group.fill(sycl::accessor(top, group, sycl::write_only), 3); });
+    expect("a buffer that is used in two shapes", sycl::host_accessor(table)[3][31] == 3);
+
     const std::vector<int> constants(64, 5);
     sycl::buffer<int> whole(constants.data(), sycl::range(constants.size()));
     sycl::buffer<int> part(whole, sycl::id(0), sycl::range(32));
@@ -132,6 +143,16 @@ void buffersOverHostMemory() {
     increment(near, whole);
     expect("a write stays in the buffer", sycl::host_accessor(whole)[0] == 6 && constants[0] == 5);
   }
+}
+
+void tileInItsCardsContext() {
+  const sycl::device card;
+  const auto tiles = card.create_sub_devices<sycl::info::partition_property::partition_by_affinity_domain>(
+      sycl::info::partition_affinity_domain::numa);
+  sycl::queue queue(sycl::context(card), tiles.at(1));
+  UsmArray<int> value(queue, 1);
+  queue.single_task([at = value.data()] { *at = 7; });
+  expectEqual("its kernel", value.read(), {7});
 }
 
 /// The barrier between the two loops is the compiler's own.
@@ -177,6 +198,7 @@ const Sections edgeCases{{"peer-pointer", peerPointer},
                          {"host-atomic", hostAtomic},
                          {"host-reduction", hostReduction},
                          {"leaked-queues", leakedQueues},
+                         {"tile-in-its-cards-context", tileInItsCardsContext},
                          {"buffers-over-host-memory", buffersOverHostMemory},
                          {"hierarchical-exchange", hierarchicalExchange},
                          {"global-queue", globalQueue}};
