@@ -156,10 +156,14 @@ void VectorClock::add(StreamPosition position) {
     rest_ = Node::with(Node::unsettled(rest_), blockOf(position.stream), position);
 }
 
-void VectorClock::join(const VectorClock& other) {
+void VectorClock::joinPositions(const VectorClock& other) {
   first_.join(other.first_);
   if (other.rest_)
     rest_ = Node::join(Node::unsettled(rest_), Node::unsettled(other.rest_));
+}
+
+void VectorClock::join(const VectorClock& other) {
+  joinPositions(other);
   timeNs = std::max(timeNs, other.timeNs);
   lastHostAct = std::max(lastHostAct, other.lastHostAct);
   letGoAt = std::max(letGoAt, other.letGoAt);

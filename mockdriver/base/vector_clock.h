@@ -22,18 +22,14 @@ public:
   bool includes(StreamPosition position) const;
   void add(StreamPosition position);
   void join(const VectorClock& other);
+  /// Likewise, but the times and `lost` stay as they are.
+  void joinPositions(const VectorClock& other);
 
   /// May drop runs that end at or before `settled[stream]`.
   void forget(const std::vector<uint64_t>& settled);
   /// Advances `settled` over the runs that continue it, and may drop them. Of clocks that have been joined, only one
   /// may be settled, and always into the same vector.
   void settleInto(std::vector<uint64_t>& settled);
-
-  /// Resets the members below.
-  void keepOnlyPositions() {
-    timeNs = lastHostAct = letGoAt = signalSeen = 0;
-    lost = false;
-  }
 
   uint64_t timeNs = 0; ///< the virtual time by which all of it has ended
   /// Commands with smaller ids were submitted before a signal or submission of the host's that this point follows.

@@ -22,10 +22,16 @@ bool matchesPattern(std::string_view pattern, const std::string& name) {
 
 /// "f" for "f(int) const". A wildcard before the parameters keeps them, or it would match more than was meant.
 std::string withoutParameters(const std::string& pattern) {
-  const size_t open = pattern.rfind('(');
+  const size_t close = pattern.rfind(')');
+  if (close == std::string::npos || pattern.find(':', close) != std::string::npos)
+    return pattern;
+  size_t open = close;
+  for (int depth = 1; depth > 0 && open > 0;) {
+    --open;
+    depth += pattern[open] == ')' ? 1 : (pattern[open] == '(' ? -1 : 0);
+  }
   const std::string name(trim(std::string_view(pattern).substr(0, open)));
-  const bool endsInThem = pattern.ends_with(')') || pattern.ends_with(" const");
-  return endsInThem && !name.empty() && !name.ends_with('*') ? name : pattern;
+  return name.empty() || name.ends_with('*') ? pattern : name;
 }
 
 /// A pattern may leave out the namespaces and classes in front of a name.

@@ -75,6 +75,25 @@ TEST(SpinningKernel, TellsTheHostOfEarlierWorkBeforeItEnds) {
   EXPECT_EQ(gpu.text(), "");
 }
 
+TEST(SpinningKernel, PassesOrderBothWaysBetweenItsListAndTheHost) {
+  KernelGpu gpu("devices: [{name: gpu, model: arc-b580}]");
+  const std::span flags = gpu.zeros(2), out = gpu.zeros(1);
+  char* memory = gpu.deviceMemory(0);
+  ze_command_list_handle_t one = gpu.inOrderList();
+  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  EXPECT_OK(fill(one, memory, 1, 1));
+  EXPECT_OK(gpu.append(one, gpu.kernel(spin()), {}, {flags}));
+  EXPECT_OK(copy(one, out.data(), memory, 1));
+  while (std::atomic_ref(flags[1]).load() == 0)
+    EXPECT_RESULT(zeCommandListHostSynchronize(one, 1000000), NOT_READY);
+  EXPECT_OK(fill(two, memory, 7, 1));
+  EXPECT_OK(finish(two));
+  std::atomic_ref(flags[0]).store(1);
+  EXPECT_OK(finish(one));
+  EXPECT_EQ(out[0], 7U);
+  EXPECT_EQ(gpu.text(), "");
+}
+
 TEST(SpinningKernel, LetsTheHostFillTheSourceOfACopyBehindIt) {
   KernelGpu gpu("laptop");
   const std::span flags = gpu.zeros(2), source = gpu.zeros(1), target = gpu.zeros(1);

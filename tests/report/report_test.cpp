@@ -170,7 +170,7 @@ TEST(Suppressions, MatchByRuleAndAnyFunctionOnTheStack) {
   };
   for (const char* entry : {"rule: leak", "Rule: LEAK, function: main, reason: known", "function: zeMem*",
                             "function: release", "function: 'Slab<*>::release'", "function: 'pool::*'",
-                            "function: 'main (int, char**)'", "function: 'release() const'"})
+                            "function: 'main (int, char**)'", "function: 'release(void (*)(int)) const &'"})
     EXPECT_TRUE(matches(entry)) << entry;
   for (const char* entry : {"rule: race, function: main", "function: mai", "function: lease", "function: 'ma[i]n'",
                             "function: 'ma* (float)'", "function: 'main()::{lambda()#1}::operator()() const'"})

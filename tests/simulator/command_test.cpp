@@ -208,6 +208,20 @@ TEST(CounterEvents, RefuseHostSignalsResetsAndOutOfOrderLists) {
   EXPECT_EQ(gpu.rules(), "invalid-state, invalid-state, invalid-state, invalid-state");
 }
 
+TEST(TimedWait, DoesNotExpireOnLongWorkThatItDoesNotNeed) {
+  Gpu gpu("devices: [{name: gpu, model: arc-a770, host_bandwidth: 1 MB/s}]");
+  ze_command_list_handle_t one = gpu.inOrderList();
+  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  ze_event_handle_t filled = gpu.event();
+  char* memory = gpu.deviceMemory(0);
+  EXPECT_OK(copy(one, gpu.deviceMemory(0, MiB), gpu.hostMemory(MiB), MiB));
+  EXPECT_OK(copy(one, gpu.hostMemory(), memory, 1, nullptr, {filled}));
+  EXPECT_OK(fill(two, memory, 7, 1, filled));
+  EXPECT_OK(zeEventHostSynchronize(filled, 1'000'000));
+  EXPECT_OK(finish(one));
+  EXPECT_EQ(gpu.rules(), "");
+}
+
 TEST(Timestamps, FollowTheLinksBandwidthAndLatency) {
   Gpu gpu("devices: [{name: a, model: max-1100}, {name: b, model: max-1100}]\n"
           "links: [{between: [a, b], bandwidth: 1 GB/s, latency: 80 us}]");

@@ -3,6 +3,7 @@
 #include "mockdriver/host/page_guards.h"
 #include "mockdriver/model/kernels/image.h"
 #include "mockdriver/model/memory/ipc.h"
+#include "mockdriver/model/schedule/pending_work.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -114,7 +115,8 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
   Allocation* allocation = memory_.near(address);
   if (!allocation) {
     const kernel::Window window = memory_.addresses.isOurs(address) ? kernel::Window{} : findInHost(address, access);
-    command_.mayHaveWrittenHostMemory |= writes(access) && window.end != 0;
+    if (writes(access) && window.end != 0)
+      command_.runner->kernelWritesHostMemory(command_);
     return window;
   }
   if (const Verdict verdict = judge(*allocation, address, access); verdict != Verdict::Allowed) {
@@ -130,7 +132,10 @@ kernel::Window KernelMemory::find(uint64_t address, kernel::Access access) {
     command_.pin(*allocation->holder, use, range);
   allocation->storage->mayHoldData = true;
   command_.syncsThroughMemory |= isAtomic(access) && allocation->storage->file;
-  command_.mayHaveWrittenHostMemory |= writes(access) && allocation->hostCanAccess();
+  if (isAtomic(access) && allocation->storage->isExported)
+    command_.runner->kernelTalksToProcesses(command_);
+  if (writes(access) && allocation->hostCanAccess())
+    command_.runner->kernelWritesHostMemory(command_);
   if (allocation->context != command_.stream->context)
     foreign_ = allocation->shared_from_this();
   if (allocation->type == ZE_MEMORY_TYPE_HOST && lacksHostAtomics(access))

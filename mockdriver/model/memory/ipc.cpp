@@ -66,12 +66,14 @@ Allocation& map(Memory& memory, Context& context, Device* device, std::shared_pt
 } // namespace
 
 Exportable exportable(const PhysicalMemory& physical) {
+  physical.storage->isExported = true;
   return {physical.storage->file, physical.name()};
 }
 
 Exportable exportable(Memory& memory, Allocation& allocation) {
   if (allocation.isMapping()) {
     const auto& mapping = static_cast<const Mapping&>(allocation);
+    mapping.storage->isExported = true;
     return {mapping.storage->file, mapping.physical->name(), mapping.bytesAt(mapping.whole).offsets.begin};
   }
   if (allocation.type == ZE_MEMORY_TYPE_SHARED)
@@ -80,6 +82,7 @@ Exportable exportable(Memory& memory, Allocation& allocation) {
         {.rule = Rule::InvalidArgument, .message = "shared allocations cannot be exported", .memory = &allocation});
   allocation.storage->back();
   memory.share(allocation);
+  allocation.storage->isExported = true;
   return {allocation.storage->file, allocation.name(), allocation.offset};
 }
 

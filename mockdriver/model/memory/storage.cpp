@@ -81,6 +81,7 @@ std::shared_ptr<host::SharedFile> Storage::newFile(host::SharedFile::Holds holds
 
 void Storage::borrow(std::shared_ptr<host::SharedFile> lent) {
   file = std::move(lent);
+  isExported = true;
   if (const host::SharedFile::Header& header = file->header(); header.payer != 0)
     loan_ = std::make_unique<node::Loan>(core_.ledger, header.payer, id, placeOf(*file), header.size);
 }

@@ -37,6 +37,7 @@ public:
 
   StorageId id;
   std::shared_ptr<host::SharedFile> file; ///< null while the bytes are private
+  bool isExported = false;                ///< another process may have them; physical memory has a file even if not
   /// Only for device memory under strict checks. Whatever reads or writes the bytes must go through it first.
   std::shared_ptr<base::Definedness> definedness;
   bool mayHoldData = false;               ///< the host can write them, or a command was given them

@@ -11,6 +11,8 @@
 
 namespace zesim::model {
 
+class PendingWork;
+
 /// The work of a command: a copy, a fill, a launch. It is fixed at append and may run many times, even at once.
 ///
 /// It only lists what it needs. The list checks that at each submission, and the command pins it until it has finished.
@@ -95,6 +97,9 @@ struct Command {
   bool mayHaveWrittenHostMemory = false;
   bool mayHaveHeardFromHost = false; ///< a kernel polled memory
   bool syncsThroughMemory = false;   ///< a kernel used atomics on bytes that other processes may share
+  bool talksToProcesses = false;     ///< those bytes are exported
+  bool isWatched = false;            ///< the host may be reading its results before it ends
+  PendingWork* runner = nullptr;     ///< while it runs
   std::vector<Pin> pins;             ///< after the members that keep their targets alive
 
   size_t waitsPassed = 0; ///< waits pass in order, and stay passed

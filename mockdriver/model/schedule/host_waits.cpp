@@ -179,8 +179,12 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
     }
     Command* needed = work_.resume(search);
     if (needed || (needed = runnableFor(wait, search))) {
-      const Command* found = std::exchange(needed, &work_.yieldToConflicts(*needed, search));
-      hasYielded |= needed != found;
+      Command& earlier = work_.yieldToConflicts(*needed, search);
+      hasYielded |= &earlier != needed;
+      if (&earlier != needed && timeOut && !timeOut->covers(earlier))
+        search.trail.clear();
+      else
+        needed = &earlier;
     }
     if (needed && (!timeOut || timeOut->covers(*needed))) {
       if (forever && hasYielded && needed->recorded.operation && !needed->recorded.operation->endsByItself)
@@ -212,7 +216,9 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
         executor_.start(*runnable, now + standstillTick);
         continue;
       }
-      wait.needsOtherProcess = !mayGiveUp(wait) && !toHostFunction.sharedSignals.empty();
+      const auto isBehindGate = [&](Command* command) { return work_.gateAheadOf(*command) != nullptr; };
+      wait.needsOtherProcess = !toHostFunction.sharedSignals.empty() && !mayGiveUp(wait) &&
+                               std::ranges::none_of(search.behindStalls, isBehindGate);
     }
     if (forever && !search.blockedByRunning && !wait.needsOtherProcess) {
       if (mayGiveUp(wait) && (gaveUpAt_ == work_.version() || isAtStandstill(wait, now))) {

@@ -57,9 +57,8 @@ void PendingWork::letGo(VectorClock& clock, std::chrono::steady_clock::time_poin
 
 void PendingWork::noteSignalOut(const Command& command, node::Stamp stamp) {
   VectorClock positions = signalsOut_.empty() ? VectorClock() : signalsOut_.back().positions;
-  positions.join(command.clock);
+  positions.joinPositions(command.clock);
   positions.forget(settled_);
-  positions.keepOnlyPositions();
   signalsOut_.push_back({stamp, std::move(positions)});
   if (signalsOut_.size() > maxSignalsOut) {
     signalsOut_[1].stamp = signalsOut_[0].stamp;
@@ -69,15 +68,21 @@ void PendingWork::noteSignalOut(const Command& command, node::Stamp stamp) {
 
 /// The rule of check/rank_races.h, for order that leaves this process and comes back.
 void PendingWork::followSignalsOut(VectorClock& clock) const {
+  if (signalsOut_.empty())
+    return;
   const auto later = std::ranges::upper_bound(signalsOut_, clock.signalSeen, {}, &SignalOut::stamp);
   if (later != signalsOut_.begin())
-    clock.join(std::prev(later)->positions);
+    clock.joinPositions(std::prev(later)->positions);
 }
 
-void PendingWork::learnFromWatchedKernels() {
-  for (const Command* kernel : watchedKernels_)
-    if (kernel->mayHaveWrittenHostMemory)
-      hostLearned(kernel->clock);
+void PendingWork::kernelWritesHostMemory(Command& kernel) {
+  if (!std::exchange(kernel.mayHaveWrittenHostMemory, true) && kernel.isWatched)
+    hostLearned(kernel.clock);
+}
+
+void PendingWork::kernelTalksToProcesses(Command& kernel) {
+  if (!std::exchange(kernel.talksToProcesses, true))
+    noteSignalOut(kernel, node::stampOf());
 }
 
 void PendingWork::open(Stream& stream, Taker taker) {
@@ -109,7 +114,6 @@ void PendingWork::retire(Stream& stream) {
 }
 
 Command& PendingWork::add(Stream& stream, RecordedCommand&& recorded, std::shared_ptr<Object> list) {
-  learnFromWatchedKernels();
   const bool wasIdle = stream.pending.empty();
   if (wasIdle) {
     stream.busyIndex = busy_.size();
@@ -202,8 +206,7 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   if (operation && card.faultIsDue(Behaviour::Lost))
     core_.ledger.markLost(card.index);
   command.clock.lost |= card.isLost();
-  if (!signalsOut_.empty())
-    followSignalsOut(command.clock);
+  followSignalsOut(command.clock);
   command.clock.forget(settled_);
 
   std::tie(command.startNs, command.endNs) = timesOf(command);
@@ -212,23 +215,30 @@ void PendingWork::run(Command& command, bool hostMayWatch) {
   if (operation && !command.clock.lost && findsPlainMemory(command)) {
     core_.ledger.countWork(stream.device.place());
     core_.observer->starting(command);
-    if (hostMayWatch && operation->isKernel)
-      watchedKernels_.push_back(&command);
+    command.runner = this;
+    command.isWatched = hostMayWatch || !operation->endsByItself;
     operation->run(command);
-    std::erase(watchedKernels_, &command);
     if (meter)
       meter(command);
   }
+  // It may have waited for a message, from this host or from another process.
+  const bool mayHaveWaited = command.mayHaveHeardFromHost || (operation && operation->isHostFunction);
+  if (mayHaveWaited)
+    command.clock.joinPositions(host_);
+  if (command.talksToProcesses && !signalsOut_.empty())
+    command.clock.joinPositions(signalsOut_.back().positions);
   passArrowsOn(command);
   core_.observer->finished(command);
 
   command.clock.add(command.position);
-  if (command.mayHaveHeardFromHost || (operation && operation->isHostFunction)) { // it may have waited for a message
+  if (mayHaveWaited) {
     command.clock.lastHostAct = nextCommandId();
     letGo(command.clock, std::chrono::steady_clock::now());
   }
   if (command.syncsThroughMemory)
-    noteSignalOut(command, command.clock.signalSeen = node::stampOf());
+    command.clock.signalSeen = node::stampOf();
+  if (command.talksToProcesses)
+    noteSignalOut(command, command.clock.signalSeen);
   command.clock.timeNs = command.endNs;
   if (hostMayWatch && mayWriteHostMemory(command))
     hostLearned(command.clock);
@@ -315,7 +325,6 @@ void PendingWork::remove(Command& command) {
 }
 
 void PendingWork::abandonAll() {
-  watchedKernels_.clear(); // a fork leaves their threads behind
   for (const std::shared_ptr<Stream>& stream : busy_)
     while (stream->ring && !stream->ring->stalls.empty())
       passStall(*stream->ring);
@@ -369,6 +378,7 @@ void PendingWork::leaveAllToParent() {
 
 void PendingWork::hostLearned(const VectorClock& clock) {
   host_.join(clock);
+  followSignalsOut(host_);
   host_.lost = false;
   if (pendingCount_ == 0)
     host_.settleInto(settled_);
@@ -396,7 +406,6 @@ std::vector<std::shared_ptr<Stream>> PendingWork::unsettledStreams() const {
 }
 
 void PendingWork::signalFromHost(Signal& signal) {
-  learnFromWatchedKernels();
   signal.state().startNs = signal.state().endNs = readClockNs();
   signal.clock.join(host_);
   signal.clock.lastHostAct = nextCommandId();

@@ -52,6 +52,10 @@ public:
   /// Runs a command that a search returned and marked as running, and removes it. May drop the lock meanwhile.
   /// `hostMayWatch`: nothing waited for it, so the host may be learning of its end by watching memory.
   void run(Command& command, bool hostMayWatch) ZESIM_NEEDS_LOCK;
+  /// For a running kernel. From its first write to the host's memory, or atomic on exported memory, others may know of
+  /// the work before it.
+  void kernelWritesHostMemory(Command& kernel);
+  void kernelTalksToProcesses(Command& kernel);
   /// Removes every command without running it or signalling anything. None may be running.
   void abandonAll();
   /// Likewise in the child of a fork. There, waits for that work pass, and all that went before counts as settled.
@@ -119,8 +123,6 @@ private:
   /// Another process can learn of the finished command from now on, and pass that knowledge back.
   void noteSignalOut(const Command& command, node::Stamp stamp);
   void followSignalsOut(VectorClock& clock) const;
-  /// A host that acts may have seen what a running kernel wrote, and so knows of the work before that kernel.
-  void learnFromWatchedKernels();
   void pinNeeds(Command& command);
   bool findsPlainMemory(const Command& command);
   void enterRing(Command& command);
@@ -152,9 +154,8 @@ private:
     node::Stamp stamp;
     VectorClock positions; ///< that precede it, or any earlier one
   };
-  std::deque<SignalOut> signalsOut_;     ///< oldest first
-  std::vector<Command*> watchedKernels_; ///< running, with `hostMayWatch`
-  std::set<uint32_t> finishedUnseen_;    ///< stream numbers; see Stream::finishedUnseen
+  std::deque<SignalOut> signalsOut_;  ///< oldest first
+  std::set<uint32_t> finishedUnseen_; ///< stream numbers; see Stream::finishedUnseen
   /// Empty, with the capacity that the last command left: a program that waits after each command allocates neither.
   std::vector<Access> spareAccesses_;
   std::vector<Pin> sparePins_;

@@ -129,6 +129,7 @@ bool PendingWork::passWaits(Command& command) {
     Signal& signal = *wait.signal;
     if (!signal.hasReached(wait.submission))
       return false;
+    followSignalsOut(command.clock);
     checkWaitAgainstResets(command, wait);
     signal.readSharedClock();
     command.clock.join(signal.clock);
