@@ -75,7 +75,8 @@ if(TARGET ur_adapter_zesim AND EXISTS ${ZESIM_ONEAPI_DIR}/bin/icpx)
   file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
   set(program ${CMAKE_CURRENT_BINARY_DIR}/sycl_workloads)
   add_custom_command(OUTPUT ${program} DEPENDS ${workloads} workloads/workload.h
-    COMMAND ${ZESIM_ONEAPI_DIR}/bin/icpx -fsycl -std=c++20 -Wall -Wextra -O2 -fp-model=precise -I${PROJECT_SOURCE_DIR}
+    COMMAND ${ZESIM_ONEAPI_DIR}/bin/icpx -fsycl -std=c++20 -Wall -Wextra -Wno-unused-const-variable -O2
+            -fp-model=precise -I${PROJECT_SOURCE_DIR}
             -fsycl-device-code-split=per_kernel ${workloads} -Wl,--disable-new-dtags,-rpath,${ZESIM_ONEAPI_DIR}/lib
             -o ${program})
   add_custom_target(bench_workloads DEPENDS ${program})
