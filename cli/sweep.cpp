@@ -136,9 +136,8 @@ public:
 private:
   void sweep(Supervisor& supervisor, const report::CallSite& site, const topology::CallFault& fault) {
     Launch faulty = launch_;
-    std::erase_if(faulty.options.faults, [&](const topology::CallFault& given) {
-      return given.function == fault.function && given.nth == fault.nth;
-    });
+    std::erase_if(faulty.options.faults,
+                  [&](const topology::CallFault& given) { return given.hits(fault.function, fault.nth); });
     faulty.options.faults.push_back(fault);
     const Run run = execute(supervisor, faulty, machine_);
     if (supervisor.interruption() != 0)

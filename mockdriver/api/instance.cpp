@@ -36,8 +36,8 @@ ze_result_t Instance::inspect(host::Call& call, uint64_t nth) {
                      location.callers);
   }
 
-  const auto fault = std::ranges::find_if(
-      faults, [&](const topology::CallFault& other) { return other.function == function && other.nth == nth; });
+  const auto fault =
+      std::ranges::find_if(faults, [&](const topology::CallFault& other) { return other.hits(function, nth); });
   if (fault == faults.end())
     return ZE_RESULT_SUCCESS;
   const topology::CallFault fired = *fault;

@@ -104,7 +104,7 @@ CallFault parseCallFault(std::string_view text) {
 void addCallFault(std::vector<CallFault>& faults, std::string_view text) {
   const CallFault fault = parseCallFault(text);
   for (const CallFault& other : faults)
-    if (other.function == fault.function && other.nth == fault.nth)
+    if (other.hits(fault.function, fault.nth))
       throw InputError("this call has a fault already: " + formatCallFault(other));
   faults.push_back(fault);
 }

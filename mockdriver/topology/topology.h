@@ -136,6 +136,8 @@ struct CallFault {
   ze_result_t result = ZE_RESULT_ERROR_UNKNOWN;
   bool losesCards = false; ///< every card is lost from then on; the result is DEVICE_LOST
   bool operator==(const CallFault&) const = default;
+
+  bool hits(Function called, uint64_t number) const { return function == called && nth == number; }
 };
 
 /// A direction that the peer queries claim, whether or not `links` lists it, and that does not work.

@@ -10,14 +10,9 @@ namespace {
 /// A broken obligation often breaks a promise too, and a fault in threads shows in many of them.
 void dropRepeats(Violations& violations, const Blame& step) {
   Violations distinct;
-  for (Violation& violation : violations) {
-    const auto same = [&](const Violation& other) {
-      return other.invariant == violation.invariant && other.symptom == violation.symptom &&
-             other.blame.value_or(step) == violation.blame.value_or(step);
-    };
-    if (std::ranges::none_of(distinct, same))
+  for (Violation& violation : violations)
+    if (std::ranges::none_of(distinct, [&](const Violation& other) { return isSameFault(other, violation, step); }))
       distinct.push_back(std::move(violation));
-  }
   violations = std::move(distinct);
 }
 

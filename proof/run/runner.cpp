@@ -41,10 +41,7 @@ Verdict Sandbox::run(const Scenario& scenario, const Isolation& isolation, const
        attempt < isolation.attempts && hasThreads(scenario) && std::ranges::none_of(verdict.failures, isolation.wanted);
        ++attempt)
     for (Failure& failure : runOnce(scenario, isolation, hooks, coverage).failures)
-      if (std::ranges::none_of(verdict.failures, [&](const Failure& known) {
-            return known.invariant == failure.invariant && known.symptom == failure.symptom &&
-                   known.blame == failure.blame;
-          }))
+      if (std::ranges::none_of(verdict.failures, [&](const Failure& known) { return isSameFault(known, failure); }))
         verdict.failures.push_back(std::move(failure));
   return verdict;
 }

@@ -84,6 +84,11 @@ struct Violation {
 };
 using Violations = std::vector<Violation>;
 
+/// Whether they differ at most in their messages. `step` takes the blame where a violation has none.
+inline bool isSameFault(const Violation& a, const Violation& b, const Blame& step = {}) {
+  return a.invariant == b.invariant && a.symptom == b.symptom && a.blame.value_or(step) == b.blame.value_or(step);
+}
+
 /// A violation in a run. Its blame is set.
 struct Failure : Violation {
   /// Position in Scenario::steps. What goes wrong while an adapter is taken down counts against its last step.
