@@ -63,9 +63,12 @@ Suppression readEntry(const topology::Value& entry) {
 bool Suppression::matches(Rule broken, const std::vector<std::string>& functions) const {
   if (rule && *rule != namesakeOf(broken))
     return false;
-  return function.empty() || std::ranges::any_of(functions, [&](const std::string& name) {
-           return matchesFunction(function, name) || matchesFunction(withoutParameters(function), name);
-         });
+  if (function.empty())
+    return true;
+  const std::string bare = withoutParameters(function);
+  return std::ranges::any_of(functions, [&](const std::string& name) {
+    return matchesFunction(function, name) || (bare != function && matchesFunction(bare, name));
+  });
 }
 
 std::string Suppression::describe() const {
