@@ -169,8 +169,8 @@ ze_result_t HostWaits::wait(HostWait& wait, uint64_t timeoutNs) {
     timeOut.emplace(work_, std::chrono::nanoseconds(timeoutNs));
 
   Search search;
-  bool hasYielded =
-      false; // the search may then lead to work that the wait does not need, and that waits for this thread
+  // After a yield, the search may lead to work that the wait does not need, and that waits for this thread.
+  bool hasYielded = false;
   while (!isOver(wait)) {
     wait.stuckAt.reset();
     if (Command* other = dice_ ? work_.anyRunnable(dice_) : nullptr; other && Clock::now() < deadline) {
