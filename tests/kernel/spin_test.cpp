@@ -24,12 +24,21 @@ Assembly spin() {
     %end = OpLabel)"};
 }
 
+void pollUntilSpinning(ze_command_list_handle_t list, std::span<uint32_t> flags) {
+  while (std::atomic_ref(flags[1]).load() == 0)
+    EXPECT_RESULT(zeCommandListHostSynchronize(list, 1000000), NOT_READY);
+}
+
 ze_command_list_handle_t startSpinning(KernelGpu& gpu, std::span<uint32_t> flags) {
   ze_command_list_handle_t list = gpu.inOrderList();
   EXPECT_OK(gpu.append(list, gpu.kernel(spin()), {}, {flags}));
-  while (std::atomic_ref(flags[1]).load() == 0)
-    EXPECT_RESULT(zeCommandListHostSynchronize(list, 1000000), NOT_READY);
+  pollUntilSpinning(list, flags);
   return list;
+}
+
+ze_result_t releaseAndFinish(ze_command_list_handle_t list, std::span<uint32_t> flags) {
+  std::atomic_ref(flags[0]).store(1);
+  return finish(list);
 }
 
 TEST(SpinningKernel, IsReleasedByAnotherLaunch) {
@@ -45,14 +54,13 @@ TEST(SpinningKernel, DoesNotHoldUpAWaitThatDoesNotNeedIt) {
   KernelGpu gpu("devices: [{name: gpu, model: arc-b580}]");
   const std::span flags = gpu.zeros(2), source = gpu.zeros(1), target = gpu.zeros(1);
   ze_command_list_handle_t one = gpu.inOrderList();
-  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  ze_command_list_handle_t two = gpu.inOrderList(0, 1);
   ze_event_handle_t filled = gpu.event();
   EXPECT_OK(gpu.append(one, gpu.kernel(spin()), {}, {flags}));
   EXPECT_OK(copy(one, target.data(), source.data(), 1, nullptr, {filled}));
   EXPECT_OK(fill(two, source.data(), 7, 1, filled));
   EXPECT_OK(zeEventHostSynchronize(filled, forever));
-  std::atomic_ref(flags[0]).store(1);
-  EXPECT_OK(finish(one));
+  EXPECT_OK(releaseAndFinish(one, flags));
   EXPECT_EQ(target[0], 7U);
   EXPECT_EQ(gpu.text(), "");
 }
@@ -62,15 +70,14 @@ TEST(SpinningKernel, TellsTheHostOfEarlierWorkBeforeItEnds) {
   const std::span flags = gpu.zeros(2), out = gpu.zeros(1);
   char* memory = gpu.deviceMemory(0);
   ze_command_list_handle_t one = gpu.inOrderList();
-  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  ze_command_list_handle_t two = gpu.inOrderList(0, 1);
   EXPECT_OK(fill(one, memory, 7, 1));
   EXPECT_OK(gpu.append(one, gpu.kernel(spin()), {}, {flags}));
   while (std::atomic_ref(flags[1]).load() == 0)
     std::this_thread::yield();
   EXPECT_OK(copy(two, out.data(), memory, 1));
   EXPECT_OK(finish(two));
-  std::atomic_ref(flags[0]).store(1);
-  EXPECT_OK(finish(one));
+  EXPECT_OK(releaseAndFinish(one, flags));
   EXPECT_EQ(out[0], 7U);
   EXPECT_EQ(gpu.text(), "");
 }
@@ -80,16 +87,14 @@ TEST(SpinningKernel, PassesOrderBothWaysBetweenItsListAndTheHost) {
   const std::span flags = gpu.zeros(2), out = gpu.zeros(1);
   char* memory = gpu.deviceMemory(0);
   ze_command_list_handle_t one = gpu.inOrderList();
-  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  ze_command_list_handle_t two = gpu.inOrderList(0, 1);
   EXPECT_OK(fill(one, memory, 1, 1));
   EXPECT_OK(gpu.append(one, gpu.kernel(spin()), {}, {flags}));
   EXPECT_OK(copy(one, out.data(), memory, 1));
-  while (std::atomic_ref(flags[1]).load() == 0)
-    EXPECT_RESULT(zeCommandListHostSynchronize(one, 1000000), NOT_READY);
+  pollUntilSpinning(one, flags);
   EXPECT_OK(fill(two, memory, 7, 1));
   EXPECT_OK(finish(two));
-  std::atomic_ref(flags[0]).store(1);
-  EXPECT_OK(finish(one));
+  EXPECT_OK(releaseAndFinish(one, flags));
   EXPECT_EQ(out[0], 7U);
   EXPECT_EQ(gpu.text(), "");
 }
@@ -103,8 +108,7 @@ TEST(SpinningKernel, LetsTheHostFillTheSourceOfACopyBehindIt) {
   EXPECT_OK(gpu.append(list, gpu.kernel(onlyReads), {}, {flags}));
   EXPECT_OK(copy(list, target.data(), source.data(), sizeof source[0]));
   source[0] = 7;
-  std::atomic_ref(flags[0]).store(1);
-  EXPECT_OK(finish(list));
+  EXPECT_OK(releaseAndFinish(list, flags));
   EXPECT_EQ(target[0], 7U);
   EXPECT_EQ(gpu.text(), "");
 }

@@ -211,7 +211,7 @@ TEST(CounterEvents, RefuseHostSignalsResetsAndOutOfOrderLists) {
 TEST(TimedWait, DoesNotExpireOnLongWorkThatItDoesNotNeed) {
   Gpu gpu("devices: [{name: gpu, model: arc-a770, host_bandwidth: 1 MB/s}]");
   ze_command_list_handle_t one = gpu.inOrderList();
-  ze_command_list_handle_t two = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  ze_command_list_handle_t two = gpu.inOrderList(0, 1);
   ze_event_handle_t filled = gpu.event();
   char* memory = gpu.deviceMemory(0);
   EXPECT_OK(copy(one, gpu.deviceMemory(0, MiB), gpu.hostMemory(MiB), MiB));

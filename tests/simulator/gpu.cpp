@@ -80,8 +80,8 @@ ze_command_list_handle_t Gpu::immediateList(size_t device, ze_command_queue_desc
   return list;
 }
 
-ze_command_list_handle_t Gpu::inOrderList(size_t device) {
-  return immediateList(device, {.flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+ze_command_list_handle_t Gpu::inOrderList(size_t device, uint32_t ordinal) {
+  return immediateList(device, {.ordinal = ordinal, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
 }
 
 ze_command_list_handle_t Gpu::outOfOrderList(size_t device) {

@@ -43,7 +43,7 @@ public:
   char* hostMemory(size_t size = 4096);
   char* sharedMemory(size_t device, size_t size = 4096);
 
-  ze_command_list_handle_t inOrderList(size_t device = 0);
+  ze_command_list_handle_t inOrderList(size_t device = 0, uint32_t ordinal = 0);
   ze_command_list_handle_t outOfOrderList(size_t device = 0);
   ze_command_list_handle_t immediateList(size_t device, ze_command_queue_desc_t desc);
   ze_command_list_handle_t regularList(size_t device = 0, uint32_t ordinal = 0, ze_command_list_flags_t flags = 0);

@@ -32,7 +32,7 @@ protected:
 
   Gpu gpu{newestRelease};
   ze_command_list_handle_t list = gpu.inOrderList();
-  ze_command_list_handle_t child = gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER});
+  ze_command_list_handle_t child = gpu.inOrderList(0, 1);
   ze_event_handle_t forked = newCounter(gpu), joined = newCounter(gpu);
   char *input = gpu.hostMemory(), *memory = gpu.deviceMemory(0), *output = gpu.hostMemory();
   ze_graph_handle_t graph = nullptr;

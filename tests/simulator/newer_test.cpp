@@ -208,7 +208,7 @@ TEST(CounterEvents, TheCounterInDeviceMemoryReachesItsValueWithTheSignal) {
 
   uint64_t value = 0, address = 0;
   ze_event_handle_t gate = gpu.event();
-  EXPECT_OK(barrier(gpu.immediateList(0, {.ordinal = 1, .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER}), event, {gate}));
+  EXPECT_OK(barrier(gpu.inOrderList(0, 1), event, {gate}));
   EXPECT_OK(zeEventCounterBasedGetDeviceAddress(event, &value, &address));
   const auto counter = [&] { return static_cast<uint64_t>(gpu.read(reinterpret_cast<void*>(address), 8)[0]); };
   EXPECT_LT(counter(), value);

@@ -57,6 +57,12 @@ protected:
     return sender.rules() + receiver.rules() + third.rules();
   }
 
+  void overwriteOnAnotherList(Waits waits = {}) {
+    ze_command_list_handle_t second = sender.inOrderList(0);
+    EXPECT_OK(fill(second, sender.memory, 2, 64, nullptr, std::move(waits)));
+    EXPECT_OK(finish(second));
+  }
+
   ScratchFolder folder;
   Rank sender{folder, 0, GetParam()}, receiver{folder, 1, GetParam(), &sender}, third{folder, 2, GetParam(), &sender};
 };
@@ -131,26 +137,20 @@ TEST_P(RankRace, AHostSignalPassesOnWhatAnyHostKnew) {
 TEST_P(RankRace, OrderComesBackFromAnotherRankToAnotherList) {
   sender.write(0, sender.events[0]);
   EXPECT_OK(copy(receiver.list, receiver.hostMemory(), receiver.memory, 64, receiver.events[1], {receiver.events[0]}));
-  ze_command_list_handle_t second = sender.inOrderList(0);
-  EXPECT_OK(fill(second, sender.memory, 2, 64, nullptr, {sender.events[1]}));
-  EXPECT_OK(finish(second));
+  overwriteOnAnotherList({sender.events[1]});
   EXPECT_EQ(findings(), "");
 }
 
 TEST_P(RankRace, OrderComesBackInAMessage) {
   sender.write(0, sender.events[0]);
   EXPECT_OK(zeEventHostSynchronize(receiver.events[0], 60'000'000'000));
-  ze_command_list_handle_t second = sender.inOrderList(0);
-  EXPECT_OK(fill(second, sender.memory, 2, 64));
-  EXPECT_OK(finish(second));
+  overwriteOnAnotherList();
   EXPECT_EQ(findings(), "");
 }
 
 TEST_P(RankRace, ASignalThatNoRankHasSeenOrdersNoOtherList) {
   sender.write(0, sender.events[0]);
-  ze_command_list_handle_t second = sender.inOrderList(0);
-  EXPECT_OK(fill(second, sender.memory, 2, 64));
-  EXPECT_OK(finish(second));
+  overwriteOnAnotherList();
   EXPECT_EQ(findings(), "race");
 }
 
